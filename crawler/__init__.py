@@ -1,0 +1,1 @@
+"""URLs in, stored pages out. Private to pagekin."""

@@ -1,0 +1,7 @@
+"""Defaults that the API and the command line share."""
+
+import os
+
+StrPath = str | os.PathLike[str]
+
+WORKSPACE = "pagekin-data"

@@ -1,0 +1,1 @@
+"""Text and links in, ordered results out. Private to pagekin."""
