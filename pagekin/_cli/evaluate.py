@@ -1,0 +1,88 @@
+"""`pagekin evaluate`."""
+
+import json
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pagekin
+from pagekin._cli import ranker_options as shared
+from pagekin._cli.terminal import (
+    DEFAULT_WORKSPACE,
+    WorkspaceOption,
+    counted,
+    print_table,
+    progress_bar,
+    suggest,
+    tell,
+)
+from ranking.options import DEFAULT_OPTIONS
+
+
+def evaluate(
+    queries: Annotated[Path, typer.Option(metavar="FILE", help="BEIR's {_id, text} lines, or TREC topics.")],
+    qrels: Annotated[Path, typer.Option(metavar="FILE", help="Judgements, in BEIR's or TREC's form.")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    rankers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--ranker", "--rankers", metavar="NAME", help="Measure only these; repeat it, or use commas."
+        ),
+    ] = None,
+    cutoff: Annotated[int, typer.Option(metavar="N", help="How many results count as shown.")] = 10,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Chart precision and time, as .png, .svg or .pdf.")
+    ] = None,
+    output_format: shared.FormatOption = shared.Format.TABLE,
+    top: shared.TopOption = DEFAULT_OPTIONS.top,
+    keyword_weight: shared.KeywordWeightOption = DEFAULT_OPTIONS.keyword_weight,
+    classes: shared.ClassesOption = DEFAULT_OPTIONS.classes,
+    synonyms: shared.SynonymsOption = None,
+    no_synonyms: shared.NoSynonymsOption = False,
+    link_weight: shared.LinkWeightOption = DEFAULT_OPTIONS.link_weight,
+    usage_weight: shared.UsageWeightOption = DEFAULT_OPTIONS.usage_weight,
+    model: shared.ModelOption = str(DEFAULT_OPTIONS.model),
+) -> None:
+    """Compare the rankers on queries whose right answers are known."""
+    options = pagekin.RankerOptions(
+        top=top,
+        keyword_weight=keyword_weight,
+        classes=classes,
+        synonyms=synonyms,
+        use_synonyms=not no_synonyms,
+        link_weight=link_weight,
+        usage_weight=usage_weight,
+        model=model,
+    )
+    names = [name for listed in rankers or () for name in listed.replace(",", " ").split()]
+    with progress_bar() as progress:
+        comparison = pagekin.evaluate(
+            queries,
+            qrels=qrels,
+            workspace=workspace,
+            rankers=names,
+            cutoff=cutoff,
+            plot=plot,
+            options=options,
+            progress=progress,
+        )
+    if output_format is shared.Format.JSON:
+        print(json.dumps(asdict(comparison), indent=1))
+    else:
+        columns = [f"{name}@{cutoff}" for name in ("precision", "recall", "accuracy", "F")]
+        columns += ["MAP", "MRR", "nDCG@10", "ms"]
+        rows = [
+            (ranker, *(f"{value:.4f}" for value in values), f"{milliseconds:.1f}")
+            for ranker, *values, milliseconds in map(astuple, comparison.scores)
+        ]
+        print_table(["ranker", *columns], rows, right=columns)
+    tell(
+        f"Queries: {comparison.queries:,}, on {counted(comparison.pages, 'page')}."
+        + f" The plot is in {plot}." * bool(plot)
+    )
+    suggest(
+        f"search QUERY --explain --ranker {max(comparison.scores, key=lambda s: s.ndcg_at_10).ranker}",
+        workspace,
+    )

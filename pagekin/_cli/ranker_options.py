@@ -1,0 +1,43 @@
+"""The options that `search`, `rank` and `evaluate` share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
+TopOption = Annotated[
+    int,
+    typer.Option(
+        metavar="N", help="How many of BM25's results strength, clustered and pagerank put in order."
+    ),
+]
+KeywordWeightOption = Annotated[
+    float,
+    typer.Option(
+        "--keyword-weight", "-W", metavar="W", help="The keywords' share of relevancy, between 0 and 1."
+    ),
+]
+ClassesOption = Annotated[
+    int, typer.Option("--classes", "-k", metavar="K", help="The k of the clustered ranker.")
+]
+SynonymsOption = Annotated[
+    Path | None, typer.Option("--synonyms", metavar="FILE", help="Your own synonyms, a group to a line.")
+]
+NoSynonymsOption = Annotated[bool, typer.Option("--no-synonyms", help="Use no synonyms.")]
+LinkWeightOption = Annotated[
+    float, typer.Option(metavar="X", help="How much PageRank counts in the default.")
+]
+UsageWeightOption = Annotated[float, typer.Option(metavar="X", help="How much clicks count in the default.")]
+ModelOption = Annotated[
+    str,
+    typer.Option(metavar="NAME|DIR", help="The hybrid ranker's ONNX model, on Hugging Face or in a folder."),
+]
+ExplainOption = Annotated[bool, typer.Option("--explain", help="Show every stage of the ranking.")]

@@ -1,0 +1,1 @@
+"""Searching a workspace, re-ranking outside pages, and measuring rankers."""

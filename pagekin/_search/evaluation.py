@@ -1,0 +1,158 @@
+"""Rankers side by side, on queries whose right answers are known."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from analysis.errors import PagekinError, UsageError
+from analysis.progress import Progress, no_progress
+from crawler.workspace import Workspace
+from pagekin._defaults import WORKSPACE, StrPath
+from pagekin._search.judged_files import read_judgements, read_queries
+from pagekin._search.searcher import Searcher
+from ranking import metrics
+from ranking.options import DEFAULT_OPTIONS, RankerOptions, check_ranker
+
+log = logging.getLogger("pagekin")
+
+#: The length of list that MAP and MRR are taken over, as at TREC.
+_DEPTH = 1000
+
+Judgements = Mapping[str, Mapping[str, int]]
+
+
+@dataclass(frozen=True)
+class RankerScores:
+    """Means over the queries. The first four are taken at the cut-off."""
+
+    ranker: str
+    precision: float
+    recall: float
+    accuracy: float
+    f_measure: float
+    map: float
+    mrr: float
+    ndcg_at_10: float
+    milliseconds: float
+
+
+@dataclass(frozen=True)
+class RankerComparison:
+    queries: int
+    pages: int
+    cutoff: int
+    scores: tuple[RankerScores, ...]
+
+
+def evaluate(
+    queries: StrPath,
+    *,
+    qrels: StrPath,
+    workspace: StrPath = WORKSPACE,
+    rankers: Sequence[str] = (),
+    cutoff: int = 10,
+    plot: StrPath | None = None,
+    options: RankerOptions = DEFAULT_OPTIONS,
+    progress: Progress = no_progress,
+) -> RankerComparison:
+    """Measure rankers, by default all that are ready, on the queries that `qrels` judges.
+
+    `plot` names a .png, .svg or .pdf file for precision by ranker, and time against collection size.
+    """
+    rankers = list(dict.fromkeys([rankers] if isinstance(rankers, str) else rankers))
+    _check(rankers, cutoff, plot)
+    texts, judgements = _judged_queries(queries, qrels)
+    with Workspace.open(Path(workspace)) as opened:
+        judgements, pages = _as_named_in_runs(judgements, opened, qrels), len(opened.rows())
+    with Searcher(workspace, options=options, progress=progress) as searcher:
+        scores = tuple(
+            _measure(searcher, ranker, texts, judgements, cutoff, pages, progress)
+            for ranker in rankers or searcher.rankers()
+        )
+    comparison = RankerComparison(len(texts), pages, cutoff, scores)
+    if plot is not None:
+        from pagekin._search.evaluation_plot import time_by_size, write_plot
+
+        names = [measured.ranker for measured in scores]
+        times = time_by_size(Path(workspace), names, list(texts.values()), options, progress)
+        write_plot(plot, {measured.ranker: measured.precision for measured in scores}, cutoff, times)
+    return comparison
+
+
+def _check(rankers: Sequence[str], cutoff: int, plot: StrPath | None) -> None:
+    for ranker in rankers:
+        check_ranker(ranker)
+    if cutoff < 1:
+        raise UsageError(f"The cut-off cannot be {cutoff}: give 1 or more.")
+    if plot is not None and Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UsageError(f"The plot cannot be saved as {plot}: end the name with .png, .svg or .pdf.")
+
+
+def _judged_queries(queries: StrPath, qrels: StrPath) -> tuple[dict[str, str], Judgements]:
+    texts, judgements = read_queries(queries), read_judgements(qrels)
+    judged = {name: text for name, text in texts.items() if name in judgements}
+    if not judged:
+        raise PagekinError(
+            f"{qrels} judges none of the queries in {queries} (it has ids like {next(iter(judgements))!r}, "
+            f"not {next(iter(texts))!r}): check that the two files belong together."
+        )
+    if missing := len(judgements) - len(judged):
+        log.warning(f"{missing:,} of the queries judged in {qrels} are not in {queries}, and are left out.")
+    return judged, {name: judgements[name] for name in judged}
+
+
+def _as_named_in_runs(judgements: Judgements, workspace: Workspace, qrels: StrPath) -> Judgements:
+    """A judgement may name a page by its imported id, or by any URL that leads to it."""
+    judged = {document for grades in judgements.values() for document in grades}
+    names = {page.doc_id: page.doc_id for page in workspace.pages() if page.doc_id in judged}
+    names |= {url: page.doc_id or page.url for url in judged - names.keys() if (page := workspace.find(url))}
+    if not names:
+        raise PagekinError(
+            f"None of the documents in {qrels}, such as {min(judged)!r}, is in {workspace.folder}: "
+            "import their collection, or name the pages by URL."
+        )
+    if missing := len(judged) - len(names):
+        log.warning(
+            f"{missing:,} of the {len(judged):,} judged documents are not stored, and count as not found."
+        )
+    return {
+        query: {names.get(document) or document: grade for document, grade in grades.items()}
+        for query, grades in judgements.items()
+    }
+
+
+def _measure(
+    searcher: Searcher,
+    ranker: str,
+    texts: Mapping[str, str],
+    judgements: Judgements,
+    cutoff: int,
+    pages: int,
+    progress: Progress,
+) -> RankerScores:
+    searcher.run(next(iter(texts.values())), ranker=ranker)  # loading a model or table is not a query's time
+    measured = []
+    for name, text in texts.items():
+        started = time.perf_counter()
+        ranked = [document for document, _ in searcher.run(text, limit=max(_DEPTH, cutoff), ranker=ranker)]
+        milliseconds = 1000 * (time.perf_counter() - started)
+        measured.append((*measures(ranked, judgements[name], cutoff, pages), milliseconds))
+        progress(f"Running {ranker}", len(measured), len(texts))
+    return RankerScores(ranker, *map(fmean, zip(*measured, strict=True)))
+
+
+def measures(ranked: Sequence[str], grades: metrics.Grades, cutoff: int, pages: int) -> tuple[float, ...]:
+    """One query's measures, in the order of RankerScores."""
+    precision, recall = metrics.precision(ranked, grades, cutoff), metrics.recall(ranked, grades, cutoff)
+    return (
+        precision,
+        recall,
+        metrics.accuracy(ranked, grades, cutoff, pages),
+        metrics.f_measure(precision, recall),
+        metrics.average_precision(ranked, grades),
+        metrics.reciprocal_rank(ranked, grades),
+        metrics.ndcg(ranked, grades, 10),
+    )

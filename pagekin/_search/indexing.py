@@ -1,0 +1,87 @@
+"""A workspace's pages, as the index takes them."""
+
+import logging
+import math
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from analysis.errors import PagekinError
+from analysis.progress import Progress, no_progress
+from crawler.urls import host_of
+from crawler.workspace import Workspace
+from pagekin._search.presenting import own_text
+from pagekin._texts import PageTexts
+from ranking.index.array_file import Array
+from ranking.index.reader import Index
+from ranking.index.segment import Document
+from ranking.index.store import Source, open_index
+
+log = logging.getLogger("pagekin")
+
+_LONGEST_REDIRECT_CHAIN = 20
+
+
+def update_index(workspace: Workspace, progress: Progress = no_progress) -> None:
+    """Index whichever pages are new."""
+    with PageTexts.open(workspace, progress) as texts:
+        current_index(workspace, texts, progress)
+
+
+def current_index(workspace: Workspace, texts: PageTexts, progress: Progress, share: float = 1) -> Index:
+    """The workspace's index, brought up to date; or a temporary one of that share of its pages."""
+    source = index_source(workspace, texts)
+    if share < 1:
+        rows = source.rows[: math.ceil(share * len(source.rows))]
+        return _temporary_index(
+            replace(source, rows=rows, row_count=int(rows[-1]) + 1, redirects=tuple), progress
+        )
+    try:
+        return open_index(workspace.derived / "index", source, progress)
+    except OSError as error:
+        log.warning(
+            f"The index cannot be kept in {workspace.folder} ({error.strerror}), so a temporary one is made."
+        )
+        return _temporary_index(source, progress)
+
+
+def _temporary_index(source: Source, progress: Progress) -> Index:
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            return open_index(Path(folder), source, progress)
+    except OSError as error:
+        raise PagekinError(
+            f"The index cannot be written ({error.strerror}): free some disk space."
+        ) from error
+
+
+def index_source(workspace: Workspace, texts: PageTexts) -> Source:
+    """Each page's own text, without its template's."""
+
+    def documents(rows: Array) -> Iterator[Document]:
+        for page, text in zip(workspace.pages(rows), texts.iterate(rows), strict=True):
+            yield Document(
+                page.row,
+                page.url,
+                host_of(page.url),
+                text.title,
+                own_text(text),
+                text.headings,
+                text.language,
+                text.anchors,
+            )
+
+    return Source(texts.stamp, workspace.row_count, workspace.rows(), documents, lambda: redirects(workspace))
+
+
+def redirects(workspace: Workspace) -> list[tuple[str, int]]:
+    """Each URL that redirects to a current page, and that page's row."""
+    query = """
+        WITH RECURSIVE chain (start, next, page, steps) AS (
+            SELECT url, redirect, page, 0 FROM urls WHERE redirect IS NOT NULL AND page IS NULL
+            UNION ALL
+            SELECT start, redirect, urls.page, steps + 1 FROM chain JOIN urls ON url = next
+            WHERE chain.page IS NULL AND steps < ?)
+        SELECT start, page FROM chain WHERE page < ?"""
+    return workspace.select(query, _LONGEST_REDIRECT_CHAIN, workspace.row_count)

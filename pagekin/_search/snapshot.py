@@ -1,0 +1,100 @@
+"""A workspace as of one moment, with all that rankers ask of it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analysis.errors import UsageError
+from analysis.progress import Progress
+from crawler.workspace import Workspace
+from pagekin._clustering.stored import load_clustering
+from pagekin._search.indexing import current_index
+from pagekin._search.presenting import wording_of
+from pagekin._search.usage import clicks_for
+from pagekin._texts import PageTexts
+from ranking.index.array_file import Array
+from ranking.options import RankerOptions
+from ranking.request import Wording
+
+if TYPE_CHECKING:
+    from pagekin._search.embeddings import PageEmbeddings
+
+
+class Snapshot:
+    """Opening one brings the texts and the index up to date. A `share` keeps to the first pages."""
+
+    def __init__(self, folder: Path, progress: Progress, share: float = 1) -> None:
+        with ExitStack() as opened:
+            self.workspace = opened.enter_context(Workspace.open(folder))
+            self.texts = opened.enter_context(PageTexts.open(self.workspace, progress))
+            self.index = current_index(self.workspace, self.texts, progress, share)
+            self.clustering = load_clustering(self.workspace)
+            self.close = opened.pop_all().close
+        self._progress = progress
+        self._names: dict[int, str] = {}
+        self._link_ranks: Array | None = None
+        self._embeddings: dict[str, PageEmbeddings] = {}
+
+    def renewed(self) -> "Snapshot":
+        """This snapshot if no page has changed, with the latest clustering; otherwise a new one."""
+        with Workspace.open(self.workspace.folder) as now:
+            if now.row_count == self.workspace.row_count and np.array_equal(
+                now.rows(), self.workspace.rows()
+            ):
+                self.clustering = load_clustering(self.workspace)
+                return self
+        successor = Snapshot(self.workspace.folder, self._progress)
+        self.close()
+        return successor
+
+    def names(self, rows: Array) -> list[str]:
+        """Each page's imported id, or else its URL. They are kept, since runs repeat them often."""
+        unknown = [row for row in rows.tolist() if row not in self._names]
+        self._names |= {page.row: page.doc_id or page.url for page in self.workspace.pages(unknown)}
+        return [self._names[row] for row in rows.tolist()]
+
+    def urls(self, rows: Iterable[int]) -> Iterator[str]:
+        return (page.url for page in self.workspace.pages(rows))
+
+    def in_cluster(self, cluster: int) -> Array:
+        """By row, whether the page is in the cluster."""
+        if self.clustering is None:
+            raise UsageError("The pages have not been clustered yet: run `pagekin cluster` first.")
+        known = [found.id for found in self.clustering.clusters]
+        if cluster not in (*known, -1):
+            choice = f"one from {min(known)} to {max(known)}, or " if known else ""
+            raise UsageError(f"There is no cluster {cluster}: give {choice}-1 for the pages in none.")
+        return self._by_row(self.clustering.labels == cluster)
+
+    def wording(self, row: int) -> Wording:
+        [page] = self.workspace.pages([row])
+        return wording_of(page.url, self.texts.get(row), page.size)
+
+    def link_ranks(self) -> Array:
+        if self._link_ranks is None:
+            from pagekin._search.link_ranks import page_ranks
+
+            self._link_ranks = self._by_row(page_ranks(self.workspace))
+        return self._link_ranks
+
+    def clicks(self, text: str) -> Mapping[int, int]:
+        return {
+            row: count for row, count in clicks_for(self.workspace, text).items() if row < self.index.size
+        }
+
+    def closeness(self, text: str, options: RankerOptions) -> Array:
+        from pagekin._search.embeddings import PageEmbeddings
+
+        name = str(options.model)
+        if name not in self._embeddings:
+            self._embeddings[name] = PageEmbeddings(
+                self.workspace, self.texts, self.index, name, self._progress
+            )
+        return self._embeddings[name].closeness(text)
+
+    def _by_row(self, values: Array) -> Array:
+        """Fitted to the index, which may be ahead of this snapshot or of a clustering."""
+        return np.pad(values[: self.index.size], (0, max(self.index.size - len(values), 0)))

@@ -1,0 +1,45 @@
+"""Steps 6 to 8 of keyword strength: group a handful of results, classify each, and order the classes."""
+
+import numpy as np
+
+from ranking.index.array_file import Array
+
+_NEIGHBOURS = 3
+
+
+def standardised(features: Array) -> Array:
+    """Each column with mean 0 and standard deviation 1. A constant column becomes 0."""
+    spread = features.std(axis=0)
+    scaled: Array = (features - features.mean(axis=0)) / np.where(spread > 1e-12, spread, 1)
+    return scaled
+
+
+def kmeans_labels(points: Array, k: int) -> Array:
+    """Step 6: the best of 20 seeded starts. There are fewer than `k` clusters if there are fewer points."""
+    from scipy.cluster.vq import kmeans, vq  # scikit-learn would add a second to the command's start
+
+    centres, _ = kmeans(points, min(k, len(points)), rng=0)
+    labels: Array = vq(points, centres)[0]
+    return labels
+
+
+def knn_classes(points: Array, labels: Array, neighbours: int = _NEIGHBOURS) -> Array:
+    """Step 7: each point's class by the votes of the nearest others, a vote weighing 1 / distance.
+
+    A point has no vote of its own: at distance 0 it would always win, and nothing would be classified.
+    """
+    if len(points) < 2:
+        return labels
+    distances = np.linalg.norm(points[:, None] - points[None], axis=2)
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :neighbours]
+    votes = 1 / np.maximum(np.take_along_axis(distances, nearest, axis=1), 1e-12)
+    return np.array([np.bincount(*pair).argmax() for pair in zip(labels[nearest], votes, strict=True)])
+
+
+def class_places(classes: Array, relevancies: Array) -> Array:
+    """Step 8: for each point, the place of its class by mean relevancy. The best class is 0."""
+    _, members = np.unique(classes, return_inverse=True)
+    means = np.bincount(members, relevancies) / np.bincount(members)
+    places: Array = np.argsort(np.argsort(-means, kind="stable"))[members]
+    return places

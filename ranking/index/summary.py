@@ -1,0 +1,60 @@
+"""What depends on every segment, and so is worked out again at each update."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ranking.index.array_file import Array
+from ranking.index.runs import look_up, run_starts
+from ranking.index.segment import Segment
+from ranking.languages import text_key
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Terms are numbered by their place in `keys`."""
+
+    keys: Array  # every term's key, ascending
+    page_counts: Array  # by term, the pages indexed with it
+    anchor_starts: Array  # by term, into the next two
+    anchor_rows: Array
+    anchor_counts: Array  # the links to that row whose text has the term
+    originals: Array  # by row, the first row with the same title and text
+
+
+def summarise(segments: Sequence[Segment], rows: Array, redirects: Iterable[tuple[str, int]]) -> Summary:
+    """`rows` are the current rows; `redirects` are other URLs that lead to them."""
+    keys = np.sort(np.concatenate([segment.keys for segment in segments]))
+    keys = keys[run_starts(keys)]
+    page_counts = np.zeros(len(keys), np.uint32)
+    url_keys, url_rows = _addresses(segments, rows, redirects)
+    pairs, counts = [], []
+    for segment in segments:
+        terms = keys.searchsorted(segment.keys)
+        page_counts[terms] += np.diff(segment.posting_starts)
+        targets = look_up(url_keys, segment.anchor_targets)
+        stored = targets >= 0
+        pairs.append(terms[segment.anchor_terms[stored]] << 32 | url_rows[targets[stored]])
+        counts.append(segment.anchor_counts[stored])
+    postings, places = np.unique(np.concatenate(pairs), return_inverse=True)
+    content_keys = np.concatenate([segment.content_keys for segment in segments])
+    _, firsts, groups = np.unique(content_keys, return_index=True, return_inverse=True)
+    return Summary(
+        keys=keys,
+        page_counts=page_counts,
+        anchor_starts=(postings >> 32).searchsorted(np.arange(len(keys) + 1)).astype(np.uint32),
+        anchor_rows=postings.astype(np.uint32),
+        anchor_counts=np.bincount(places, np.concatenate(counts), len(postings)).astype(np.float32),
+        originals=firsts[groups].astype(np.uint32),
+    )
+
+
+def _addresses(
+    segments: Sequence[Segment], rows: Array, redirects: Iterable[tuple[str, int]]
+) -> tuple[Array, Array]:
+    """The keys of the URLs that lead to a current page, ascending, and each one's row."""
+    moved = np.array([(text_key(url), row) for url, row in redirects], np.uint64).reshape(-1, 2)
+    keys = np.concatenate([np.concatenate([segment.url_keys for segment in segments])[rows], moved[:, 0]])
+    order = keys.argsort()
+    return keys[order], np.concatenate([rows, moved[:, 1].astype(np.int64)])[order]

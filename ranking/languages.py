@@ -1,0 +1,87 @@
+"""What differs between languages: stems and stop words."""
+
+from functools import cache
+from hashlib import blake2b
+from itertools import takewhile
+from pathlib import Path
+
+import Stemmer
+
+from ranking.words import chunks, fold
+
+ENGLISH = "en"
+_SAME_STEMMER = {"nb": "no", "nn": "no"}
+_SAMPLE_CHARACTERS = 1000
+_FEWEST_CLUES = 4
+
+
+@cache
+def _stop_lists() -> dict[str, frozenset[str]]:
+    lists: dict[str, frozenset[str]] = {}
+    for line in (Path(__file__).parent / "data" / "stop_words.txt").read_text("utf-8").splitlines():
+        if not line.startswith("#"):
+            language, *words = fold(line).split()
+            lists[language] = lists.get(language, frozenset()).union(words)
+    return lists
+
+
+def stop_words(language: str) -> frozenset[str]:
+    """The language's function words, folded; none if we have no list for it."""
+    return _stop_lists().get(language, frozenset())
+
+
+@cache
+def _stemmer(language: str) -> "Stemmer.Stemmer | None":
+    try:
+        return Stemmer.Stemmer(language, 0)
+    except (KeyError, UnicodeError):
+        return None
+
+
+def stem(word: str, language: str) -> str:
+    """The Snowball stem of a folded word. Names with an underscore stay whole."""
+    stemmer = _stemmer(language)
+    return word if stemmer is None or "_" in word else stemmer.stemWord(word) or word
+
+
+def shared_start(word: str, root: str) -> str:
+    """What a word and its stem both begin with. A stem is not always a prefix: `study` gives `studi`."""
+    return "".join(
+        ours for ours, _ in takewhile(lambda pair: pair[0] == pair[1], zip(word, root, strict=False))
+    )
+
+
+def term_key(root: str, language: str) -> int:
+    """The 64-bit name of a stem in the index. Equal stems of two languages are different terms."""
+    return text_key(f"{language} {root}")
+
+
+def text_key(text: str) -> int:
+    """A 64-bit hash that is the same in every process."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest())
+
+
+@cache
+def _clues() -> dict[str, frozenset[bytes]]:
+    """Stop words as chunks. Single letters are left out: formulas are full of them."""
+    return {
+        language: frozenset(word.encode() for word in words if len(word) > 1)
+        for language, words in _stop_lists().items()
+    }
+
+
+def language_of(declared: str | None, text: str) -> str:
+    """The language to stem a page in: the one it declares, or else the one its stop words point to.
+
+    English serves for languages without a stemmer, since their pages often hold English words.
+    """
+    if declared:
+        code = declared.strip().lower().replace("_", "-").partition("-")[0]
+        code = _SAME_STEMMER.get(code, code)
+        return code if len(code) == 2 and _stemmer(code) else ENGLISH
+    sample = set(chunks(text[:_SAMPLE_CHARACTERS]))
+    english = len(sample & _clues()[ENGLISH])
+    if english >= 2 * _FEWEST_CLUES:
+        return ENGLISH
+    found, language = max((len(sample & clues), language) for language, clues in _clues().items())
+    return language if found >= max(_FEWEST_CLUES, 2 * english) else ENGLISH
