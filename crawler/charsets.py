@@ -1,0 +1,93 @@
+"""Which encoding a page is in, decided as browsers do: byte-order mark, header, meta element, then a guess."""
+
+import codecs
+import re
+
+import webencodings
+from selectolax.lexbor import LexborHTMLParser
+
+_MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*))""", re.IGNORECASE)
+_FIRST_LABEL = re.compile(rb"""(?:charset|CHARSET|Charset|charSet|encoding)\s*=\s*["']?([\w-]*)""")
+_XML_DECLARATION = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""")
+# Browsers read these labels as a larger set than Python's codec of the same name.
+_WIDER = {"gbk": "gb18030", "iso2022_jp": "iso2022_jp_ext"}
+_META_SEARCH_BYTES = 64 * 1024
+
+
+def decode(body: bytes, content_type: str = "") -> str:
+    return body.decode(encoding_of(body, content_type), "replace")
+
+
+def as_utf8(body: bytes, content_type: str = "") -> tuple[bytes, str]:
+    """The page as valid UTF-8, and the encoding that it came in."""
+    encoding = encoding_of(body, content_type)
+    if encoding == "utf-8" and _is_utf8(body):
+        return body, encoding
+    return body.decode(encoding, "replace").encode(), encoding
+
+
+def encoding_of(body: bytes, content_type: str = "") -> str:
+    """The name of the Python codec for a page."""
+    for mark, codec in _MARKS:
+        if body.startswith(mark):
+            return codec
+    if in_header := _codec(_charset_in(content_type)):
+        return in_header
+    first = _FIRST_LABEL.search(body, 0, 1024)
+    if first and first[1].lower() == b"utf-8" and _is_utf8(body):
+        return "utf-8"  # nearly every page, without a second parse
+    if body.startswith((b"<\x00", b"\x00<")):
+        return "utf-16-le" if body[0] else "utf-16-be"
+    if body.isascii() and b"\x1b" not in body and not first:
+        return "utf-8"
+    return declared_encoding(body) or _guess(body)
+
+
+def declared_encoding(body: bytes) -> str | None:
+    """What the markup says. The parser finds it, so that comments and scripts cannot mislead."""
+    labels = []
+    for meta in LexborHTMLParser(body[:_META_SEARCH_BYTES].decode("latin-1")).css("meta"):
+        attributes = meta.attributes
+        labels.append(attributes.get("charset"))
+        if (attributes.get("http-equiv") or "").lower() == "content-type":
+            labels.append(_charset_in(attributes.get("content") or ""))
+    if declaration := _XML_DECLARATION.match(body):
+        labels.append(declaration[1].decode())
+    codec = next(filter(None, map(_codec, labels)), None)
+    # Markup that could be read as ASCII is not UTF-16, whatever it says.
+    return "utf-8" if codec and codec.startswith("utf-16") else codec
+
+
+def _charset_in(content_type: str) -> str | None:
+    found = _CHARSET.search(content_type)
+    return found[found.lastindex or 0] if found else None
+
+
+def _codec(label: str | None) -> str | None:
+    encoding = webencodings.lookup(label) if label else None
+    if encoding is None or encoding.name == "replacement":
+        return None
+    if encoding.name == "x-user-defined":
+        return "cp1252"
+    name: str = encoding.codec_info.name
+    return _WIDER.get(name, name)
+
+
+def _is_utf8(body: bytes) -> bool:
+    try:
+        return body.isascii() or bool(body.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _guess(body: bytes) -> str:
+    from chardetng_py import detect  # Firefox's detector; few pages need it
+
+    if b"\x1b" not in body:
+        text = body.decode("utf-8", "replace")
+        broken = text.count("\ufffd")
+        # Legacy text is almost never valid UTF-8 by chance, so a stray bad byte does not rule UTF-8 out.
+        if len(text) - len(text.encode("ascii", "ignore")) >= 10 * broken:
+            return "utf-8"
+    return _codec(detect(body[: 1024 * 1024], allow_utf8=True)) or "cp1252"

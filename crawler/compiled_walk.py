@@ -1,0 +1,66 @@
+"""Walks pages with the compiled routine where it was built and can reach lexbor, and in Python elsewhere."""
+
+import ctypes
+import struct
+from importlib import import_module
+from types import ModuleType
+
+import selectolax.lexbor
+
+from analysis.vector_layout import NAMED_BY_ID, PART_STARTS, TAGS
+from crawler.limits import Limits
+from crawler.outcomes import Outcome
+from crawler.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk, walk_in_python
+from crawler.structure import ROOT_TAGS, level_of
+
+_FUNCTIONS = (
+    *("lxb_html_document_create", "lxb_html_document_destroy", "lxb_html_document_parse_chunk_begin"),
+    *("lxb_html_document_parse_chunk", "lxb_html_document_parse_chunk_end"),
+    *("lxb_dom_node_first_child_noi", "lxb_dom_node_next_noi", "lxb_dom_node_parent_noi"),
+    *("lxb_dom_node_type_noi", "lxb_dom_element_qualified_name"),
+    *("lxb_dom_element_first_attribute_noi", "lxb_dom_element_next_attribute_noi"),
+    *("lxb_dom_attr_qualified_name", "lxb_dom_attr_value_noi"),
+)
+_REFUSALS = {
+    1: Outcome.TOO_DEEPLY_NESTED,
+    2: Outcome.TOO_MANY_ELEMENTS,
+    3: Outcome.TOO_SLOW_TO_PARSE,
+    4: Outcome.BAD_RESPONSE,
+}
+
+
+def _load() -> ModuleType | None:
+    try:
+        routine = import_module("crawler._page_walk")
+        lexbor = ctypes.CDLL(selectolax.lexbor.__file__)
+        addresses = [ctypes.cast(lexbor[name], ctypes.c_void_p).value for name in _FUNCTIONS]
+    except (ImportError, OSError, AttributeError):
+        return None
+    rules = tuple(
+        (
+            *(tag, LINK_ATTRIBUTES.get(tag, ""), NOTED_ATTRIBUTES.get(tag, ("", "", "")), COLUMNS[tag]),
+            *(level_of(tag), tag in NAMED_BY_ID, tag in ROOT_TAGS),
+        )
+        for tag in TAGS
+    )
+    routine.configure(struct.pack(f"{len(addresses)}P", *addresses), PART_STARTS, len(TAGS), rules)
+    return routine
+
+
+ROUTINE = _load()
+
+
+def walk_pages(pages: list[bytes], limits: Limits) -> list[Walk | Outcome]:
+    """Walk each UTF-8 page, or name the limit that it breaks."""
+    if ROUTINE is None:
+        return [walk_in_python(html, limits) for html in pages]
+    return [
+        _REFUSALS[walk]
+        if isinstance(walk, int)
+        else Walk(walk[0], walk[1], _strings(walk[2]), _strings(walk[3]))
+        for walk in ROUTINE.walk(tuple(pages), limits.max_nesting, limits.max_elements)
+    ]
+
+
+def _strings(packed: bytes) -> list[str]:
+    return packed.decode(errors="replace").split("\0")[:-1]

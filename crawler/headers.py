@@ -1,0 +1,22 @@
+"""A response's headers as we keep them: Latin-1 text, which holds any bytes exactly."""
+
+from collections.abc import Iterable
+
+Headers = list[tuple[str, str]]
+
+# Bodies are stored decoded, so the first three would lie. Cookies are a session's secrets.
+_NOT_STORED = frozenset(
+    {"content-encoding", "content-length", "transfer-encoding", "connection", "keep-alive"}
+    | {"set-cookie", "set-cookie2", "cookie", "authorization", "proxy-authorization"}
+)
+
+
+def storable(headers: Iterable[tuple[str, str]]) -> Headers:
+    """Names in lower case, less those that describe the transfer or hold secrets."""
+    return [(lower, value) for name, value in headers if (lower := name.lower()) not in _NOT_STORED]
+
+
+def content_type_of(headers: Headers) -> str:
+    """Of several Content-Type lines browsers take the last, and keep a charset that an earlier one gave."""
+    values = [value for name, value in headers if name == "content-type"]
+    return "; ".join(reversed(values))

@@ -1,0 +1,68 @@
+"""Every way that a URL's visit can end. The same words stand in the frontier, `status` and exports."""
+
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    meaning: str
+
+    def __new__(cls, word: str, meaning: str = "") -> "Outcome":
+        member = str.__new__(cls, word)
+        member._value_ = word
+        member.meaning = meaning
+        return member
+
+    QUEUED = "queued", "not visited yet"
+    STORED = "stored", "an HTML page, stored"
+    REDIRECT = "redirect", "leads to another URL"
+    SITEMAP = "sitemap", "a sitemap or feed, read for its URLs"
+    NOT_HTML = "not_html", "another kind of file, not downloaded"
+
+    HTTP_ERROR = "http_error", "the server answered with an error"
+    TIMEOUT = "timeout", "no whole answer within --timeout"
+    CONNECTION_ERROR = "connection_error", "the connection failed or broke"
+    DNS_ERROR = "dns_error", "the host's name was not found"
+    TLS_ERROR = "tls_error", "the certificate or the TLS handshake failed"
+    BAD_RESPONSE = "bad_response", "the answer could not be read"
+    REDIRECT_LOOP = "redirect_loop", "redirects in a circle"
+
+    HOST_DOWN = "host_down", "not asked for: the host had stopped answering"
+    ROBOTS_UNREACHABLE = "robots_unreachable", "not asked for: robots.txt gave a server error"
+    ASKED_TO_WAIT = "asked_to_wait", "not asked for: the host wants a pause beyond --max-wait"
+
+    ROBOTS_FORBIDDEN = "robots_forbidden", "robots.txt forbids it"
+    PRIVATE_ADDRESS = "private_address", "a private address; see --allow-private"
+    EXCLUDED = "excluded", "left out by --include, --exclude or --scope"
+    BEYOND_MAX_DEPTH = "beyond_max_depth", "more links from a seed than --max-depth"
+    TRAP = "trap", "part of an endless run of URLs; see --follow-traps"
+    URL_TOO_LONG = "url_too_long", "longer than --max-url-length"
+    TOO_MANY_REDIRECTS = "too_many_redirects", "more hops than --max-redirects"
+    TOO_LARGE = "too_large", "larger than --max-body-bytes"
+    TOO_DEEPLY_NESTED = "too_deeply_nested", "nested beyond --max-nesting"
+    TOO_MANY_ELEMENTS = "too_many_elements", "more elements than --max-elements"
+    TOO_MANY_LINKS = "too_many_links", "more links than --max-links"
+    TOO_SLOW_TO_PARSE = "too_slow_to_parse", "markup that would hold the parser for many seconds"
+
+
+#: Never requested, for a reason that may have passed: every run queues these again.
+POSTPONED = frozenset({Outcome.HOST_DOWN, Outcome.ROBOTS_UNREACHABLE, Outcome.ASKED_TO_WAIT})
+
+#: What counts as an error, and what `--retry-failed` queues again.
+FAILED = POSTPONED | {
+    Outcome.HTTP_ERROR,
+    Outcome.TIMEOUT,
+    Outcome.CONNECTION_ERROR,
+    Outcome.DNS_ERROR,
+    Outcome.TLS_ERROR,
+    Outcome.BAD_RESPONSE,
+    Outcome.REDIRECT_LOOP,
+}
+
+
+class Refusal(Exception):
+    """Ends one URL's visit with a named outcome."""
+
+    def __init__(self, outcome: Outcome, detail: str | None = None) -> None:
+        super().__init__(detail or outcome.meaning)
+        self.outcome = outcome
+        self.detail = detail

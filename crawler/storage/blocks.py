@@ -1,0 +1,88 @@
+"""A block: neighbouring pages compressed together, since pages of one template repeat each other.
+
+After a header come three zstd frames: facts (JSON), links (a line a page) and bodies. Each can be read
+without the others, and the facts are enough to recover the pages without the frontier.
+"""
+
+import json
+import struct
+from collections.abc import Iterator
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+import zstandard
+
+from analysis.errors import PagekinError
+from crawler.records import Block, Result
+
+_HEADER = struct.Struct("<4sIII")
+_MAGIC = b"PKB1"
+# Reading one page inflates its whole block: about half a millisecond at this size.
+_BLOCK_BYTES = 1024 * 1024
+
+
+class Frame(IntEnum):
+    FACTS = 0
+    LINKS = 1
+    BODIES = 2
+
+
+class DamagedBlock(PagekinError):
+    """Stored bytes fail their checksum."""
+
+
+def pack(pages: list[Result]) -> list[Block]:
+    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    blocks = []
+    for group in _groups(pages):
+        facts = [[p.target.url, len(p.body), p.headers, p.label, p.doc_id, p.fetched_at] for p in group]
+        links = "\n".join(" ".join(page.reading.links) for page in group if page.reading)
+        parts = json.dumps(facts).encode(), links.encode(), b"".join(page.body for page in group)
+        frames = [compressor.compress(part) for part in parts]
+        blocks.append(Block(group, b"".join([_HEADER.pack(_MAGIC, *map(len, frames)), *frames])))
+    return blocks
+
+
+def _groups(pages: list[Result]) -> Iterator[list[Result]]:
+    start = size = 0
+    for end, page in enumerate(pages):
+        if size and size + len(page.body) > _BLOCK_BYTES:
+            yield pages[start:end]
+            start, size = end, 0
+        size += len(page.body)
+    if pages:
+        yield pages[start:]
+
+
+def read_frame(segment: Path, offset: int, frame: Frame) -> bytes:
+    try:
+        with segment.open("rb") as file:
+            file.seek(offset)
+            _, *lengths = _HEADER.unpack(file.read(_HEADER.size))
+            file.seek(sum(lengths[:frame]), 1)
+            return zstandard.ZstdDecompressor().decompress(file.read(lengths[frame]))
+    except (struct.error, zstandard.ZstdError, FileNotFoundError, MemoryError):
+        raise DamagedBlock(
+            f"{segment} is damaged at byte {offset}: use a shadow, or copy the whole pages out "
+            f"with `pagekin import {segment.parent.parent} -w NEW`."
+        ) from None
+
+
+def read_pages(segment: Path, offset: int) -> list[tuple[list[Any], bytes]]:
+    """The facts and the body of each page in a block."""
+    bodies = read_frame(segment, offset, Frame.BODIES)
+    pages, start = [], 0
+    for facts in json.loads(read_frame(segment, offset, Frame.FACTS)):
+        pages.append((facts, bodies[start : start + facts[1]]))
+        start += facts[1]
+    return pages
+
+
+def offsets_in(segment: Path) -> Iterator[int]:
+    """Where blocks may begin, found without the frontier and past any damage."""
+    content = segment.read_bytes()
+    offset = content.find(_MAGIC)
+    while offset >= 0:
+        yield offset
+        offset = content.find(_MAGIC, offset + 1)

@@ -1,0 +1,90 @@
+"""The writer's SQL. Each statement takes a whole batch as one JSON array.
+
+`executemany` would take the GIL back after every row, and wait for the busy event loop each time.
+"""
+
+from crawler.outcomes import Outcome
+from crawler.records import Kind
+
+
+def _batch(*columns: str) -> str:
+    fields = ", ".join(f"json_extract(value, '$[{index}]') AS {name}" for index, name in enumerate(columns))
+    # The LIMIT keeps SQLite from inlining the fields, which would parse them again at every use.
+    return f"(SELECT {fields} FROM json_each(?1) LIMIT -1 OFFSET 0)"
+
+
+ADD_HOSTS = f"INSERT INTO hosts (id, name) SELECT * FROM {_batch('id', 'name')}"
+
+REST_HOSTS = f"""
+UPDATE hosts SET rest_until = new.until FROM {_batch("name", "until")} AS new WHERE hosts.name = new.name"""
+
+ADD_BLOCKS = f"INSERT INTO blocks SELECT * FROM {_batch('first_row', 'pages', 'segment', 'start', 'length')}"
+
+_DISCOVERY = "host", "url", "depth", "kind", "hops", "suspect", "in_sitemap"
+ADD_URLS = f"""
+INSERT INTO urls ({", ".join(_DISCOVERY)}) SELECT * FROM {_batch(*_DISCOVERY)} WHERE true
+ON CONFLICT (url) DO UPDATE SET
+    depth = min(depth, excluded.depth),
+    in_sitemap = max(in_sitemap, excluded.in_sitemap),
+    kind = iif(kind = {Kind.GUESSED_SITEMAP}, min(excluded.kind, kind), kind),
+    outcome = iif(outcome = '{Outcome.BEYOND_MAX_DEPTH}' AND excluded.depth < depth, NULL, outcome)
+WHERE excluded.depth < depth OR excluded.in_sitemap > in_sitemap OR kind = {Kind.GUESSED_SITEMAP}"""
+
+# `row` is a new copy, if any. `keep` says that the stored copy, if any, stays current. A refresh that
+# fails leaves the page as it was.
+_KEPT = "page IS NOT NULL AND new.keep"
+RECORD_VISITS = f"""
+UPDATE urls SET
+    outcome = iif({_KEPT}, '{Outcome.STORED}', new.outcome),
+    status = iif({_KEPT}, urls.status, new.status),
+    detail = new.detail,
+    redirect = new.redirect,
+    page = iif(new.keep, page, new.row),
+    change = CASE
+        WHEN NOT ?2 THEN change
+        WHEN new.row IS NOT NULL THEN iif(page IS NULL, 'new', 'changed')
+        WHEN page IS NULL THEN NULL
+        WHEN NOT new.keep THEN 'gone'
+        WHEN new.outcome = '{Outcome.STORED}' THEN 'unchanged'
+    END
+FROM {_batch("url", "outcome", "status", "detail", "redirect", "row", "keep")} AS new
+WHERE urls.url = new.url"""
+
+_PAGE = (
+    *("status", "size", "digest", "label", "doc_id", "canonical", "noindex", "nofollow", "shell"),
+    *("truncated", "unusable_links", "session_links", "seconds", "fetched_at", "etag", "modified"),
+)
+ADD_PAGES = f"""
+INSERT INTO pages SELECT new.row, urls.id, {", ".join(f"new.{column}" for column in _PAGE)}
+FROM {_batch("row", "url", *_PAGE)} AS new CROSS JOIN urls ON urls.url = new.url"""
+
+# Of the given URLs, those whose redirects lead back to themselves.
+REDIRECT_LOOPS = f"""
+WITH RECURSIVE chain (start, url) AS (
+    SELECT url, redirect FROM urls WHERE url IN (SELECT value FROM json_each(?1))
+    UNION
+    SELECT start, redirect FROM chain JOIN urls USING (url)
+    WHERE outcome IN ('{Outcome.REDIRECT}', '{Outcome.REDIRECT_LOOP}')
+)
+SELECT json_group_array(start) FROM chain WHERE start = url"""
+
+
+def take(*, level_by_level: bool) -> str:
+    """For each (host, ids in hand), up to ?2 other queued URLs, nearest to a seed first."""
+    queued = "FROM urls WHERE host = wanted.host AND outcome IS NULL"
+    same_level = f"AND depth = (SELECT min(depth) {queued})" if level_by_level else ""
+    return f"""
+    SELECT json_group_array(json_array(next.id, next.url, depth, kind, hops, suspect, digest, etag, modified))
+    FROM {_batch("host", "in_hand")} AS wanted
+    CROSS JOIN urls AS next ON next.id IN (
+        SELECT id {queued} {same_level} AND id NOT IN (SELECT value FROM json_each(wanted.in_hand))
+        ORDER BY depth, id LIMIT ?2
+    )
+    LEFT JOIN pages ON pages.row = next.page"""
+
+
+COMMIT_RUN = """
+INSERT INTO runs (token, commits, rows, fetched, started_at, committed_at) VALUES (?, 1, ?, ?, ?, ?)
+ON CONFLICT (token) DO UPDATE SET
+    commits = commits + 1, rows = excluded.rows, fetched = excluded.fetched,
+    committed_at = excluded.committed_at"""

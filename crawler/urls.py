@@ -1,0 +1,115 @@
+"""URLs as browsers read them (the WHATWG standard), and the one spelling under which we store each."""
+
+import re
+from urllib.parse import quote, unquote
+
+import can_ada
+
+from analysis.errors import UsageError
+
+_TRACKING = re.compile(
+    r"(?:utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|fbclid|msclkid|twclid|ttclid|yclid|igshid|srsltid"
+    r"|mc_cid|mc_eid|mkt_tok|_ga|_gl|_hsenc|_hsmi|__hs[a-z]{2}|pk_campaign|pk_kwd|mtm_\w+)(?:=|$)",
+    re.IGNORECASE,
+)
+# `sid` and its like also name stories and sections, so those count only with a value as long as a token.
+_SESSION_PARAMETER = re.compile(
+    r"(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)="
+    r"|(?:sid|sessid|session|session_?id)=[\w-]{16,}$",
+    re.IGNORECASE,
+)
+_SESSION_IN_PATH = re.compile(
+    r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\(S\(\w{24}\)\)", re.IGNORECASE
+)
+_PRINTABLE_ASCII = "".join(map(chr, range(0x20, 0x7F)))
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_LOCAL_HOST = re.compile(r"(?:localhost|[\d.]+|\[.*\])$|.*:\d+$")
+_HOST_NAME = re.compile(r"(?:[\w-]+\.)*[\w-]+\.?$|\[")
+
+
+def parse(text: str, base: can_ada.URL | None = None) -> can_ada.URL | None:
+    try:
+        return can_ada.parse(text) if base is None else base + text
+    except (ValueError, TypeError):  # TypeError: a lone surrogate
+        return None
+
+
+def web_address(parsed: can_ada.URL) -> str | None:
+    """The URL without its fragment and password, or None if it is not http or https."""
+    if parsed.has_credentials():
+        parsed.username = parsed.password = ""
+    href = parsed.href
+    return href.partition("#")[0] if href.startswith(("http://", "https://")) else None
+
+
+def without_session(url: str) -> str:
+    path, mark, query = url.partition("?")
+    return _without_parameters(_SESSION_IN_PATH.sub("", path) + mark + query, _SESSION_PARAMETER)
+
+
+def without_tracking(url: str) -> str:
+    return _without_parameters(url, _TRACKING)
+
+
+def _without_parameters(url: str, unwanted: re.Pattern[str]) -> str:
+    path, _, query = url.partition("?")
+    parameters = query.split("&")
+    kept = [parameter for parameter in parameters if not unwanted.match(parameter)]
+    if len(kept) == len(parameters):
+        return url
+    return f"{path}?{'&'.join(kept)}" if any(kept) else path
+
+
+def absolute(href: str, base: str | None = None) -> str | None:
+    """The http or https URL that a browser would request for `href`, or None."""
+    parsed = parse(href, parse(base) if base else None)
+    return web_address(parsed) if parsed else None
+
+
+def resolve(href: str, base: str | None = None) -> str | None:
+    """The URL under which the target of a link is stored: absolute, less session and tracking parameters."""
+    url = absolute(href, base)
+    return without_tracking(without_session(url)) if url else None
+
+
+def with_query_in(encoding: str, href: str) -> str:
+    """Browsers send a link's query in the encoding of its page, though its path in UTF-8."""
+    path, mark, query = href.partition("?")
+    escaped = quote(query.encode(encoding, "xmlcharrefreplace"), safe=_PRINTABLE_ASCII)
+    return path + mark + re.sub(r"&#(\d+);", r"%26%23\1%3B", escaped)
+
+
+def from_header(value: str) -> str:
+    """Escape a header's bytes (read as Latin-1) as they came, whatever encoding the server meant."""
+    return quote(value.encode("latin-1"), safe=_PRINTABLE_ASCII)
+
+
+def host_of(url: str) -> str:
+    """The name, with the port unless it is the default. Delays and scope go by this, across http and https."""
+    parts = url.split("/", 3)
+    return parts[2] if len(parts) > 2 and not parts[1] else ""
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", 8)]
+
+
+def name_of(host: str) -> str:
+    """A host without its port or brackets."""
+    return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
+
+
+def parse_seed(text: str) -> tuple[str, str | None]:
+    """Read an address as a person types it. Returns the URL, and its `user:password` if it has one."""
+    typed = text.strip().strip("<>\"'")
+    if "://" not in typed and ("@" in typed.partition("/")[0] or not _HAS_SCHEME.match(typed)):
+        host = re.split(r"[/?#]", typed.removeprefix("//"))[0].rpartition("@")[2]
+        scheme = "http" if _LOCAL_HOST.match(host) and not host.endswith(":443") else "https"
+        typed = f"{scheme}://{typed.removeprefix('//')}" if host and not host.endswith(":") else ""
+    parsed = parse(typed)
+    login = f"{unquote(parsed.username)}:{unquote(parsed.password)}" if parsed else ":"
+    url = web_address(parsed) if parsed else None
+    if not parsed or not url or not _HOST_NAME.match(parsed.hostname) or parsed.hostname in ("http", "https"):
+        shown = re.sub(r"[^/]*@", "", text.strip())[:200]
+        raise UsageError(f"{shown!r} is not a web address: write it like https://example.org/docs/.")
+    return without_tracking(url), None if login == ":" else login

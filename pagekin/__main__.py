@@ -1,0 +1,3 @@
+from pagekin._cli.main import main
+
+main()

@@ -1,0 +1,80 @@
+"""The `pagekin` program: its commands, and how errors become sentences and exit codes."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from analysis.errors import PagekinError, UsageError
+from pagekin._cli import evaluate, search
+from pagekin._cli.config import option_defaults
+from pagekin._cli.terminal import tell
+
+app = typer.Typer(
+    add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
+)
+
+# Commands, in the order of --help.
+app.command()(search.search)
+app.command()(evaluate.evaluate)
+app.command()(search.import_clicks)
+
+
+@app.callback(invoke_without_command=True)
+def _program(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read options from this file, not ./pagekin.toml.")
+    ] = None,
+) -> None:
+    """Crawl a site, see what kinds of pages it is made of, and search it."""
+    if version:
+        from importlib.metadata import version as installed
+
+        print(f"pagekin {installed('pagekin')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+    else:
+        context.default_map = option_defaults(config, context.command)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit code."""
+    log, warnings = logging.getLogger("pagekin"), _Warnings(logging.WARNING)
+    log.addHandler(warnings)
+    try:
+        code = app(list(arguments), prog_name="pagekin", standalone_mode=False)
+        sys.stdout.flush()
+        return code if isinstance(code, int) else 0
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "pagekin")
+        tell(f"Error: {error.format_message()} See `{command} --help`.")
+        return error.exit_code
+    except BrokenPipeError:  # `| head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (PagekinError, OSError) as error:
+        tell(f"Error: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    finally:
+        log.removeHandler(warnings)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    sys.exit(run(sys.argv[1:]))

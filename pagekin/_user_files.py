@@ -1,0 +1,156 @@
+"""Reading files as people really save them: gzipped or not, in any usual encoding, from any spreadsheet."""
+
+import codecs
+import csv
+import gzip
+import io
+import json
+import logging
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from analysis.errors import PagekinError
+from pagekin._defaults import StrPath
+
+log = logging.getLogger("pagekin")
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_INVISIBLE = "\ufeff\u200b\u00a0\x1a \t\r\n"
+_BAD_LINES_NAMED = 10
+_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# Bytes that are not UTF-8 are, nearly always, Windows' "ANSI".
+codecs.register_error("pagekin-windows-1252", _as_windows_1252)
+
+
+def _encoding_of(start: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if start.startswith(mark):
+            return encoding
+    if start[1::2].count(0) > len(start) // 4:
+        return "utf-16-le"
+    return "utf-16-be" if start[::2].count(0) > len(start) // 4 else "utf-8-sig"
+
+
+@contextmanager
+def _open_text(path: StrPath) -> Iterator[io.TextIOWrapper]:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            stream: Any = (
+                io.BufferedReader(gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            )
+            start = stream.peek(512)[:512]
+            if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+                raise PagekinError(f"{path} is a workbook or an archive: save it as CSV or plain text.")
+            with io.TextIOWrapper(stream, _encoding_of(start), "pagekin-windows-1252") as text:
+                yield text
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise PagekinError(f"{path} is a damaged gzip file ({error}): copy or save it again.") from error
+    except OSError as error:
+        raise PagekinError(f"{path} cannot be read ({error.strerror}): check the path.") from error
+
+
+def read_text(path: StrPath) -> str:
+    """The whole file, with `\\n` line ends."""
+    with _open_text(path) as text:
+        return text.read().rstrip("\x1a")
+
+
+def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
+    """Numbered, trimmed lines, without blank ones and those that begin with `#`."""
+    with _open_text(path) as text:
+        for number, line in enumerate(text, 1):
+            line = line.strip(_INVISIBLE)
+            if line and not line.startswith("#"):
+                yield number, line
+
+
+def read_table(path: StrPath) -> list[tuple[int, list[str]]]:
+    """The numbered rows of a CSV or TSV file, with trimmed cells.
+
+    Blank rows, comments, Excel's `sep=` line and columns that are empty throughout are dropped.
+    Title rows and the header are not: only the caller knows what a row of data looks like.
+    """
+    lines = read_text(path).split("\n")
+    declared = re.fullmatch(r'"?sep=(.)"?', lines[0].strip(_INVISIBLE.replace("\t", "")), re.IGNORECASE)
+    if declared:
+        lines[0] = ""
+    try:
+        delimiter = declared[1] if declared else max("\t;,|", key=lambda mark: _fit(lines[:200], mark))
+        rows = list(_rows(lines, delimiter))
+    except csv.Error as error:
+        raise PagekinError(f"{path} cannot be read as a table ({error}): save it as CSV.") from error
+    used = sorted({column for _, row in rows for column, cell in enumerate(row) if cell})
+    return [(number, [row[column] for column in used if column < len(row)]) for number, row in rows]
+
+
+def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        cells = [cell.strip(_INVISIBLE) for cell in row]
+        if any(cells) and not cells[0].startswith("#"):
+            yield reader.line_num, cells
+
+
+def _fit(lines: list[str], delimiter: str) -> int:
+    """How many rows the delimiter splits into the same number of cells. Ties go to the rarer mark."""
+    widths = Counter(len(row) for _, row in _rows(lines, delimiter))
+    return max((count for width, count in widths.items() if width > 1), default=0)
+
+
+def parse_number(cell: str) -> float | None:
+    """A finite number with a decimal point or comma; None for anything else."""
+    text = cell.strip(_INVISIBLE).replace("\u2212", "-")
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text.replace(",", "."))
+    return number if abs(number) != float("inf") else None
+
+
+class BadLines:
+    """Warns of a file's bad lines by number, without flooding the terminal."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.count = 0
+        self._path = path
+
+    def skip(self, number: int, reason: str) -> None:
+        self.count += 1
+        if self.count <= _BAD_LINES_NAMED:
+            log.warning(f"{self._path}, line {number}, was skipped: {reason.rstrip('.')}.")
+        elif self.count == _BAD_LINES_NAMED + 1:
+            log.warning(f"{self._path} has more bad lines, from line {number} on; they are skipped too.")
+
+
+def read_json_lines(path: StrPath, bad_lines: BadLines | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Numbered objects. An array with an object on each line reads the same."""
+    bad_lines = bad_lines or BadLines(path)
+    for number, line in read_lines(path):
+        if line in ("[", "]") or line.startswith("//"):
+            continue
+        try:
+            value = json.loads(line.rstrip(","), strict=False)
+        except (ValueError, RecursionError) as error:
+            bad_lines.skip(number, f"it is not JSON ({getattr(error, 'msg', 'nested too deeply')})")
+            continue
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, dict):
+                yield number, item
+            else:
+                bad_lines.skip(number, "it is not a JSON object")

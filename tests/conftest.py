@@ -1,0 +1,93 @@
+import os
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from crawler.importing import Document, add_documents
+from tests.loopback_site import Site
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+PROJECT = Path(__file__).parent.parent
+SHARED_DATA = Path(os.environ.get("PAGEKIN_TEST_DATA", PROJECT.parent / "shared" / "data")).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every program, so there a test may not skip for want of one."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and "Skipped: needs " in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _no_proxy(monkeypatch):
+    for name in "http_proxy", "https_proxy", "all_proxy":
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the outside test data is missing: set PAGEKIN_TEST_DATA")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def make_site():
+    sites = []
+
+    def make(*arguments, **options):
+        sites.append(Site(*arguments, **options))
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def site(make_site):
+    return make_site()
+
+
+@pytest.fixture
+def make_workspace(tmp_path):
+    """Takes {url: html}, or (url, html) and (url, html, label) tuples, or Documents. Returns the folder."""
+    numbers = count()
+
+    def make(pages, folder=None):
+        folder = folder or tmp_path / f"workspace-{next(numbers)}"
+        add_documents(folder, map(_document, pages.items() if isinstance(pages, dict) else pages))
+        return folder
+
+    return make
+
+
+def _document(page):
+    if isinstance(page, Document):
+        return page
+    url, html, *label = page
+    return Document(url, html.encode(), [("content-type", "text/html; charset=utf-8")], *label)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command in this process, in a temporary folder. Returns (exit code, stdout, stderr)."""
+    from pagekin._cli.main import run
+
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments):
+        capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        return code, *capsys.readouterr()
+
+    return invoke
