@@ -6,6 +6,7 @@ from crawler.limits import Limits
 from crawler.outcomes import Outcome, Refusal
 from crawler.page_reading import PRODUCT_TOKEN, PageReading, read_pages
 from crawler.records import Batch, Result
+from crawler.sitemaps import listed_urls
 from crawler.storage import blocks
 
 
@@ -20,6 +21,9 @@ def read_batch(results: list[Result], limits: Limits, agent: str = PRODUCT_TOKEN
             page.reading = reading
         else:
             page.outcome, page.detail, page.body = reading.outcome, reading.detail, b""
+    for sitemap in results:
+        if sitemap.outcome is Outcome.SITEMAP:
+            sitemap.listed, sitemap.body = listed_urls(sitemap.body, sitemap.target), b""
     return Batch(results, blocks.pack([page for page in pages if page.reading]))
 
 

@@ -58,6 +58,13 @@ FAILED = POSTPONED | {
     Outcome.REDIRECT_LOOP,
 }
 
+#: Left out by a rule or a limit. A run with other rules or limits queues these again.
+REFUSED = (
+    frozenset(Outcome)
+    - FAILED
+    - {Outcome.QUEUED, Outcome.STORED, Outcome.REDIRECT, Outcome.SITEMAP, Outcome.NOT_HTML}
+)
+
 
 class Refusal(Exception):
     """Ends one URL's visit with a named outcome."""

@@ -54,6 +54,7 @@ class Result:
     status: int | None = None
     detail: str | None = None
     redirect: str | None = None
+    retry_after: float | None = None
     headers: Headers = field(default_factory=list)
     body: bytes = b""
     truncated: bool = False
@@ -63,7 +64,7 @@ class Result:
     doc_id: str | None = None
     digest: int = 0
     reading: PageReading | None = None  # None for a page that is the same as its stored copy
-    listed: list[Discovery] = field(default_factory=list)  # by a sitemap, a feed or robots.txt
+    listed: list[Discovery] = field(default_factory=list)  # by a sitemap or a feed
 
 
 class Block(NamedTuple):

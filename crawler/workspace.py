@@ -17,10 +17,10 @@ from analysis.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
 from crawler import charsets, urls
 from crawler.headers import Headers, content_type_of
 from crawler.outcomes import Outcome
-from crawler.records import Kind
 from crawler.storage import blocks, recovery, schema
 from crawler.storage.folder import Folder, WorkspaceBusy
 from crawler.storage.page_files import Placed
+from crawler.storage.statements import REAL_URLS
 
 _CHUNK = 5000
 
@@ -60,8 +60,6 @@ class Visit(NamedTuple):
 _PAGE_COLUMNS = ", ".join(
     f"{'urls' if name in ('url', 'depth') else 'pages'}.{name}" for name in Page._fields
 )
-#: The URLs that belong to the site, as against a guess of ours that missed.
-REAL_URLS = f"(kind != {Kind.GUESSED_SITEMAP} OR outcome = '{Outcome.SITEMAP}')"
 
 
 class Workspace:

@@ -14,15 +14,67 @@ refuse_hidden_packages()
 _MODULES = {
     "PagekinError": "analysis.errors",
     "UsageError": "analysis.errors",
+    "crawl": "pagekin._crawling.crawl",
+    "crawl_async": "pagekin._crawling.crawl",
+    "CrawlResult": "pagekin._crawling.crawl",
+    "status": "pagekin._crawling.status",
+    "Status": "pagekin._crawling.status",
+    "HostStatus": "pagekin._crawling.status",
+    "ShadowStatus": "pagekin._crawling.status",
+    "CrawlProgress": "crawler.progress",
+    "search": "pagekin._search.searcher",
+    "Searcher": "pagekin._search.searcher",
+    "SearchHit": "pagekin._search.results",
+    "SearchResults": "pagekin._search.results",
+    "Topic": "pagekin._search.results",
+    "Stage": "ranking.request",
+    "RankerOptions": "ranking.options",
+    "record_click": "pagekin._search.usage",
+    "import_clicks": "pagekin._search.click_import",
+    "ImportedClicks": "pagekin._search.click_import",
+    "evaluate": "pagekin._search.evaluation",
+    "RankerComparison": "pagekin._search.evaluation",
+    "RankerScores": "pagekin._search.evaluation",
 }
 
 __all__ = [
+    "CrawlProgress",
+    "CrawlResult",
+    "HostStatus",
+    "ImportedClicks",
     "PagekinError",
+    "RankerComparison",
+    "RankerOptions",
+    "RankerScores",
+    "SearchHit",
+    "SearchResults",
+    "Searcher",
+    "ShadowStatus",
+    "Stage",
+    "Status",
+    "Topic",
     "UsageError",
+    "crawl",
+    "crawl_async",
+    "evaluate",
+    "import_clicks",
+    "record_click",
+    "search",
+    "status",
 ]
 
 if TYPE_CHECKING:
     from analysis.errors import PagekinError, UsageError
+    from crawler.progress import CrawlProgress
+    from pagekin._crawling.crawl import CrawlResult, crawl, crawl_async
+    from pagekin._crawling.status import HostStatus, ShadowStatus, Status, status
+    from pagekin._search.click_import import ImportedClicks, import_clicks
+    from pagekin._search.evaluation import RankerComparison, RankerScores, evaluate
+    from pagekin._search.results import SearchHit, SearchResults, Topic
+    from pagekin._search.searcher import Searcher, search
+    from pagekin._search.usage import record_click
+    from ranking.options import RankerOptions
+    from ranking.request import Stage
 else:
 
     def __getattr__(name: str) -> Any:

@@ -153,32 +153,38 @@ class Shadows:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self.named = named_shadows(folder)
+        self._named = named_shadows(folder)
         self._state = read_json(folder.synced)
         self._failing: set[Path] = set()
+        self._copy_seconds = 0.0
 
-    def sync(self, shadow: Folder) -> None:
-        entry = dict(self._state.get(str(shadow), {}))
+    def are_missing(self) -> bool:
+        return not self._folder.frontier_shadow.exists() or any(s.is_vacant() for s in self._named)
+
+    def pause(self, every: float) -> float:
+        """Seconds until the next sync: longer than asked once the frontier takes seconds to copy."""
+        return max(every, 20 * self._copy_seconds) if self._copy_seconds > 1 else every
+
+    def sync_all(self) -> None:
+        started = time.monotonic()
+        shadow_frontier(self._folder)
+        self._copy_seconds = time.monotonic() - started
+        for shadow in self._named:
+            self._sync(shadow)
+        if self._named:
+            with suppress(OSError):  # only `status` and a last-resort restore read it
+                write_json(self._folder.synced, self._state)
+
+    def _sync(self, shadow: Folder) -> None:
         try:
             sync_shadow(self._folder, shadow)
-            entry = {"synced_at": time.time(), "token": head_of(shadow.frontier).token}
+            self._state[str(shadow)] = {"synced_at": time.time(), "token": head_of(shadow.frontier).token}
             if shadow.path in self._failing:
                 self._failing.remove(shadow.path)
                 log.warning(f"The shadow {shadow} has caught up.")
         except (PagekinError, *STORAGE_ERRORS) as error:
-            entry["error"] = str(error)
+            reason = str(getattr(error, "strerror", None) or error).rstrip(".")
+            self._state.setdefault(str(shadow), {})["error"] = reason
             if shadow.path not in self._failing:
                 self._failing.add(shadow.path)
-                log.warning(f"The shadow {shadow} was not updated: {str(error).rstrip('.')}.")
-        self._state[str(shadow)] = entry
-
-    def save_state(self) -> None:
-        if self.named:
-            with suppress(OSError):  # only `status` and a last-resort restore read it
-                write_json(self._folder.synced, dict(self._state))
-
-    def sync_all(self) -> None:
-        shadow_frontier(self._folder)
-        for shadow in self.named:
-            self.sync(shadow)
-        self.save_state()
+                log.warning(f"The shadow {shadow} was not updated: {reason}.")

@@ -15,9 +15,6 @@ def _batch(*columns: str) -> str:
 
 ADD_HOSTS = f"INSERT INTO hosts (id, name) SELECT * FROM {_batch('id', 'name')}"
 
-REST_HOSTS = f"""
-UPDATE hosts SET rest_until = new.until FROM {_batch("name", "until")} AS new WHERE hosts.name = new.name"""
-
 ADD_BLOCKS = f"INSERT INTO blocks SELECT * FROM {_batch('first_row', 'pages', 'segment', 'start', 'length')}"
 
 _DISCOVERY = "host", "url", "depth", "kind", "hops", "suspect", "in_sitemap"
@@ -66,7 +63,22 @@ WITH RECURSIVE chain (start, url) AS (
     SELECT start, redirect FROM chain JOIN urls USING (url)
     WHERE outcome IN ('{Outcome.REDIRECT}', '{Outcome.REDIRECT_LOOP}')
 )
-SELECT json_group_array(start) FROM chain WHERE start = url"""
+SELECT json_group_array(json_array(url, redirect, hops)) FROM chain JOIN urls USING (url) WHERE start = url"""
+
+QUEUE_AGAIN = "UPDATE urls SET outcome = NULL, status = NULL, redirect = NULL, hops = ? WHERE url = ?"
+SET_OUTCOME = "UPDATE urls SET outcome = ? WHERE url = ?"
+
+#: The URLs that belong to the site, as against a guess of ours that missed.
+REAL_URLS = f"(kind != {Kind.GUESSED_SITEMAP} OR outcome = '{Outcome.SITEMAP}')"
+
+# Most rows are queued or stored, and counting those two apart spares a sort of the whole table.
+COUNT_OUTCOMES = f"""
+SELECT NULL, count(*) FROM urls INDEXED BY queue WHERE outcome IS NULL
+UNION ALL SELECT '{Outcome.STORED}', count(*) FROM urls WHERE outcome = '{Outcome.STORED}'
+UNION ALL SELECT outcome, count(*) FROM urls WHERE outcome != '{Outcome.STORED}' AND {REAL_URLS} GROUP BY 1"""
+
+HOSTS_WITH_WORK = """
+SELECT name FROM hosts WHERE EXISTS (SELECT 1 FROM urls WHERE host = hosts.id AND outcome IS NULL)"""
 
 
 def take(*, level_by_level: bool) -> str:

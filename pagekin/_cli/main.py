@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from analysis.errors import PagekinError, UsageError
-from pagekin._cli import evaluate, search
+from pagekin._cli import crawl, evaluate, search, status
 from pagekin._cli.config import option_defaults
 from pagekin._cli.terminal import tell
 
@@ -20,6 +20,8 @@ app = typer.Typer(
 )
 
 # Commands, in the order of --help.
+app.command()(crawl.crawl)
+app.command()(status.status)
 app.command()(search.search)
 app.command()(evaluate.evaluate)
 app.command()(search.import_clicks)

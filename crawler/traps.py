@@ -1,0 +1,117 @@
+"""Ends calendars, session ids, filter combinations and other endless runs of URLs.
+
+No URL is cut for its looks alone. Its family must have brought nothing new for many pages in a row (no
+new words, pictures or ways out), and it must have been found on such a page itself.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.charsets import decode
+from crawler.headers import content_type_of
+from crawler.records import Result, Target
+from crawler.trap_shapes import CALENDAR, CALENDAR_WORDS, CHAIN, SESSION, Family, family_of, runaway
+
+T = TypeVar("T")
+
+_WORD = re.compile(r"\b[^\W\d_]+\b")
+_NUMBER = re.compile(r"\d{1,18}")
+_CALENDAR_WORD = re.compile(CALENDAR_WORDS)
+_NEW_LETTERS = 30  # about a short sentence
+_SLIGHT = 0.05  # a page with only a new number or a word or two uses up this much patience
+_QUIET = 20  # after so many pages without new text, a family is no longer a way out of another
+_MAX_REMEMBERED = 200_000
+
+
+@dataclass(slots=True)
+class _Record:
+    unread: int  # pages to take on trust, since reading each would slow an honest site
+    dull: float = 0.0
+    quiet: int = 0
+    lively: int = 0
+
+
+@dataclass
+class Traps:
+    _records: dict[str, _Record] = field(default_factory=dict)
+    _seen: set[int] = field(default_factory=set)
+
+    def reason_to_cut(self, target: Target) -> str | None:
+        if reason := runaway(target.url):
+            return reason
+        family = family_of(target.url, target.depth) if target.suspect else None
+        record = self._records.get(family.key) if family else None
+        if not family or not record or record.dull < family.patience:
+            return None
+        if any(hash((family.key, part)) not in self._seen for part in family.parts):
+            return None
+        return f"an endless {family.kind}"
+
+    def is_dull(self, page: Result, new_links: list[str]) -> bool:
+        """Take note of a stored page. The links of a dull one are suspect."""
+        family = family_of(page.target.url, page.target.depth)
+        if family is None:
+            return False
+        if len(self._seen) + 4 * len(self._records) > _MAX_REMEMBERED:
+            self._seen.clear()
+            self._records.clear()
+        record = self._records.setdefault(family.key, _Record(unread=min(10, family.patience // 3)))
+        if self._new([(family.key, part) for part in family.parts]):
+            record.dull = record.quiet = 0
+            return False
+        if record.unread:
+            record.unread -= 1
+            return False
+        cost = self._cost(page, family)
+        if cost == 0:
+            record.dull = record.quiet = 0
+            record.lively += 1
+            record.unread = 20 if record.lively >= 5 else 0
+            return False
+        record.quiet, record.lively = record.quiet + 1, 0
+        linked = (family_of(link, page.target.depth + 1) for link in new_links)
+        others = [other for other in linked if other is None or other.key != family.key]
+        if any(map(self._is_way_out, others)):
+            record.dull = 0
+            return False
+        record.dull += _SLIGHT if others and family.kind == CHAIN else cost
+        return True
+
+    def _is_way_out(self, family: Family | None) -> bool:
+        if family is None:
+            return True
+        record = self._records.get(family.key)
+        return family.kind != SESSION and (record is None or record.quiet < _QUIET)
+
+    def _cost(self, page: Result, family: Family) -> float:
+        """0 for new text or pictures, 1 for nothing new. What merely echoes the URL is not new."""
+        tree = LexborHTMLParser(decode(page.body, content_type_of(page.headers)))
+        tree.strip_tags(["script", "style"])
+        text, url = tree.text(separator="\0").lower(), page.target.url.lower()
+        echoes = set(_WORD.findall(url))
+        runs = [
+            "".join(
+                word
+                for word in _WORD.findall(run)
+                if word not in echoes and not _CALENDAR_WORD.fullmatch(word)
+            )
+            for run in text.split("\0")
+        ]
+        letters = sum(map(len, self._new(runs)))
+        pictures = [source for node in tree.css("img") if "?" not in (source := node.attrs.get("src") or "")]
+        near = {int(number) + step for number in _NUMBER.findall(url) for step in (-1, 0, 1)}
+        numbers = {int(number) for number in _NUMBER.findall(text)} - near
+        if family.kind == CALENDAR:
+            numbers = {number for number in numbers if number > 53}  # days and weeks
+        new_numbers = self._new([(family.key, number) for number in numbers])
+        if self._new(pictures) or letters >= _NEW_LETTERS:
+            return 0
+        return _SLIGHT if letters or new_numbers else 1
+
+    def _new(self, items: list[T]) -> list[T]:
+        new = [item for item in dict.fromkeys(items) if hash(item) not in self._seen]
+        self._seen.update(map(hash, new))
+        return new

@@ -1,0 +1,102 @@
+"""`pagekin status`."""
+
+import json
+from dataclasses import asdict
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import pagekin
+from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, plain, print_table, suggest
+
+if TYPE_CHECKING:
+    from pagekin import Status
+
+_HOSTS_SHOWN = 10
+_FLAGS = {
+    "noindex": "marked noindex, and so left out of search",
+    "shell": "flagged as an empty JavaScript shell",
+    "truncated": "truncated: the answer ended early",
+    "unusable_links": "with unusable links",
+    "session_links": "with links whose session ids were cut",
+}
+
+
+class StatusFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+def status(
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    form: Annotated[
+        StatusFormat, typer.Option("--format", help="json lists every host.")
+    ] = StatusFormat.TABLE,
+) -> None:
+    """Counts by outcome and host, speed, and the age of each shadow. Works during a crawl."""
+    found = pagekin.status(workspace=workspace)
+    if form is StatusFormat.JSON:
+        print(json.dumps(asdict(found), default=str, indent=1))
+    else:
+        _print_status(found)
+    if found.queued and not found.running:
+        suggest("crawl", workspace)
+    else:
+        suggest("export pages --output pages.csv" if found.stored else "crawl URL", workspace)
+
+
+def _print_status(found: "Status") -> None:
+    from crawler.outcomes import Outcome
+
+    state = "being written to" if found.running else "unfinished" if found.queued else "finished"
+    speed = f", at {found.pages_per_second:,.1f} pages/s" if found.pages_per_second else ""
+    print(plain(f"{found.workspace}: {counted(found.stored, 'page')} stored; {state}{speed}."), end="\n\n")
+    print_table(
+        ["outcome", "URLs", "meaning"], [(o, n, Outcome(o).meaning) for o, n in found.outcomes.items()]
+    )
+    _print_flags(found)
+    if found.changes:
+        print(
+            "The latest refresh found "
+            + ", ".join(f"{n:,} {change}" for change, n in found.changes.items())
+            + "."
+        )
+    print()
+    hosts = [(host.host or "(none)", host.stored, host.queued, host.errors) for host in found.hosts]
+    print_table(["host", "stored", "queued", "errors"], hosts[:_HOSTS_SHOWN])
+    if len(hosts) > _HOSTS_SHOWN:
+        print(f"and {len(hosts) - _HOSTS_SHOWN:,} more")
+    print()
+    print_table(
+        ["shadow", "age"],
+        [(s.path, _age(s.age) + (f"; failing: {s.error}" if s.error else "")) for s in found.shadows],
+    )
+
+
+def print_leftovers(found: "Status") -> None:
+    """What a crawl did not store, and the pages that it flagged."""
+    others = [
+        f"{count:,} {outcome}"
+        for outcome, count in found.outcomes.items()
+        if outcome not in ("stored", "queued")
+    ]
+    if others:
+        print(f"Other URLs: {', '.join(others)}.")
+    _print_flags(found)
+
+
+def _print_flags(found: "Status") -> None:
+    for flag, count in found.flags.items():
+        print(f"{counted(count, 'page')} {_FLAGS[flag]}.")
+
+
+def _age(seconds: float | None) -> str:
+    if seconds is None:
+        return "never synced"
+    unit, size = next(
+        (unit, size)
+        for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+        if seconds >= 2 * size or size == 1
+    )
+    return f"{seconds / size:.0f} {unit}"

@@ -1,0 +1,99 @@
+"""`crawl`: fetch, and then cluster, index and report."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from analysis.errors import PagekinError
+from analysis.progress import Progress, no_progress
+from crawler import event_loop
+from crawler.failover import crawl_into
+from crawler.progress import CrawlProgress
+from crawler.workspace import Workspace
+from pagekin._crawling.seed_failures import seed_failures
+from pagekin._crawling.settings import CrawlSettings, make_plan
+from pagekin._crawling.status import Status, status
+from pagekin._defaults import WORKSPACE, StrPath
+
+if TYPE_CHECKING:
+    from pagekin import Clustering
+
+log = logging.getLogger("pagekin")
+
+_FAILED_SEEDS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class CrawlResult:
+    status: Status  # its `workspace` is a shadow if the crawl failed over to one
+    new_pages: int  # stored by this run
+    seconds: float  # spent fetching
+    clustering: "Clustering | None" = None  # these two are None without analysis
+    report: Path | None = None
+
+
+def crawl(
+    urls: str | Iterable[str] = (),
+    *,
+    workspace: StrPath = WORKSPACE,
+    analysis: bool = True,
+    watch: Callable[[CrawlProgress], None] | None = None,
+    progress: Progress = no_progress,
+    **settings: Unpack[CrawlSettings],
+) -> CrawlResult:
+    """Crawl from `urls`, or resume the workspace's crawl. Raises PagekinError if it ends with no page.
+
+    `watch` is called four times a second while fetching, and `progress` during the analysis.
+    """
+    result = event_loop.run(crawl_async(urls, workspace=workspace, analysis=False, watch=watch, **settings))
+    return _analysed(result, progress) if analysis else result
+
+
+async def crawl_async(
+    urls: str | Iterable[str] = (),
+    *,
+    workspace: StrPath = WORKSPACE,
+    analysis: bool = True,
+    watch: Callable[[CrawlProgress], None] | None = None,
+    progress: Progress = no_progress,
+    **settings: Unpack[CrawlSettings],
+) -> CrawlResult:
+    """`crawl` on the running event loop. When cancelled, it stores what has arrived and can be resumed."""
+    started_at, started = time.time(), time.monotonic()
+    plan = make_plan(urls, Path(workspace), settings)
+    folder = await crawl_into(Path(workspace), replace(plan, watch=watch) if watch else plan)
+    seconds = time.monotonic() - started
+    new_pages = await asyncio.to_thread(_review, folder, plan.options.seeds, started_at)
+    result = CrawlResult(await asyncio.to_thread(status, workspace=folder), new_pages, seconds)
+    return await asyncio.to_thread(_analysed, result, progress) if analysis else result
+
+
+def _review(folder: Path, seeds: tuple[str, ...], started_at: float) -> int:
+    """Tell of seeds that failed, and count the pages stored since `started_at`."""
+    with Workspace.open(folder) as workspace:
+        failures = list(islice(seed_failures(workspace, seeds), _FAILED_SEEDS_NAMED))
+        empty = not workspace.row_count
+        for failure in failures[empty:]:
+            log.warning(failure)
+        if empty:
+            raise PagekinError(failures[0] if failures else "No page was stored: `pagekin status` says why.")
+        [(count,)] = workspace.select("SELECT count(*) FROM pages WHERE fetched_at >= ?", started_at - 0.001)
+    return int(count)
+
+
+def _analysed(result: CrawlResult, progress: Progress) -> CrawlResult:
+    import pagekin
+    from pagekin._search.indexing import update_index
+
+    folder = result.status.workspace
+    if not result.status.stored:
+        return result
+    clustering = pagekin.cluster(workspace=folder, progress=progress)
+    with Workspace.open(folder) as workspace:
+        update_index(workspace, progress)
+    return replace(result, clustering=clustering)

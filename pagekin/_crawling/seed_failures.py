@@ -1,0 +1,50 @@
+"""Why a seed gave no page, as a sentence with the remedy."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from crawler.outcomes import Outcome
+from crawler.workspace import Workspace
+
+_CHECK_ADDRESS = "check the address and that the server is up"
+_REMEDIES = {
+    Outcome.ROBOTS_FORBIDDEN: "ask the site's owner, or if the site is yours, add --ignore-robots",
+    Outcome.ROBOTS_UNREACHABLE: "nothing may be fetched until robots.txt answers, so try again later",
+    Outcome.ASKED_TO_WAIT: "try again later, or raise --max-wait",
+    Outcome.TLS_ERROR: "try http://, or for a private certificate add --ca-bundle FILE or --insecure",
+    Outcome.DNS_ERROR: "check the spelling and your network",
+    Outcome.TIMEOUT: f"{_CHECK_ADDRESS}, or raise --timeout",
+    Outcome.NOT_HTML: "give the address of an HTML page or a sitemap",
+    Outcome.SITEMAP: "none of its pages was stored, so look at `pagekin status` and --scope",
+    Outcome.REDIRECT: "crawl the address where it leads",
+    Outcome.REDIRECT_LOOP: "give the address at which a browser ends",
+    Outcome.PRIVATE_ADDRESS: "add --allow-private if you trust the site",
+    Outcome.CONNECTION_ERROR: _CHECK_ADDRESS,
+    Outcome.HOST_DOWN: _CHECK_ADDRESS,
+    Outcome.BAD_RESPONSE: "check the address, and whether it should begin with https://",
+}
+_ENDS = f"""
+WITH RECURSIVE chain (seed, url, outcome, status, detail, redirect) AS (
+    SELECT url, url, outcome, status, detail, redirect FROM urls WHERE url IN (SELECT value FROM json_each(?))
+    UNION SELECT seed, urls.url, urls.outcome, urls.status, urls.detail, urls.redirect
+    FROM chain JOIN urls ON urls.url = chain.redirect WHERE chain.outcome = '{Outcome.REDIRECT}'
+) SELECT * FROM chain"""
+
+
+def seed_failures(workspace: Workspace, seeds: Sequence[str]) -> Iterator[str]:
+    ends = {seed: end for seed, *end in workspace.select(_ENDS, json.dumps(seeds))}
+    for seed, (url, word, status, detail, _) in ends.items():
+        outcome = Outcome(word or Outcome.QUEUED)
+        if outcome in (Outcome.STORED, Outcome.QUEUED) or (
+            outcome is Outcome.SITEMAP and workspace.row_count
+        ):
+            continue
+        remedy = _REMEDIES.get(outcome, "raise that limit")
+        if outcome is Outcome.HTTP_ERROR:
+            remedy = (
+                "give --auth, --cookie or --header if it needs a login"
+                if status in (401, 403)
+                else _CHECK_ADDRESS
+            )
+        where = seed if url == seed else f"{seed}, which leads to {url},"
+        yield f"{where} gave no page ({outcome.meaning}{f': {detail}' if detail else ''}); {remedy}."

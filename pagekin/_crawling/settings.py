@@ -1,0 +1,148 @@
+"""From the arguments of `crawl`, and what the workspace remembers, to a plan."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from logging import getLogger
+from pathlib import Path
+from typing import Any, TypedDict
+
+from analysis.errors import PagekinError, UsageError
+from crawler.credentials import Credentials, login_header, secret_headers
+from crawler.failover import Plan
+from crawler.http_client import tls_context
+from crawler.options import CrawlOptions
+from crawler.resuming import Revisits
+from crawler.storage.folder import Folder, read_json
+from crawler.urls import parse_seed
+from pagekin._crawling.seed_files import read_seeds
+from pagekin._defaults import StrPath
+
+log = getLogger("pagekin")
+
+
+class CrawlSettings(TypedDict, total=False):
+    """The options of `pagekin crawl`. One that is absent or None is as the workspace remembers it."""
+
+    seeds: StrPath | None
+    jobs: int | None
+    delay: float | None
+    per_host: int | None
+    max_pages: int | None
+    max_depth: int | None
+    scope: str | None
+    include: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+    sitemaps: bool | None
+    follow_traps: bool | None
+    ignore_robots: bool | None
+    allow_private: bool | None
+    user_agent: str | None
+    retries: int | None
+    max_wait: float | None
+    insecure: bool | None
+    ca_bundle: StrPath | None
+    shadows: StrPath | Iterable[StrPath] | None
+    shadow_every: float | None
+    timeout: float | None
+    max_body_bytes: int | None
+    max_nesting: int | None
+    max_elements: int | None
+    max_links: int | None
+    max_url_length: int | None
+    max_redirects: int | None
+    # These are for one run only.
+    refresh: bool | None
+    retry_failed: bool | None
+    forget: str | Iterable[str] | None
+    headers: Mapping[str, str] | None
+    cookies: Mapping[str, str] | None
+    auth: str | None
+    proxy: str | None
+
+
+def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSettings) -> Plan:
+    """Checks all that can be checked before anything is written."""
+    given = _given(settings)
+    typed = [parse_seed(url) for url in _several(urls)]
+    if "seeds" in given:
+        typed += read_seeds(given.pop("seeds"))
+    folder = Folder(workspace)
+    if not folder.is_vacant():
+        folder.identity()
+    earlier = CrawlOptions.load(folder)
+    seeds = [url for url, _ in typed] or list(earlier.seeds)
+    if not seeds:
+        raise UsageError(f"{folder} holds no crawl to resume: give a URL, as in `pagekin crawl example.org`.")
+    revisits = Revisits(bool(given.pop("refresh", False)), bool(given.pop("retry_failed", False)))
+    forget = _several(given.pop("forget", ()))
+    credentials = _credentials(given, seeds, typed)
+    if credentials:
+        given["had_credentials"] = True
+    elif earlier.had_credentials and "credentials" not in forget:
+        log.warning(
+            "This crawl began with credentials, which are never stored: give them again if the site needs them."
+        )
+    # Seeds that never gave a page were mistyped, most likely, and the new ones are the correction.
+    has_pages = folder.tag_counts.exists() and folder.tag_counts.stat().st_size > 0
+    given["seeds"] = tuple(dict.fromkeys([*(earlier.seeds if has_pages else ()), *seeds]))
+    options = earlier.updated(given, forget)
+    tls_context(options)
+    for shadow in set(options.shadows) - set(earlier.shadows):
+        _check_shadow(Folder(Path(shadow)), folder)
+    return Plan(options, credentials, revisits)
+
+
+def _several(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def _given(settings: CrawlSettings) -> dict[str, Any]:
+    for name in settings.keys() - CrawlSettings.__annotations__.keys():
+        close = get_close_matches(name, CrawlSettings.__annotations__, 1)
+        raise UsageError(
+            f"crawl() has no option {name!r}" + (f": did you mean {close[0]!r}?" if close else ".")
+        )
+    given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+    for name in given.keys() & {"include", "exclude"}:
+        given[name] = _several(given[name])
+    if "shadows" in given:
+        given["shadows"] = tuple(dict.fromkeys(map(_absolute, _several(given["shadows"]))))
+    if "ca_bundle" in given:
+        given["ca_bundle"] = _absolute(given["ca_bundle"])
+    return given
+
+
+def _absolute(path: StrPath) -> str:
+    return str(Path(path).expanduser().resolve())
+
+
+def _credentials(given: dict[str, Any], seeds: list[str], typed: list[tuple[str, str | None]]) -> Credentials:
+    credentials = Credentials(given.pop("proxy", None))
+    credentials.grant(
+        seeds, secret_headers(given.pop("headers", {}), given.pop("cookies", {}), given.pop("auth", None))
+    )
+    for url, login in typed:
+        if login:
+            credentials.grant([url], login_header(login))
+    return credentials
+
+
+def _check_shadow(shadow: Folder, folder: Folder) -> None:
+    home = folder.path.resolve()
+    if shadow.path == home and not folder.is_vacant():  # the same command, run again on the shadow itself
+        return
+    if shadow.path.is_relative_to(home) or home.is_relative_to(shadow.path):
+        raise UsageError(f"--shadow {shadow} overlaps the workspace: name a folder on another disk or share.")
+    try:
+        if shadow.is_vacant():
+            return
+        theirs = read_json(shadow.marker).get("id")
+    except OSError:  # a share that is away just now only warns
+        return
+    if theirs is None:
+        raise PagekinError(f"--shadow {shadow} holds something else: name a new or empty folder.")
+    if theirs != read_json(folder.marker).get("id"):
+        raise PagekinError(
+            f"--shadow {shadow} holds another crawl: go on with that one with `pagekin crawl -w {shadow}`, "
+            "or name a new folder."
+        )
