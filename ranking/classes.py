@@ -26,7 +26,8 @@ def kmeans_labels(points: Array, k: int) -> Array:
 def knn_classes(points: Array, labels: Array, neighbours: int = _NEIGHBOURS) -> Array:
     """Step 7: each point's class by the votes of the nearest others, a vote weighing 1 / distance.
 
-    A point has no vote of its own: at distance 0 it would always win, and nothing would be classified.
+    At distance 0 a point's own vote would always win. So it counts as its nearest neighbour's does, and
+    settles a tie: a point leaves its cluster only when it is outvoted.
     """
     if len(points) < 2:
         return labels
@@ -34,7 +35,12 @@ def knn_classes(points: Array, labels: Array, neighbours: int = _NEIGHBOURS) -> 
     np.fill_diagonal(distances, np.inf)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :neighbours]
     votes = 1 / np.maximum(np.take_along_axis(distances, nearest, axis=1), 1e-12)
-    return np.array([np.bincount(*pair).argmax() for pair in zip(labels[nearest], votes, strict=True)])
+    everyone = np.arange(len(points))
+    tally = np.zeros((len(points), labels.max() + 1))
+    np.add.at(tally, (everyone[:, None], labels[nearest]), votes)
+    tally[everyone, labels] += votes[:, 0] * (1 + 1e-9)
+    winners: Array = tally.argmax(axis=1)
+    return winners
 
 
 def class_places(classes: Array, relevancies: Array) -> Array:

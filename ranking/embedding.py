@@ -32,8 +32,7 @@ class Embedder:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        folder = Path(model).expanduser()
-        tokenizer_file, weights = _in_folder(folder) if folder.exists() else _from_hub(model)
+        tokenizer_file, weights = model_files(model)
         try:
             tokenizer = Tokenizer.from_file(str(tokenizer_file))
             tokenizer.truncation, tokenizer.padding = Truncation(_MOST_TOKENS), None
@@ -59,6 +58,12 @@ class Embedder:
         )
         vector: Array = output.reshape(-1, output.shape[-1]).mean(axis=0)
         return vector / max(float(np.linalg.norm(vector)), 1e-9)
+
+
+def model_files(model: str) -> tuple[Path, Path]:
+    """The tokenizer and the weights."""
+    folder = Path(model).expanduser()
+    return _in_folder(folder) if folder.exists() else _from_hub(model)
 
 
 def _in_folder(folder: Path) -> tuple[Path, Path]:

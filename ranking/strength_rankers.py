@@ -136,7 +136,7 @@ def by_classes(request: Request) -> Ranking:
         ),
         read.table(
             "Classes",
-            "The nearest other results vote for their clusters, by 1 / distance. Mean R places a class.",
+            "The nearest results vote for their clusters, by 1 / distance. Mean R places a class.",
             cluster=clusters,
             voted_class=voted,
             mean_R=[read.relevancies[voted == label].mean() for label in voted],

@@ -25,13 +25,13 @@ def _cache_file(workspace: Workspace, model: str) -> Path:
     return workspace.derived / f"embeddings-{text_key(model):016x}.sqlite"
 
 
-def is_prepared(workspace: Workspace, model: str) -> bool:
+def is_prepared(workspace: Workspace, index: Index, model: str) -> bool:
     """Whether the model has been used on this workspace, and few pages are left to embed."""
     path = _cache_file(workspace, model)
     if is_installed() and path.exists():
         with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as database:
             [(saved,)] = database.execute("SELECT count(*) FROM vectors")
-            return bool(len(workspace.rows()) - saved < _FEW_PAGES)
+            return bool(np.count_nonzero(np.bincount(index.originals[index.live])) - saved < _FEW_PAGES)
     return False
 
 

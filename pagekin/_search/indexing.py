@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from analysis.errors import PagekinError
 from analysis.progress import Progress, no_progress
-from crawler.urls import host_of
 from crawler.workspace import Workspace
-from pagekin._search.presenting import own_text
+from pagekin._search.presenting import document_of
 from pagekin._texts import PageTexts
 from ranking.index.array_file import Array
 from ranking.index.reader import Index
@@ -32,7 +33,7 @@ def update_index(workspace: Workspace, progress: Progress = no_progress) -> None
 def current_index(workspace: Workspace, texts: PageTexts, progress: Progress, share: float = 1) -> Index:
     """The workspace's index, brought up to date; or a temporary one of that share of its pages."""
     source = index_source(workspace, texts)
-    if share < 1:
+    if share < 1 and len(source.rows):
         rows = source.rows[: math.ceil(share * len(source.rows))]
         return _temporary_index(
             replace(source, rows=rows, row_count=int(rows[-1]) + 1, redirects=tuple), progress
@@ -57,22 +58,15 @@ def _temporary_index(source: Source, progress: Progress) -> Index:
 
 
 def index_source(workspace: Workspace, texts: PageTexts) -> Source:
-    """Each page's own text, without its template's."""
+    """Each page's own text, without its template's. Pages marked noindex are left out."""
 
     def documents(rows: Array) -> Iterator[Document]:
         for page, text in zip(workspace.pages(rows), texts.iterate(rows), strict=True):
-            yield Document(
-                page.row,
-                page.url,
-                host_of(page.url),
-                text.title,
-                own_text(text),
-                text.headings,
-                text.language,
-                text.anchors,
-            )
+            yield document_of(page.row, page.url, text)
 
-    return Source(texts.stamp, workspace.row_count, workspace.rows(), documents, lambda: redirects(workspace))
+    unwilling = [row for (row,) in workspace.select("SELECT row FROM pages WHERE noindex")]
+    rows = np.setdiff1d(workspace.rows(), unwilling, assume_unique=True)
+    return Source(texts.stamp, workspace.row_count, rows, documents, lambda: redirects(workspace))
 
 
 def redirects(workspace: Workspace) -> list[tuple[str, int]]:

@@ -79,7 +79,7 @@ def read_judgements(path: StrPath) -> dict[str, dict[str, int]]:
         grade = parse_number(row[columns[2]]) if len(row) > max(columns) else None
         if grade is None or not grade.is_integer() or not (row[columns[0]] and row[columns[1]]):
             raise PagekinError(
-                f"{path}, line {number}, is no judgement: write a query's id, a document's id and a whole grade."
+                f"{path}, line {number}, is no judgement: write a query, a document and a whole-number grade."
             )
         judgements[row[columns[0]]][row[columns[1]]] = int(grade)
     if not judgements:

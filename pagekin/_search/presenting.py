@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from crawler.page_text import Text
+from crawler.urls import host_of
 from pagekin._search.results import SearchHit
+from ranking.index.segment import Document
 from ranking.languages import language_of
 from ranking.request import Ranking, Stage, Wording
 from ranking.snippets import Span, snippet
@@ -18,6 +20,12 @@ def own_text(text: Text) -> str:
 
 def page_language(text: Text) -> str:
     return language_of(text.language, own_text(text))
+
+
+def document_of(row: int, url: str, text: Text) -> Document:
+    return Document(
+        row, url, host_of(url), text.title, own_text(text), text.headings, text.language, text.anchors
+    )
 
 
 def _name(url: str, title: str) -> str:

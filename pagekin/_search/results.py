@@ -34,6 +34,15 @@ class Topic:
 
 
 @dataclass(frozen=True)
+class FailedPage:
+    """A page that `rank` could not fetch. `outcome` is one of the crawler's."""
+
+    url: str
+    outcome: str
+    detail: str
+
+
+@dataclass(frozen=True)
 class SearchResults:
     """The hits, best first. It can be iterated, indexed and measured like a list of them."""
 
@@ -46,6 +55,7 @@ class SearchResults:
     notice: str | None = None
     topics: tuple[Topic, ...] = ()
     stages: tuple[Stage, ...] = ()
+    failed: tuple[FailedPage, ...] = ()
 
     def __iter__(self) -> Iterator[SearchHit]:
         return iter(self.hits)

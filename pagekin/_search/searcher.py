@@ -84,7 +84,7 @@ class Searcher:
         """The rankers that can answer promptly. `hybrid` is among them once it has been used here."""
         from pagekin._search.embeddings import is_prepared
 
-        ready = is_prepared(self._pages.workspace, str(self._options.model))
+        ready = is_prepared(self._pages.workspace, self._pages.index, str(self._options.model))
         return [name for name in RANKERS if name != "hybrid" or ready]
 
     def search(
@@ -216,7 +216,7 @@ def _check(ranker: str, limit: int, offset: int) -> None:
 
 def _notice(request: Request, ranking: Ranking) -> str:
     if not request.index.page_count:
-        return "The workspace holds no pages yet: crawl a site or import some first."
+        return "The workspace holds no pages yet, or only ones marked noindex: crawl a site or import some."
     if ranking.total:
         return f"The results end at number {ranking.total:,}: go back to an earlier page of them."
     if not request.words and not request.list_all:

@@ -1,5 +1,6 @@
 """A workspace as of one moment, with all that rankers ask of it."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.errors import UsageError
+from analysis.errors import PagekinError, UsageError
 from analysis.progress import Progress
 from crawler.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
@@ -22,6 +23,8 @@ from ranking.request import Wording
 if TYPE_CHECKING:
     from pagekin._search.embeddings import PageEmbeddings
 
+log = logging.getLogger("pagekin")
+
 
 class Snapshot:
     """Opening one brings the texts and the index up to date. A `share` keeps to the first pages."""
@@ -34,6 +37,7 @@ class Snapshot:
             self.clustering = load_clustering(self.workspace)
             self.close = opened.pop_all().close
         self._progress = progress
+        self._clicks_readable = True
         self._names: dict[int, str] = {}
         self._link_ranks: Array | None = None
         self._embeddings: dict[str, PageEmbeddings] = {}
@@ -81,9 +85,12 @@ class Snapshot:
         return self._link_ranks
 
     def clicks(self, text: str) -> Mapping[int, int]:
-        return {
-            row: count for row, count in clicks_for(self.workspace, text).items() if row < self.index.size
-        }
+        try:
+            clicks = clicks_for(self.workspace, text) if self._clicks_readable else {}
+        except PagekinError as error:  # a search is still worth having without them
+            log.warning(str(error))
+            self._clicks_readable, clicks = False, {}
+        return {row: count for row, count in clicks.items() if row < self.index.size}
 
     def closeness(self, text: str, options: RankerOptions) -> Array:
         from pagekin._search.embeddings import PageEmbeddings

@@ -178,7 +178,7 @@ def test_duplicates_are_one_result_but_all_stand_in_a_run(make_workspace):
 def test_a_word_in_the_menu_does_not_match_every_page(make_workspace):
     menu = '<nav><a href="/0">Home</a> <a href="/1">Recipes</a></nav>'
     pages = {
-        f"http://a.test/{n}": f"<title>Page {n}</title>{menu}<main><p>{f'Sentence number {n} is here. ' * 9}</p></main>"
+        f"http://a.test/{n}": f"<title>Page {n}</title>{menu}<main>{f'Sentence {n} is here. ' * 12}</main>"
         for n in range(8)
     }
     assert urls(pagekin.search("recipes", workspace=make_workspace(pages))) == ["a.test/1"]
@@ -303,3 +303,9 @@ def test_an_index_that_cannot_be_kept_is_made_elsewhere(workspace, caplog):
 @pytest.mark.parametrize("ranker", OFFLINE_RANKERS)
 def test_an_empty_workspace_says_so(make_workspace, ranker):
     assert "no pages yet" in pagekin.search('"green tea"', workspace=make_workspace({}), ranker=ranker).notice
+
+
+def test_a_page_marked_noindex_is_not_found(make_workspace):
+    hidden = '<meta name="robots" content="noindex"><title>Milk</title>milk'
+    workspace = make_workspace(PAGES | {"http://tea.test/hidden": hidden})
+    assert urls(pagekin.search("milk", workspace=workspace)) == ["tea.test/black"]

@@ -55,10 +55,12 @@ def test_kmeans_finds_three_groups_or_as_many_as_there_are():
     assert classes.kmeans_labels(np.zeros((2, 4)), 3).tolist() == [0, 0]
 
 
-def test_one_near_neighbour_outvotes_two_far_ones():
-    # For the first point, class 1 has 1/1 and class 0 has 1/3 + 1/4.
-    points, labels = np.array([[0.0], [1], [3], [4]]), np.array([0, 1, 0, 0])
-    assert classes.knn_classes(points, labels).tolist() == [1, 0, 0, 0]
+def test_a_point_changes_class_only_when_near_neighbours_outvote_it():
+    # The first point's own vote is 1. Class 1 has 1/1 + 1/1.5, and class 0 gains 1/10, or 1/1.25 when nearer.
+    labels = np.array([0, 1, 1, 0])
+    assert classes.knn_classes(np.array([[0], [1], [1.5], [-10]]), labels)[0] == 1
+    assert classes.knn_classes(np.array([[0], [1], [1.5], [-1.25]]), labels)[0] == 0
+    assert classes.knn_classes(np.array([[0.0], [1], [5]]), np.arange(3)).tolist() == [0, 1, 2]
 
 
 def test_classes_are_placed_by_mean_relevancy():
