@@ -14,6 +14,16 @@ refuse_hidden_packages()
 _MODULES = {
     "PagekinError": "analysis.errors",
     "UsageError": "analysis.errors",
+    "cluster": "pagekin._clustering.running",
+    "features": "pagekin._clustering.feature_ranking",
+    "classify": "pagekin._clustering.classifying",
+    "rename_cluster": "pagekin._clustering.continuity",
+    "Classification": "pagekin._clustering.results",
+    "Cluster": "pagekin._clustering.results",
+    "Clustering": "pagekin._clustering.results",
+    "Match": "pagekin._clustering.results",
+    "ClusterEvaluation": "analysis.cluster_evaluation",
+    "FeatureScore": "analysis.feature_scores",
     "crawl": "pagekin._crawling.crawl",
     "crawl_async": "pagekin._crawling.crawl",
     "CrawlResult": "pagekin._crawling.crawl",
@@ -35,13 +45,29 @@ _MODULES = {
     "evaluate": "pagekin._search.evaluation",
     "RankerComparison": "pagekin._search.evaluation",
     "RankerScores": "pagekin._search.evaluation",
+    "import_pages": "pagekin._exchange.importing",
+    "ImportResult": "pagekin._exchange.importing",
+    "export": "pagekin._exchange.exporting",
+    "ExportResult": "pagekin._exchange.exporting",
+    "demo": "pagekin._demo.running",
+    "rank": "pagekin._search.reranking",
+    "FailedPage": "pagekin._search.results",
 }
 
 __all__ = [
+    "Classification",
+    "Cluster",
+    "ClusterEvaluation",
+    "Clustering",
     "CrawlProgress",
     "CrawlResult",
+    "ExportResult",
+    "FailedPage",
+    "FeatureScore",
     "HostStatus",
+    "ImportResult",
     "ImportedClicks",
+    "Match",
     "PagekinError",
     "RankerComparison",
     "RankerOptions",
@@ -54,23 +80,42 @@ __all__ = [
     "Status",
     "Topic",
     "UsageError",
+    "classify",
+    "cluster",
     "crawl",
     "crawl_async",
+    "demo",
     "evaluate",
+    "export",
+    "features",
     "import_clicks",
+    "import_pages",
+    "rank",
     "record_click",
+    "rename_cluster",
     "search",
     "status",
 ]
 
 if TYPE_CHECKING:
+    from analysis.cluster_evaluation import ClusterEvaluation
     from analysis.errors import PagekinError, UsageError
+    from analysis.feature_scores import FeatureScore
     from crawler.progress import CrawlProgress
+    from pagekin._clustering.classifying import classify
+    from pagekin._clustering.continuity import rename_cluster
+    from pagekin._clustering.feature_ranking import features
+    from pagekin._clustering.results import Classification, Cluster, Clustering, Match
+    from pagekin._clustering.running import cluster
     from pagekin._crawling.crawl import CrawlResult, crawl, crawl_async
     from pagekin._crawling.status import HostStatus, ShadowStatus, Status, status
+    from pagekin._demo.running import demo
+    from pagekin._exchange.exporting import ExportResult, export
+    from pagekin._exchange.importing import ImportResult, import_pages
     from pagekin._search.click_import import ImportedClicks, import_clicks
     from pagekin._search.evaluation import RankerComparison, RankerScores, evaluate
-    from pagekin._search.results import SearchHit, SearchResults, Topic
+    from pagekin._search.reranking import rank
+    from pagekin._search.results import FailedPage, SearchHit, SearchResults, Topic
     from pagekin._search.searcher import Searcher, search
     from pagekin._search.usage import record_click
     from ranking.options import RankerOptions

@@ -11,7 +11,19 @@ from typing import Annotated
 import typer
 
 from analysis.errors import PagekinError, UsageError
-from pagekin._cli import crawl, evaluate, search, status
+from pagekin._cli import (
+    classify,
+    cluster,
+    crawl,
+    demo,
+    evaluate,
+    export,
+    features,
+    importing,
+    rank,
+    search,
+    status,
+)
 from pagekin._cli.config import option_defaults
 from pagekin._cli.terminal import tell
 
@@ -20,11 +32,18 @@ app = typer.Typer(
 )
 
 # Commands, in the order of --help.
+app.command()(demo.demo)
 app.command()(crawl.crawl)
+app.command("import")(importing.import_pages)
 app.command()(status.status)
+app.command()(cluster.cluster)
+app.command()(features.features)
+app.command()(classify.classify)
 app.command()(search.search)
+app.command()(rank.rank)
 app.command()(evaluate.evaluate)
 app.command()(search.import_clicks)
+app.command()(export.export)
 
 
 @app.callback(invoke_without_command=True)

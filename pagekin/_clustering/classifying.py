@@ -1,0 +1,141 @@
+"""`classify`: the cluster of a page that was not clustered, or none."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from analysis.arrays import Points, at_most, members_by_label
+from analysis.errors import PagekinError, UsageError
+from analysis.neighbours import Vote, distances_between, vote, widest_gap
+from analysis.sites import fits_site
+from analysis.structure_bits import Bits, structure_distances
+from analysis.template_model import fits_template
+from crawler.outcomes import Refusal
+from crawler.page_reading import PageReading, read_page
+from crawler.workspace import Workspace
+from pagekin._clustering.options import AUTO, Options
+from pagekin._clustering.results import Classification
+from pagekin._clustering.spaces import page_space
+from pagekin._clustering.stored import StoredClustering, required_clustering
+from pagekin._defaults import WORKSPACE, StrPath
+
+_KNOWN_PAGES = 2000  # of each cluster
+_REACH = 1.5  # times the widest gap between a cluster's own pages
+_WEB_ADDRESS = re.compile(
+    r"https?://|(?:[\w-]+\.)+(?!x?html?\b)(?:[a-z]{2,}|\d+)(?::\d+)?(?:/|$)", re.IGNORECASE
+)
+
+
+def classify(
+    pages: StrPath | Iterable[StrPath],
+    *,
+    workspace: StrPath = WORKSPACE,
+    neighbours: int = 5,
+    delay: float = 1.0,
+) -> tuple[Classification, ...]:
+    """Place URLs and HTML files in the workspace's clusters, by the vote of their nearest neighbours.
+
+    A URL that the workspace holds is read from there; others are fetched, `delay` seconds apart on a host.
+    """
+    given = [
+        str(page)
+        for page in ([pages] if isinstance(pages, str) or not isinstance(pages, Iterable) else pages)
+    ]
+    if neighbours < 1:
+        raise UsageError(f"--neighbours is {neighbours}: make it 1 or more.")
+    with Workspace.open(Path(workspace)) as opened:
+        judge = _Judge(opened, required_clustering(opened), neighbours)
+        readings = dict(_read(opened, given, delay))
+        return tuple(
+            Classification(page, None, error=reading)
+            if isinstance(reading, str)
+            else judge.place(page, reading)
+            for page, reading in ((page, readings[page]) for page in given)
+        )
+
+
+def _read(workspace: Workspace, pages: list[str], delay: float) -> Iterator[tuple[str, PageReading | str]]:
+    """Each page's vectors, or why there are none."""
+    remote = {}
+    for page in pages:
+        url = page if "://" in page else f"https://{page}"
+        if not _is_file(page) and (stored := workspace.find(page) or workspace.find(url)):
+            vectors = workspace.tag_counts()[stored.row], workspace.structure()[stored.row]
+            yield page, PageReading(*(vector.tobytes() for vector in vectors))
+        elif _WEB_ADDRESS.match(page) and not _is_file(page):
+            remote[page] = page
+        else:
+            yield page, _read_file(page)
+    if remote:
+        from crawler.fetch_list import fetch_pages
+
+        for page, fetched in zip(remote, fetch_pages(list(remote), delay=delay), strict=True):
+            if fetched.html is None:
+                yield page, f"not fetched ({fetched.detail or fetched.outcome})"
+            else:
+                yield page, _reading(fetched.html.encode(errors="replace"), "text/html; charset=utf-8")
+
+
+def _is_file(page: str) -> bool:
+    try:
+        return Path(page).expanduser().is_file()
+    except (OSError, ValueError, RuntimeError):  # too long for a file name, for one
+        return False
+
+
+def _read_file(path: str) -> PageReading | str:
+    try:
+        body = Path(path).expanduser().read_bytes()
+        body = gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body
+    except (OSError, EOFError, zlib.error) as error:
+        return f"cannot be read ({getattr(error, 'strerror', None) or error})"
+    if not re.search(rb"<\0{0,3}[A-Za-z!]", body) or body.startswith(
+        (b"%PDF", b"\x89PNG", b"\xff\xd8", b"PK\3\4")
+    ):
+        return "not HTML"
+    return _reading(body, "")
+
+
+def _reading(body: bytes, content_type: str) -> PageReading | str:
+    try:
+        return read_page("http://page.invalid/", body, content_type)
+    except Refusal as refusal:
+        return f"cannot be read ({refusal})"
+
+
+class _Judge:
+    def __init__(self, workspace: Workspace, stored: StoredClustering, neighbours: int) -> None:
+        if not stored.clusters:
+            raise PagekinError("The clustering has no clusters to choose from: run `pagekin cluster` again.")
+        self._workspace, self._neighbours = workspace, neighbours
+        self._options = Options(**stored.options)
+        self._clusters = {cluster.id: cluster for cluster in stored.clusters}
+        members = members_by_label(stored.result.labels).values()
+        known = np.concatenate([at_most(_KNOWN_PAGES, positions) for positions in members])
+        self._rows, self._labels = stored.rows[known], stored.result.labels[known]
+        self._bits: Bits = np.asarray(workspace.structure()[self._rows])
+        if self._options.method != AUTO:
+            self._space = page_space(workspace, stored.rows, self._options)
+            self._points = self._space.points[known]
+
+    def place(self, page: str, reading: PageReading) -> Classification:
+        bits = np.frombuffer(reading.structure, np.uint8)[None]
+        if self._options.method == AUTO:
+            winner = vote(structure_distances(bits, self._bits), self._labels, self._neighbours)
+            fits_in = fits_site if self._options.level == "site" else fits_template
+            fits = fits_in(bits, self._bits[self._labels == winner.label])
+        else:
+            point = self._space.locate(np.frombuffer(reading.tag_counts, np.uint32)[None], bits)
+            winner = vote(distances_between(point, self._points)[0], self._labels, self._neighbours)
+            fits = self._within_reach(winner, self._points[self._labels == winner.label])
+        [nearest] = self._workspace.pages([int(self._rows[winner.nearest])])
+        return Classification(page, self._clusters[winner.label] if fits else None, winner.share, nearest.url)
+
+    def _within_reach(self, winner: Vote, members: Points) -> bool:
+        # A cluster of equal pages has no gaps to go by, so a tenth of the whole spread is always near.
+        spread = float(np.sqrt(self._points.var(axis=0).sum()))
+        return winner.distance <= max(_REACH * widest_gap(members), spread / 10, 1e-6)

@@ -1,0 +1,144 @@
+"""From labels to clusters that a person can read: names, URL patterns, examples, markup and selectors."""
+
+import html
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.arrays import NOISE, Indices, Labels, at_most, members_by_label
+from analysis.progress import Progress
+from analysis.structure_bits import Bits, used_columns, weighted_points
+from crawler.structure import Token, structure_tokens
+from crawler.urls import host_of
+from crawler.workspace import Workspace
+from pagekin._clustering.markup import Markup
+from pagekin._clustering.names import Clues, made_distinct, name_clusters
+from pagekin._clustering.results import Cluster
+from pagekin._clustering.url_patterns import best_pattern, path_of
+
+EXACT_PATTERN_PAGES = 20_000
+_SAMPLE_PAGES = 150
+_EXAMPLES = 5
+_PARSED_PAGES, _TITLED_PAGES = 2, 10
+_MANY_CLUSTERS = 200
+_TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Study:
+    """What was read of one cluster. Its pages are positions in the run."""
+
+    id: int
+    members: Indices
+    sample: Indices  # the most typical first
+    host: str | None
+    tokens: set[Token]
+    titles: list[str]
+
+
+def describe_clusters(
+    workspace: Workspace, urls: Sequence[str], labels: Labels, *, by_host: bool, progress: Progress
+) -> list[Cluster]:
+    """The largest first. With `by_host`, a cluster is set apart only from the others of its host."""
+    pages = _Pages(workspace, urls)
+    members = members_by_label(labels)
+    many = len(members) > _MANY_CLUSTERS
+    studies: dict[str | None, list[_Study]] = defaultdict(list)
+    for done, (cluster, positions) in enumerate(members.items()):
+        progress("reading examples", done, len(members))
+        study = pages.study(cluster, positions, briefly=many and len(positions) < _TITLED_PAGES)
+        studies[study.host if by_host or many else None].append(study)
+    clusters: list[Cluster] = []
+    for host, rivals in studies.items():
+        progress("describing clusters", len(clusters), len(members))
+        clusters += pages.set_apart(rivals, pages.of_host(host), labels)
+    clusters.sort(key=lambda cluster: (-cluster.size, cluster.id))
+    names = made_distinct([cluster.name for cluster in clusters], [cluster.host for cluster in clusters])
+    return [replace(cluster, name=name) for cluster, name in zip(clusters, names, strict=True)]
+
+
+def host_numbers(urls: Sequence[str]) -> tuple[list[str], Labels]:
+    """The hosts, and each URL's position among them."""
+    numbers: dict[str, int] = {}
+    of_url = np.fromiter(
+        (numbers.setdefault(host_of(url), len(numbers)) for url in urls), np.int64, len(urls)
+    )
+    return list(numbers), of_url
+
+
+class _Pages:
+    def __init__(self, workspace: Workspace, urls: Sequence[str]) -> None:
+        self._workspace, self._urls = workspace, urls
+        self._rows, self._structure = workspace.rows(), workspace.structure()
+        self._hosts, self._host_of = host_numbers(urls)
+        self._by_host = dict(zip(self._hosts, members_by_label(self._host_of).values(), strict=True))
+
+    def of_host(self, host: str | None) -> Indices:
+        return self._by_host[host] if host else np.arange(len(self._urls))
+
+    def study(self, cluster: int, members: Indices, *, briefly: bool) -> _Study:
+        sample = at_most(_SAMPLE_PAGES, members)
+        bits = self._bits(sample)
+        points = weighted_points(bits, used_columns(bits))
+        typical = sample[np.argsort(-(points @ points.mean(axis=0)).round(5), kind="stable")]
+        parsed = typical[: 1 if briefly else _PARSED_PAGES].tolist()
+        titled = list(dict.fromkeys([*parsed, *at_most(2 if briefly else _TITLED_PAGES, members).tolist()]))
+        sources = [self._workspace.html(page) for page in self._workspace.pages(self._rows[titled])]
+        tokens = set.intersection(*map(structure_tokens, sources[: len(parsed)]))
+        host, count = Counter(self._host_of[members].tolist()).most_common(1)[0]
+        own_host = self._hosts[host] if count == len(members) else None
+        return _Study(cluster, members, typical, own_host or None, tokens, list(map(_title, sources)))
+
+    def set_apart(self, studies: list[_Study], around: Indices, labels: Labels) -> list[Cluster]:
+        markup = self._markup(studies, around[labels[around] == NOISE])
+        marks = [markup.marks(number) for number in range(len(studies))]
+        clues = [
+            Clues(self._paths(s.sample[:: 1 + len(s.sample) // 40]), s.titles, m)
+            for s, m in zip(studies, marks, strict=True)
+        ]
+        clusters = []
+        paths_of: dict[str | None, tuple[Indices, list[str]]] = {}
+        for number, (study, name) in enumerate(zip(studies, name_clusters(clues), strict=True)):
+            neighbours = self.of_host(study.host)
+            if study.host not in paths_of:
+                chosen = at_most(EXACT_PATTERN_PAGES, neighbours)
+                paths_of[study.host] = labels[chosen], self._paths(chosen)
+            owners, paths = paths_of[study.host]
+            others = [paths[at] for at in np.flatnonzero(owners != study.id).tolist()]
+            own, size = self._paths(at_most(EXACT_PATTERN_PAGES, study.members)), len(study.members)
+            cluster = Cluster(
+                id=study.id,
+                name=name,
+                size=size,
+                host=study.host,
+                pattern=best_pattern(own, others, size, len(neighbours) - size),
+                examples=tuple(self._urls[position] for position in study.sample[:_EXAMPLES]),
+                markup=tuple(marks[number]),
+                selector=markup.selector(number),
+            )
+            clusters.append(cluster)
+        return clusters
+
+    def _markup(self, studies: list[_Study], outliers: Indices) -> Markup:
+        samples = [at_most(_SAMPLE_PAGES, outliers), *(study.sample for study in studies)]
+        sizes = np.array([len(outliers), *(len(study.members) for study in studies)])
+        lengths = np.array([len(sample) for sample in samples])
+        owners = np.repeat(np.arange(-1, len(studies)), lengths)
+        weights = np.repeat(sizes / np.maximum(lengths, 1), lengths)
+        return Markup(
+            self._bits(np.concatenate(samples)), owners, weights, [study.tokens for study in studies]
+        )
+
+    def _bits(self, positions: Indices) -> Bits:
+        return np.asarray(self._structure[self._rows[positions]])
+
+    def _paths(self, positions: Indices) -> list[str]:
+        return [path_of(self._urls[position]) for position in positions.tolist()]
+
+
+def _title(source: str) -> str:
+    found = _TITLE.search(source)
+    return " ".join(html.unescape(found[1]).split()) if found else ""

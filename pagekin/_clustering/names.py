@@ -1,0 +1,125 @@
+"""Readable, distinct names for clusters, from the words in their URLs, titles and class names."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_TITLE_BREAK = re.compile(r"[^\w\s'’&.]|[\d_]|\.\s")
+_LONGEST = 40
+_GOOD_ENOUGH = 0.3
+#: Words that say nothing about a kind of page.
+_EMPTY = frozenset(
+    """
+    a an and asp aspx by cgi col container content contents div for from htm html http https in inner is jsp
+    lg md of on outer page php row sm the to with wrap wrapper www xhtml xs
+    """.split()  # noqa: SIM905
+)
+# A URL or a body class is written to say what a page is; a title or another class often does too.
+_URL, _ROOT_CLASS, _TITLE, _CLASS = 1.0, 0.95, 0.85, 0.55
+
+
+@dataclass(frozen=True)
+class Clues:
+    paths: Sequence[str]
+    titles: Sequence[str]
+    #: Tokens, and how much more often the cluster has them than others.
+    marks: dict[str, float]
+
+
+def name_clusters(clusters: Sequence[Clues]) -> list[str]:
+    """A name for each of one site's clusters. Where two want the same name, the better fit gets it."""
+    in_urls = _distinctive([clues.paths for clues in clusters], _path_phrases)
+    in_titles = _distinctive([clues.titles for clues in clusters], _title_phrases)
+    offers = []
+    for number, clues in enumerate(clusters):
+        scored = [(_URL * score, phrase) for phrase, score in in_urls[number].items()]
+        scored += [(_TITLE * score, phrase) for phrase, score in in_titles[number].items()]
+        scored += _class_phrases(clues.marks)
+        offers += [
+            (-round(score, 1), -min(phrase.count(" "), 3), -score, phrase, number) for score, phrase in scored
+        ]
+    names: dict[int, str] = {}
+    taken = set()
+    for score, _, _, phrase, number in sorted(offers):
+        if -score >= _GOOD_ENOUGH and number not in names and phrase.casefold() not in taken:
+            names[number] = phrase
+            taken.add(phrase.casefold())
+    return [_shortened(names.get(number) or _by_example(clues)) for number, clues in enumerate(clusters)]
+
+
+def made_distinct(names: Sequence[str], hosts: Sequence[str | None]) -> list[str]:
+    """Equal names get their host, and then a number."""
+    hosts_of: dict[str, set[str | None]] = {}
+    for name, host in zip(names, hosts, strict=True):
+        hosts_of.setdefault(name.casefold(), set()).add(host)
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name, host in zip(names, hosts, strict=True):
+        wanted = candidate = f"{name} ({host})" if host and len(hosts_of[name.casefold()]) > 1 else name
+        while seen[candidate.casefold()]:
+            seen[wanted.casefold()] += 1
+            candidate = f"{wanted} {seen[wanted.casefold()]}"
+        seen[candidate.casefold()] += 1
+        distinct.append(candidate)
+    return distinct
+
+
+def _distinctive(
+    clusters: Sequence[Sequence[str]], phrases_of: Callable[[str], Iterable[str]]
+) -> list[dict[str, float]]:
+    """For each cluster, the phrases of its texts: scored 1 if all its texts have one and no others do."""
+    shares = []
+    everywhere: dict[str, float] = {}
+    for texts in clusters:
+        counts = Counter(phrase for text in texts for phrase in set(phrases_of(text)))
+        shares.append({phrase: count / len(texts) for phrase, count in counts.items()})
+        for phrase, share in shares[-1].items():
+            everywhere[phrase] = everywhere.get(phrase, 0) + share
+    return [
+        {
+            phrase: share * (share / everywhere[phrase]) ** 0.7
+            for phrase, share in own.items()
+            if share > 0.5 and (len(clusters) == 1 or everywhere[phrase] < 0.9 * len(clusters))
+        }
+        for own in shares
+    ]
+
+
+def _path_phrases(path: str) -> Iterable[str]:
+    for segment in re.split(r"[/?&=]", unquote(path)):
+        words = _WORD.findall(re.sub(r"[0-9a-f]{8,}", " ", segment).lower())
+        if words != ["index", "html"]:
+            yield from _runs(words)
+
+
+def _title_phrases(title: str) -> Iterable[str]:
+    for part in _TITLE_BREAK.split(title[:200]):
+        yield from _runs([word for word in part.replace(". ", " ").split() if _WORD.search(word)])
+
+
+def _runs(words: list[str]) -> Iterable[str]:
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + 4, len(words)) + 1):
+            if words[start].lower() not in _EMPTY and words[end - 1].lower() not in _EMPTY:
+                yield " ".join(words[start:end])
+
+
+def _class_phrases(marks: dict[str, float]) -> Iterable[tuple[float, str]]:
+    for place, (token, lift) in enumerate(marks.items()):
+        if named := re.fullmatch(r"(\w+)[.#]([^>]+)(?:>\w+)?", token):
+            spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", named[2]).lower()
+            if phrase := " ".join(word for word in _WORD.findall(spaced) if word not in _EMPTY):
+                yield (_ROOT_CLASS if named[1] == "body" else _CLASS - 0.05 * place) * lift, phrase
+
+
+def _by_example(clues: Clues) -> str:
+    title = next(filter(None, clues.titles), "")
+    example = re.split(r"\s[|·—–-]\s", title)[0] or unquote(clues.paths[0])
+    return f"like {example}" if example else "pages"
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST else name[: _LONGEST - 1].rstrip() + "…"

@@ -1,0 +1,140 @@
+"""The workspace's clustering: the latest run, in one derived file that is replaced whole."""
+
+import json
+import uuid
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from analysis.arrays import NOISE, Indices, Labels
+from analysis.cluster_evaluation import ClusterEvaluation
+from analysis.errors import PagekinError
+from crawler.workspace import Workspace
+from pagekin._clustering.results import Cluster, Clustering, Match
+from pagekin._output_files import open_output
+
+#: The label of a row that the run did not see: it was retired by then, or has been stored since.
+UNCLUSTERED = -2
+_FILE = "clustering.npz"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class StoredClustering:
+    result: Clustering
+    #: The rows that were clustered, ascending: `result.labels` runs beside them.
+    rows: Indices
+    #: The fields of `Options`, as resolved.
+    options: dict[str, Any]
+    row_count: int
+    #: Differs from run to run. Renaming a cluster leaves it.
+    stamp: str
+
+    @cached_property
+    def labels(self) -> Labels:
+        """A cluster id, `NOISE` or `UNCLUSTERED` for every row of the workspace."""
+        labels = np.full(self.row_count, UNCLUSTERED)
+        labels[self.rows] = self.result.labels
+        return labels
+
+    @property
+    def clusters(self) -> tuple[Cluster, ...]:
+        return self.result.clusters
+
+    @property
+    def outliers(self) -> Indices:
+        """The rows in no cluster."""
+        return np.flatnonzero(self.labels == NOISE)
+
+    def cluster_of(self, row: int) -> int | None:
+        """None if the row is not clustered yet, -1 for noise."""
+        label = int(self.labels[row]) if row < self.row_count else UNCLUSTERED
+        return None if label == UNCLUSTERED else label
+
+    def renamed(self, names: dict[int, str]) -> "StoredClustering":
+        clusters = tuple(
+            replace(cluster, name=names.get(cluster.id, cluster.name)) for cluster in self.clusters
+        )
+        return replace(self, result=replace(self.result, clusters=clusters))
+
+
+def new_clustering(workspace: Workspace, result: Clustering, options: dict[str, Any]) -> StoredClustering:
+    return StoredClustering(result, workspace.rows(), options, workspace.row_count, uuid.uuid4().hex)
+
+
+def save_clustering(workspace: Workspace, stored: StoredClustering) -> None:
+    result = asdict(replace(stored.result, labels=np.empty(0, np.int64)))
+    del result["labels"]
+    record = {"format": _FORMAT, "result": result, "options": stored.options, "stamp": stored.stamp}
+    text = np.frombuffer(json.dumps(record).encode(), np.uint8)
+    save_arrays(workspace.derived / _FILE, record=text, rows=stored.rows, labels=stored.result.labels)
+
+
+def load_clustering(workspace: Workspace) -> StoredClustering | None:
+    """None if there is none, or none that can be read: it is derived, so the next run makes it again."""
+    arrays = load_arrays(workspace.derived / _FILE)
+    try:
+        record, rows = json.loads(arrays["record"].tobytes()), arrays["rows"]
+        if record["format"] != _FORMAT:
+            return None
+        result = _result(record["result"], arrays["labels"])
+    except (KeyError, ValueError):
+        return None
+    row_count = max(workspace.row_count, int(rows[-1]) + 1)  # a run may be newer than this snapshot
+    return StoredClustering(result, rows, record["options"], row_count, record["stamp"])
+
+
+def required_clustering(workspace: Workspace) -> StoredClustering:
+    if stored := load_clustering(workspace):
+        return stored
+    raise PagekinError(f"{workspace.folder} has not been clustered yet: run `pagekin cluster` first.")
+
+
+def save_arrays(path: Path, **arrays: Any) -> None:
+    with _derived_file(path) as file:
+        np.savez(file, **arrays)
+
+
+def load_arrays(path: Path) -> dict[str, Any]:
+    """Empty if the file is missing or damaged."""
+    try:
+        with path.open("rb") as file, np.load(file) as arrays:
+            return dict(arrays)
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        return {}
+
+
+@contextmanager
+def _derived_file(path: Path) -> Iterator[Any]:
+    try:
+        with open_output(path, binary=True) as file:
+            yield file
+    except PagekinError as error:
+        reason = getattr(error.__cause__, "strerror", None)
+        raise PagekinError(
+            f"{path} cannot be written ({reason}): check the disk and its permissions."
+        ) from error
+
+
+def _result(record: dict[str, Any], labels: Labels) -> Clustering:
+    evaluation = record["evaluation"]
+    if evaluation:  # JSON's keys are strings
+        table = {name: {int(key): n for key, n in row.items()} for name, row in evaluation["table"].items()}
+        evaluation = ClusterEvaluation(**evaluation | {"table": table})
+    clusters = tuple(map(_cluster, record["clusters"]))
+    return Clustering(**_frozen(record) | {"clusters": clusters, "evaluation": evaluation, "labels": labels})
+
+
+def _cluster(record: dict[str, Any]) -> Cluster:
+    matches = {name: record[name] and Match(**record[name]) for name in ("pattern", "selector")}
+    return Cluster(**_frozen(record) | matches)
+
+
+def _frozen(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
