@@ -62,6 +62,12 @@ class TemplateModel:
         shares = _shares(pages, templates)
         self._always, self._ever = weights * (shares >= _ALWAYS), weights * (shares > _NEVER)
 
+    @classmethod
+    def of(cls, bits: Bits, labels: Labels) -> "TemplateModel":
+        """From pages whose templates are numbered from 0, with no gaps. At least one must not be noise."""
+        known = labels != NOISE
+        return cls(bits[known], labels[known], labels[known])
+
     def place(self, bits: Bits) -> Placement:
         closest = np.zeros(len(bits), np.int64)
         shared, known = np.zeros((2, len(bits)), np.float32)
@@ -76,8 +82,7 @@ class TemplateModel:
 
 def fits_template(page: Bits, members: Bits) -> bool:
     """Whether one page, as an array of one row, could be another of these pages."""
-    together = np.zeros(len(members), np.int64)
-    return bool(TemplateModel(members, together, together).place(page).fits()[0])
+    return bool(TemplateModel.of(members, np.zeros(len(members), np.int64)).place(page).fits()[0])
 
 
 def fit_sample(bits: Bits, evidence: Evidence) -> tuple[Labels, Labels]:
