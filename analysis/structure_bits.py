@@ -5,7 +5,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.arrays import Indices, Points
+from analysis.arrays import Indices, Labels, Points, members_by_label
 from analysis.vector_layout import PART_STARTS, STRUCTURE_BYTES
 
 Bits = NDArray[np.uint8]
@@ -54,6 +54,11 @@ def weighted_points(bits: Bits, columns: Indices) -> Shares:
     lengths = np.sqrt(np.maximum(total_weight(bits), 1e-12))
     points: Shares = unpack(bits, columns) * np.sqrt(BIT_WEIGHTS[columns]) / lengths[:, None]
     return points
+
+
+def token_shares(pages: Shares, labels: Labels) -> Shares:
+    """For each label in order, the share of its unpacked pages that has each token."""
+    return np.array([pages[rows].mean(axis=0) for rows in members_by_label(labels).values()])
 
 
 def structure_distances(page: Bits, others: Bits) -> Points:

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from analysis.arrays import NOISE, Indices, Labels, at_most, chunks, members_by_label, numbered_by_size
 from analysis.progress import Progress, no_progress
 from analysis.structure_bits import Bits, fingerprints
-from analysis.template_merging import EVIDENCE, Evidence
-from analysis.template_model import TemplateModel, fit_sample
+from analysis.template_evidence import EVIDENCE, Evidence
+from analysis.template_fitting import fit_sample
+from analysis.template_model import TemplateModel
 
 _SAMPLE_PAGES = 1500
-_MOST_COPIES = 30  # more pages with the very same tokens would only crowd others out of the sample
+_MOST_COPIES = 100  # more pages with the very same tokens would only crowd others out of the sample
 _DOUBTFUL_PAGES = 400
 _MOST_ROUNDS = 4
 _SMALLEST_HOST = 3

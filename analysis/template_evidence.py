@@ -1,0 +1,51 @@
+"""When two groups of pages are two templates.
+
+Similarity alone cannot say: two templates of one site may share 95% of their markup, and two articles in one
+template half of it. What tells them apart is the shape of the difference. Content and optional parts (a
+table, comments, a pager) only add markup, so one group has what the other lacks. Another template replaces
+markup, so each group has something that the other hardly ever has.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.arrays import Indices
+from analysis.structure_bits import Shares
+
+_LEAST_SHARE = 0.005  # of a page's markup: on a large page, one or two tokens mean less
+_ADDED = 0.8  # markup that is only added makes another template when it comes to this much of the rest
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How much markup of its own, in token weights, each of two groups needs to be a template apart."""
+
+    #: A token is one group's own when the other has it at most this many times as often.
+    rarity: float = 0.3
+    least: float = 0.6
+    #: Groups that vary within differ by chance, so this share of a group's variance is needed as well.
+    for_variety: float = 0.25
+    #: So do small groups: this share of a page's markup, divided by the smaller group's pages.
+    for_few_pages: float = 0.125
+
+    def separation(self, a: Shares, b: Shares, pages: Indices, weights: Shares) -> Shares:
+        """The evidence found over the evidence needed: 1 or more means two templates.
+
+        Rows of `a` and `b` hold the share of a group's pages that has each token; `pages` is the size of the
+        smaller group in each pair.
+        """
+        gap = np.abs(a - b)
+        strength = gap * np.sqrt(gap)  # a token on all of a group's pages says more than two on half
+        own_a = (strength * (b <= self.rarity * a)) @ weights
+        own_b = (strength * (a <= self.rarity * b)) @ weights
+        markup = np.maximum(np.minimum(a @ weights, b @ weights), self.least)
+        variety = np.where(own_a < own_b, (a * (1 - a)) @ weights, (b * (1 - b)) @ weights)
+        by_chance = self.for_variety * variety + (_LEAST_SHARE + self.for_few_pages / pages) * markup
+        replaced = np.minimum(own_a, own_b) / (self.least + by_chance)
+        added = np.maximum(own_a, own_b) / (_ADDED * markup * (1 + 1 / pages))
+        separation: Shares = np.maximum(replaced, added)
+        return separation
+
+
+EVIDENCE = Evidence()
