@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from crawler.page_layout import Layout, one_line
+from crawler.page_layout import Layout
+from crawler.text_walk import tag_ids
 
 #: Fewer different pages than this cannot tell a template's text from a coincidence.
 FEWEST_PAGES = 3
 # Links and whole sentences rarely recur by chance. Short plain lines do: "In stock", "Closed", "3".
 _DISTINCT_SHARE = 0.35
-_SHORT_SHARE = 0.75
+_CONSTANT_SHARE = 0.75
 _SHORT = 40
 # Text in these places labels or is the content, even when it is a link and other pages have it too.
-_CONTENT_PLACES = "h1, h2, h3, h4, h5, h6, p, pre, code, dt, dd, th, td:not(:has(div, table, ul)), li"
+_CONTENT_PLACES = tag_ids("h1 h2 h3 h4 h5 h6 p pre dt dd th td li")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,28 +36,28 @@ class Sample:
 
     @classmethod
     def of(cls, layout: Layout) -> Self:
-        pairs = list(zip(layout.lines, layout.link_lengths, strict=True))
-        linked = {line for line, links in pairs if line and links >= 0.8 * len(line)}
+        walk = layout.walk
+        pairs = list(zip(walk.lines, walk.link_lengths, strict=True))
+        linked = {line for line, links in pairs if links >= 0.8 * len(line)}
         controls = linked - {line for line, links in pairs if links < 0.8 * len(line)}
-        controls -= {one_line(node.text()) for node in layout.tree.css(_CONTENT_PLACES)}
-        return cls(frozenset(filter(None, layout.lines)), frozenset(linked), frozenset(controls))
+        for box, (tag, start, end, first_inside) in enumerate(walk.boxes):
+            if tag in _CONTENT_PLACES and (first_inside == box or end - start == 1):
+                controls.difference_update(walk.lines[start:end])
+        return cls(frozenset(walk.lines), frozenset(linked), frozenset(controls))
 
 
 def learn_boilerplate(templates: Iterable[Iterable[Sample]]) -> Boilerplate:
     """Learn from some pages of each of one site's templates."""
     groups = [set(pages) for pages in templates]
     everything = set[Sample]().union(*groups)
-    repeated = set[str]().union(*map(_repeated_lines, [*groups, everything]))
+    repeated, constant = set[str](), set[str]()
+    for pages in [*groups, everything]:
+        linked = set[str]().union(*(page.linked for page in pages))
+        for line, count in Counter(line for page in pages for line in page.lines).items():
+            share = count / len(pages) if count >= FEWEST_PAGES else 0
+            if share >= _CONSTANT_SHARE:
+                constant.add(line)
+            elif share >= _DISTINCT_SHARE and (line in linked or len(line) > _SHORT):
+                repeated.add(line)
     in_content = set[str]().union(*(page.lines - page.controls for page in everything))
-    return Boilerplate(frozenset(repeated), frozenset(repeated - in_content))
-
-
-def _repeated_lines(pages: set[Sample]) -> set[str]:
-    counts = Counter(line for page in pages for line in page.lines)
-    linked = set[str]().union(*(page.linked for page in pages))
-    return {
-        line
-        for line, count in counts.items()
-        if count >= FEWEST_PAGES
-        and count >= len(pages) * (_DISTINCT_SHARE if line in linked or len(line) > _SHORT else _SHORT_SHARE)
-    }
+    return Boilerplate(frozenset(repeated | constant), frozenset(constant - in_content))

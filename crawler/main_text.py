@@ -8,78 +8,124 @@ labels which every page repeats ("Parameters", a table's header) stay with what 
 With no boilerplate learned every line counts as the page's own, and links and names in the markup decide.
 """
 
+from operator import attrgetter
+
 from crawler.boilerplate import Boilerplate
 from crawler.page_layout import Layout
-from crawler.page_parts import Measures, Part, named_as_content, named_as_furniture
+from crawler.page_parts import PageParts, Part
 
 _PROSE = 80  # a line with this many characters outside links is a sentence, not a label
-_LINK_WEIGHT = 0.25
-_DOMINANT = 0.6
+_LABEL = 20
+_DOMINANT = 0.6  # the share of a box's weight that makes one part of it the bulk
 _DEEPEST = 60
-_FLOW_TAGS = frozenset(
-    {"blockquote", "dl", "figure", "h1", "h2", "h3", "h4", "h5", "h6", "ol", "p", "pre", "table", "ul"}
-)
 
 
 def main_lines(layout: Layout, boilerplate: Boilerplate) -> list[str]:
-    """The layout's lines, with an empty one in place of each that is not the page's own."""
-    if layout.tree.body is None:
-        return layout.lines
-    pruning = _Pruning(layout, boilerplate)
+    """The page's lines, with an empty one in place of each that is not its own."""
+    lines = layout.walk.lines
+    if len(lines) <= 1:
+        return lines
+    pruning = _Pruning(layout, boilerplate.repeated)
     if pruning.is_a_copy():
-        pruning = _Pruning(layout, Boilerplate())
+        pruning = _Pruning(layout, frozenset())
     kept = pruning.run()
-    return kept if any(kept) else layout.lines
+    if not boilerplate.controls.isdisjoint(kept):
+        kept = ["" if line in boilerplate.controls else line for line in kept]
+    return kept if any(kept) else lines
 
 
 class _Pruning:
-    def __init__(self, layout: Layout, boilerplate: Boilerplate) -> None:
-        self._layout = layout
-        self._controls = boilerplate.controls
-        self._count = Measures(layout, boilerplate.repeated)
-        self._page = Part(layout.tree.body, 0, len(layout.lines))
-        self._learned = self._count.own(self._page) < self._count.size(self._page)
-        self._headline = _headline(layout, boilerplate.repeated)
-        self._kept = list(layout.lines)
+    def __init__(self, layout: Layout, repeated: frozenset[str]) -> None:
+        self._walk = layout.walk
+        self._parts = PageParts(layout.walk, repeated)
+        self._page = self._parts.page
+        self._learned = self._page.own < self._page.size
+        self._headline = _headline(layout, repeated)
+        self._kept = list(layout.walk.lines)
 
     def is_a_copy(self) -> bool:
-        """Whether the page shares even its headline and its prose with others, as near-identical pages do."""
+        """Whether the page shares even its headline and prose with others, as near-identical pages do."""
         if self._headline is not None or not self._learned:
             return False
-        pairs = zip(self._layout.lines, self._layout.link_lengths, strict=True)
-        prose = sum(len(line) for line, links in pairs if len(line) - links >= _PROSE)
-        return self._count.own(self._page) <= 0.2 * prose
+        pairs = zip(self._walk.lines, self._walk.link_lengths, strict=True)
+        return self._page.own <= 0.2 * sum(len(line) for line, links in pairs if len(line) - links >= _PROSE)
 
     def run(self) -> list[str]:
-        self._approach(self._page, 0)
-        return (
-            ["" if line in self._controls else line for line in self._kept] if self._controls else self._kept
-        )
+        whole = self._page
+        for _ in range(_DEEPEST):
+            parts = self._parts.split(whole)
+            if not parts:
+                break
+            core = self._core(parts)
+            if len(parts) == 1 or self._is_the_content(core, parts, whole):
+                for part in parts:
+                    if part is not core:
+                        self._judge_outside(part, 0)
+            else:
+                self._trim_edges(parts, core)
+                # A box with the headline and very little else is still worth entering.
+                is_sparse = core.holds(self._headline) and not self._is_flow(core)
+                self._clean(parts, core, whole, _DEEPEST if is_sparse else 0)
+                if not is_sparse:
+                    break
+            whole = core
+        return self._kept
 
-    def _approach(self, whole: Part, depth: int) -> None:
-        """Go down towards the content from outside it."""
-        parts = self._count.split(whole)
-        if not parts or depth > _DEEPEST:
+    def _core(self, parts: list[Part]) -> Part:
+        """The part that most looks like the content."""
+        if len(parts) == 1:
+            return parts[0]
+        return max(sorted(parts, key=attrgetter("weight"), reverse=True)[:4], key=self._standing)
+
+    def _standing(self, part: Part) -> float:
+        if self._parts.named_as_content(part):
+            return 4 * part.weight
+        if not part.holds(self._headline) and self._parts.named_as_furniture(part):
+            return part.weight / 5
+        return part.weight
+
+    def _is_flow(self, part: Part) -> bool:
+        """Whether the part is a piece of running text, as opposed to a box that holds such pieces."""
+        if part.end - part.start == 1:
+            return True
+        return self._parts.has_flow_tag(part) and not self._parts.is_layout_table(part, self._headline)
+
+    def _is_the_content(self, core: Part, parts: list[Part], whole: Part) -> bool:
+        """Whether one box holds the content, so that its neighbours are outside it."""
+        if self._is_flow(core):
+            return False
+        if self._headline is not None and core.holds(self._headline):
+            after_headline = self._parts.measure(self._headline + 1, core.end)
+            return after_headline.weight >= _PROSE or self._parts.named_as_content(core)
+        if whole.holds(self._headline) or core.weight < _DOMINANT * whole.weight:
+            return False
+        return not any(part.plain and self._parts.has_flow_tag(part) for part in parts if part is not core)
+
+    def _judge_outside(self, part: Part, depth: int) -> None:
+        page = self._page
+        has_prose = part.plain >= _PROSE and self._parts.longest_plain(part) >= _PROSE
+        is_all_new = self._learned and part.own == part.size
+        if not part.own:
+            self._drop(part)
+        elif self._parts.named_as_furniture(part):
+            if not (has_prose and (is_all_new or part.plain > 0.4 * page.plain)):
+                self._drop(part)
+        elif has_prose or part.plain > 0.3 * page.plain:
+            if part.plain < 0.7 * part.size and depth < _DEEPEST:
+                for each in self._parts.split(part):
+                    self._judge_outside(each, depth + 1)
+        elif is_all_new and part.own > 0.3 * page.own:
             return
-        core = self._core(parts)
-        if len(parts) == 1 or self._is_the_content(core, parts, whole):
-            for part in parts:
-                if part is not core:
-                    self._judge_outside(part, depth)
-            self._approach(core, depth + 1)
-        else:
-            self._trim_edges(parts, core)
-            self._clean(parts, core, whole, depth)
-            if core.holds(self._headline) and not self._is_flow(core):  # a page with very little on it
-                self._approach(core, depth + 1)
+        elif part.plain < 0.5 * part.size or (part.own < part.size and part.linked):
+            self._drop(part)
 
     def _clean(self, parts: list[Part], core: Part, whole: Part, depth: int) -> None:
         """Take the furniture out of one level of the content, and go on into the boxes that may hold more."""
         head = next((part for part in parts if part.holds(self._headline)), None)
         for part in parts:
-            if part is head or (part is core and self._weight(core) >= _DOMINANT * self._weight(whole)):
-                inner = [] if self._is_flow(part) or depth > _DEEPEST else self._count.split(part)
-                if inner:
+            if part is head or (part is core and core.weight >= _DOMINANT * whole.weight):
+                if depth < _DEEPEST and not self._is_flow(part):
+                    inner = self._parts.split(part)
                     self._clean(inner, self._core(inner), part, depth + 1)
             elif part is core:
                 continue
@@ -88,81 +134,26 @@ class _Pruning:
             elif self._is_furniture(part) or (head and self._is_side_column(part, core)):
                 self._drop(part)
 
-    def _core(self, parts: list[Part]) -> Part:
-        """The part that most looks like the content."""
-        return max(sorted(parts, key=self._weight, reverse=True)[:4], key=self._standing)
-
-    def _standing(self, part: Part) -> float:
-        if named_as_content(part):
-            return 4 * self._weight(part)
-        if named_as_furniture(part) and not part.holds(self._headline):
-            return self._weight(part) / 5
-        return self._weight(part)
-
-    def _weight(self, part: Part) -> float:
-        own, plain = self._count.own(part), self._count.plain(part)
-        # Repeated text counts only to break a tie between parts that have nothing of their own.
-        return plain + _LINK_WEIGHT * (own - plain) + min(1.0, (self._count.size(part) - own) / 1000)
-
-    def _is_flow(self, part: Part) -> bool:
-        """Whether the part is a piece of running text, as opposed to a box that holds such pieces."""
-        if part.node is None or part.end - part.start == 1:
-            return True
-        if part.node.tag == "table":  # one that holds the headline or another table is there for layout
-            return not (part.holds(self._headline) or part.node.css_first("table table"))
-        return part.node.tag in _FLOW_TAGS
-
-    def _is_the_content(self, core: Part, parts: list[Part], whole: Part) -> bool:
-        """Whether one box holds the content, so that its neighbours are outside it."""
-        if self._is_flow(core):
-            return False
-        if self._headline is not None and core.holds(self._headline):
-            after_headline = Part(None, self._headline + 1, core.end)
-            return named_as_content(core) or self._weight(after_headline) >= _PROSE
-        if whole.holds(self._headline) or self._weight(core) < _DOMINANT * self._weight(whole):
-            return False
-        return not any(
-            part.node and part.node.tag in _FLOW_TAGS and self._count.plain(part) for part in parts
-        )
-
-    def _judge_outside(self, part: Part, depth: int) -> None:
-        count = self._count
-        size, own, plain = count.size(part), count.own(part), count.plain(part)
-        has_prose = count.longest_plain(part) >= _PROSE
-        is_all_new = self._learned and own == size
-        if named_as_furniture(part):
-            if not (has_prose and (is_all_new or plain > 0.4 * count.plain(self._page))):
-                self._drop(part)
-        elif has_prose or plain > 0.3 * count.plain(self._page):
-            if plain < 0.7 * size and depth < _DEEPEST:
-                for each in count.split(part):
-                    self._judge_outside(each, depth + 1)
-        elif is_all_new and own > 0.3 * count.own(self._page):
-            return
-        elif plain < 0.5 * size or (own < size and count.linked(part)):
-            self._drop(part)
-
     def _is_furniture(self, part: Part) -> bool:
         """Inside the content, the markup's word alone is not enough."""
-        count = self._count
-        size, own, plain = count.size(part), count.own(part), count.plain(part)
+        is_thin = part.plain < 0.5 * part.size
         if not self._learned:
-            return (plain < 0.5 * size or count.longest_plain(part) < 3 * _PROSE) and named_as_furniture(part)
-        if not own and count.linked(part) > 0.7 * size > 20:
+            is_thin = is_thin or self._parts.longest_plain(part) < 3 * _PROSE
+        elif not part.own and part.linked > 0.7 * part.size > _LABEL:
             return True
-        return plain < 0.5 * size and (own < size or not plain) and named_as_furniture(part)
+        elif part.plain and part.own == part.size:
+            return False
+        return is_thin and self._parts.named_as_furniture(part)
 
     def _is_side_column(self, part: Part, core: Part) -> bool:
         """A box of links under repeated headings, after a box of prose: "Related", "Most read"."""
-        count = self._count
-        size = count.size(part)
-        if size < 2 * _PROSE or part.start < core.start or self._is_flow(part) or self._is_flow(core):
-            return False
         return (
-            count.own(part) < size - 20
-            and count.linked(part) > 0.5 * size
-            and count.longest_plain(part) < _PROSE
-            and count.linked(core) < 0.4 * count.size(core)
+            part.start > core.start
+            and part.linked > 0.5 * part.size > _PROSE
+            and part.size - part.own > _LABEL
+            and core.linked < 0.4 * core.size
+            and self._parts.longest_plain(part) < _PROSE
+            and not (self._is_flow(part) or self._is_flow(core))
         )
 
     def _trim_edges(self, parts: list[Part], core: Part) -> None:
@@ -171,23 +162,21 @@ class _Pruning:
         before = [] if any(part.holds(self._headline) for part in parts) else parts[:at]
         for edge in (before, parts[:at:-1]):
             for part in edge:
-                if not self._is_edging(part):
+                if part.holds(self._headline) or not (self._is_furniture(part) or self._is_edging(part)):
                     break
                 self._drop(part)
 
     def _is_edging(self, part: Part) -> bool:
-        count = self._count
-        size, linked = count.size(part), count.linked(part)
-        if part.holds(self._headline):
-            return False
-        if self._is_furniture(part):
-            return True
         if not self._learned:
-            return linked > 0.6 * size and size < 0.3 * count.size(self._page) and not self._is_flow(part)
-        if count.own(part) > 0.3 * size or count.longest_plain(part) >= _PROSE:
+            return (
+                part.linked > 0.6 * part.size
+                and part.size < 0.3 * self._page.size
+                and not self._is_flow(part)
+            )
+        if part.own > 0.3 * part.size or self._parts.longest_plain(part) >= _PROSE:
             return False
         # A page with little more than a headline may be one of many variants that share their description.
-        return linked > 0.1 * size or size <= max(_PROSE, 2 * count.own(self._page))
+        return part.linked > 0.1 * part.size or part.size <= max(_PROSE, 2 * self._page.own)
 
     def _drop(self, part: Part) -> None:
         self._kept[part.start : part.end] = [""] * (part.end - part.start)
@@ -195,19 +184,19 @@ class _Pruning:
 
 def _headline(layout: Layout, repeated: frozenset[str]) -> int | None:
     """The line that names this page: the heading that best matches its title, or else its first <h1>."""
-    lines, title = layout.lines, layout.title.casefold()
+    lines, title = layout.walk.lines, layout.title.casefold()
     best, best_rank = None, (0, 0)
     for heading in layout.headings:
         in_title = heading.text.casefold().rstrip("¶# ") in title
         rank = (2 * (heading.level == 1) + in_title, len(heading.text) * in_title)
         if rank > best_rank:
-            own = next((line for line in heading.lines if lines[line] and lines[line] not in repeated), None)
+            own = next((n for n in range(heading.start, heading.end) if lines[n] not in repeated), None)
             if own is not None:
                 best, best_rank = own, rank
     if best is not None:
         return best
     for number, line in enumerate(lines):
-        is_most_of_title = len(title) < 2 * len(line) and line.casefold() in title
-        if is_most_of_title and line not in repeated and not layout.link_lengths[number]:
+        is_most_of_title = len(line) <= len(title) < 2 * len(line) and line.casefold() in title
+        if is_most_of_title and line not in repeated and not layout.walk.link_lengths[number]:
             return number
     return None

@@ -4,100 +4,100 @@ import re
 from itertools import accumulate
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborNode
+from crawler.text_walk import TextWalk, tag_ids
 
-from crawler.page_layout import FENCE, FENCED, Layout
-
-_FURNITURE_TAGS = frozenset({"aside", "dialog", "footer", "header", "menu", "nav", "search"})
-_FURNITURE_ROLES = frozenset(
-    {"alertdialog", "banner", "complementary", "contentinfo", "dialog", "menu", "navigation", "search"}
+_FLOW_TAGS = tag_ids("blockquote dl figure h1 h2 h3 h4 h5 h6 ol p pre table ul")
+_FURNITURE_TAGS = tag_ids("aside dialog footer header menu nav search")
+_MAIN, _SECTION, _TABLE = tag_ids("main"), tag_ids("section"), tag_ids("table")
+_FURNITURE_ROLES = re.compile(
+    r"(?:(?:alert)?dialog|banner|complementary|contentinfo|menu|navigation|search)\t"
 )
 _FURNITURE_NAMES = re.compile(
-    r"(?<![a-z])(?:nav(?:bar|igation|path|header|footer)?|(?:top|sub|main|site)(?:nav|bar)(?<!mainbar)|menu"
-    r"|footer|masthead|breadcrumbs?|cookies?|consent|share|social|newsletter|ads?|advert\w*)(?![a-z])|sidebar"
+    r"(?<![a-z])(?:nav(?:bar|igation|path|header|footer)?|(?:top|sub|main|site)nav|topbar|menu|footer|masthead"
+    r"|breadcrumbs?|cookies?|consent|share|social|newsletter|ads?|advert\w*)(?![a-z])|sidebar"
 )
+_LINK_WEIGHT = 0.25
 
 
 class Part(NamedTuple):
-    """An element, or one line of loose text, and the lines from `start` up to `end` that it covers."""
+    """A box, or one line of loose text, with counts of its characters."""
 
-    node: LexborNode | None
-    start: int
+    start: int  # its lines
     end: int
+    box: int | None
+    size: int
+    linked: int
+    own: int  # in lines that the template does not repeat
+    plain: int  # in the page's own lines and outside links
+    weight: float  # how much it has to say
 
     def holds(self, line: int | None) -> bool:
         return line is not None and self.start <= line < self.end
 
 
-class Measures:
-    """Counts of characters in any part of one page."""
+class PageParts:
+    """Splits and measures a page that has some text."""
 
-    def __init__(self, layout: Layout, repeated: frozenset[str]) -> None:
-        self.lines = layout.lines
-        sizes = list(map(len, self.lines))
-        own = [0 if line in repeated else len(line) for line in self.lines] if repeated else sizes
-        self._line_plain = [
-            size and (size - links if size > links else 0)
-            for size, links in zip(own, layout.link_lengths, strict=True)
-        ]
-        self._size = [0, *accumulate(sizes)]
+    def __init__(self, walk: TextWalk, repeated: frozenset[str]) -> None:
+        self._boxes, self._names = walk.boxes, walk.names
+        own = [0 if line in repeated else len(line) for line in walk.lines]
+        self._line_plain = [size and size - links for size, links in zip(own, walk.link_lengths, strict=True)]
+        self._size = [0, *accumulate(map(len, walk.lines))]
+        self._linked = [0, *accumulate(walk.link_lengths)]
         self._own = [0, *accumulate(own)]
         self._plain = [0, *accumulate(self._line_plain)]
-        self._linked = [0, *accumulate(layout.link_lengths)]
+        self.page = self.measure(0, len(own), len(self._boxes) - 1)
 
-    def size(self, part: Part) -> int:
-        return self._size[part.end] - self._size[part.start]
+    def measure(self, start: int, end: int, box: int | None = None) -> Part:
+        size, linked = self._size[end] - self._size[start], self._linked[end] - self._linked[start]
+        own, plain = self._own[end] - self._own[start], self._plain[end] - self._plain[start]
+        # Repeated text counts only to break a tie between parts that have nothing of their own.
+        weight = plain + _LINK_WEIGHT * (own - plain) + (size - own) / (size + 1000)
+        return Part(start, end, box, size, linked, own, plain, weight)
 
-    def linked(self, part: Part) -> int:
-        return self._linked[part.end] - self._linked[part.start]
-
-    def own(self, part: Part) -> int:
-        """In lines that the template does not repeat."""
-        return self._own[part.end] - self._own[part.start]
-
-    def plain(self, part: Part) -> int:
-        """In the page's own lines and outside links."""
-        return self._plain[part.end] - self._plain[part.start]
+    def split(self, part: Part) -> list[Part]:
+        """The parts that lie directly inside `part`."""
+        if part.box is None or part.end - part.start == 1:
+            return []
+        found, line = [], part.end
+        child, first = part.box - 1, self._boxes[part.box][3]
+        while line > part.start:
+            if child >= first and self._boxes[child][2] == line:
+                _, start, _, first_inside = self._boxes[child]
+                found.append(self.measure(start, line, child))
+                line, child = start, first_inside - 1
+            else:
+                found.append(self.measure(line - 1, line))
+                line -= 1
+        return found[::-1]
 
     def longest_plain(self, part: Part) -> int:
         return max(self._line_plain[part.start : part.end])
 
-    def split(self, part: Part) -> list[Part]:
-        """The parts with text that lie directly inside `part`."""
-        if part.node is None or part.end - part.start == 1:
-            return []
-        found, line, covered = [], part.start, part.start
-        for child in part.node.iter(include_text=True):
-            if child.is_text_node:
-                line += child.text_content == FENCE
-                continue
-            fences = child.text().count(FENCE)
-            if fences or child.tag_id in FENCED:
-                # An inline wrapper shares its first and last lines with its neighbours.
-                start, end = line, line + fences + 1
-                if child.tag_id in FENCED or not (self.lines[start] or self.lines[end - 1]):
-                    found += [
-                        Part(None, loose, loose + 1) for loose in range(covered, start) if self.lines[loose]
-                    ]
-                    found.append(Part(child, start, end))
-                    covered = end
-                line += fences
-        found += [Part(None, loose, loose + 1) for loose in range(covered, part.end) if self.lines[loose]]
-        return [each for each in found if self.size(each)]
+    def has_flow_tag(self, part: Part) -> bool:
+        return self._tag(part) in _FLOW_TAGS
 
+    def is_layout_table(self, part: Part, headline: int | None) -> bool:
+        """A table that holds the headline or another table arranges the page, and is not its data."""
+        if part.box is None or self._tag(part) not in _TABLE:
+            return False
+        inside = self._boxes[self._boxes[part.box][3] : part.box]
+        return part.holds(headline) or any(box[0] in _TABLE for box in inside)
 
-def named_as_furniture(part: Part) -> bool:
-    """Whether the markup calls this part a menu, a footer or the like. A hint, and often wrong."""
-    if part.node is None:
-        return False
-    if part.node.tag in _FURNITURE_TAGS:
-        return True
-    attributes = part.node.attributes
-    if not attributes or part.node.tag == "section":  # a section's id is made from its heading
-        return False
-    names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".lower()
-    return attributes.get("role") in _FURNITURE_ROLES or _FURNITURE_NAMES.search(names) is not None
+    def named_as_furniture(self, part: Part) -> bool:
+        """Whether the markup calls this part a menu, a footer or the like. A hint, and often wrong."""
+        if part.box is None or self._tag(part) in _FURNITURE_TAGS:
+            return part.box is not None
+        names = self._names[part.box].lower()
+        if _FURNITURE_ROLES.match(names):
+            return True
+        # A section's id is made from its heading.
+        return self._tag(part) not in _SECTION and _FURNITURE_NAMES.search(names) is not None
 
+    def named_as_content(self, part: Part) -> bool:
+        return part.box is not None and (
+            self._tag(part) in _MAIN or self._names[part.box].startswith("main\t")
+        )
 
-def named_as_content(part: Part) -> bool:
-    return part.node is not None and (part.node.tag == "main" or part.node.attrs.get("role") == "main")
+    def _tag(self, part: Part) -> int | None:
+        return None if part.box is None else self._boxes[part.box][0]

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from can_ada import URL
+
 from crawler.boilerplate import Boilerplate
 from crawler.main_text import main_lines
 from crawler.page_layout import Layout, lay_out, one_line
-from crawler.urls import resolve
+from crawler.urls import absolute, parse, resolve, web_address
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +34,8 @@ def read_text(html: str, url: str, boilerplate: Boilerplate | None = None) -> Te
         description=meta.get("description", ""),
         keywords=meta.get("keywords", ""),
         language=meta.get("lang") or meta.get("content-language", ""),
-        headings=[h.text for h in layout.headings if any(main[h.lines.start : h.lines.stop])],
-        text="\n".join(filter(None, layout.lines)),
+        headings=[heading.text for heading in layout.headings if any(main[heading.start : heading.end])],
+        text="\n".join(layout.walk.lines),
         main_text="\n".join(filter(None, main)),
         anchors=_anchors(layout, url),
     )
@@ -42,8 +44,8 @@ def read_text(html: str, url: str, boilerplate: Boilerplate | None = None) -> Te
 def base_url(layout: Layout, url: str) -> str:
     """The address that the page's relative links start from."""
     for base in layout.tree.tags("base"):
-        if (href := base.attrs.get("href")) is not None:
-            return resolve(href, url) or url
+        if href := base.attrs.get("href"):
+            return absolute(href, url) or url
     return url
 
 
@@ -61,8 +63,15 @@ def _metadata(layout: Layout) -> dict[str, str]:
 
 
 def _anchors(layout: Layout, url: str) -> list[tuple[str, str]]:
-    base = base_url(layout, url)
-    pairs = dict.fromkeys([(href.partition("#")[0], text) for href, text in layout.links if text])
-    targets = {href: resolve(href, base) for href in {href for href, _ in pairs}}
+    base = parse(base_url(layout, url))
+    pairs = dict.fromkeys([(href.partition("#")[0], text) for href, text in layout.walk.links if text])
+    targets = {href: _target(href, base) for href in {href for href, _ in pairs}}
     resolved = [(target, text) for href, text in pairs if (target := targets[href]) and target != url]
     return list(dict.fromkeys(resolved))
+
+
+def _target(href: str, base: URL | None) -> str | None:
+    parsed = parse(href, base)
+    url = web_address(parsed) if parsed else None
+    # Looking for session and tracking parameters costs more than all the rest, and few URLs can have any.
+    return resolve(url) if url and ("?" in url or ";" in url or "(" in url) else url

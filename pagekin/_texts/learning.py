@@ -8,11 +8,13 @@ from urllib.parse import urlsplit
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.arrays import Labels
 from analysis.progress import Progress
 from crawler.boilerplate import FEWEST_PAGES, Boilerplate, Sample, learn_boilerplate
 from crawler.main_text import main_lines
 from crawler.page_layout import Layout, lay_out
 from crawler.workspace import Workspace
+from pagekin._clustering.stored import load_clustering
 from pagekin._texts.store import Site, TextStore
 
 Rows = NDArray[np.int64]
@@ -53,15 +55,16 @@ def learn_sites(store: TextStore, workspace: Workspace, progress: Progress, *, h
     return labels is not None
 
 
-def _cluster_labels(workspace: Workspace) -> Rows | None:
-    return None
+def _cluster_labels(workspace: Workspace) -> Labels | None:
+    clustering = load_clustering(workspace)
+    return clustering.labels if clustering else None
 
 
 def _grew(site: Site) -> bool:
     return site.pages >= _GROWTH * site.learned_from
 
 
-def _groups(workspace: Workspace, rows: Rows, labels: Rows | None) -> list[Rows]:
+def _groups(workspace: Workspace, rows: Rows, labels: Labels | None) -> list[Rows]:
     """A site's largest templates. Pages that are in no cluster are grouped by their top folder."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
     candidates = _choose(rows, _CANDIDATES)

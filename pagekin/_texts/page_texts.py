@@ -62,20 +62,20 @@ class PageTexts:
                 texts = self._read(batch)
             yield from texts
 
-    def boilerplate(self, url: str) -> Boilerplate:
-        """What was learned about the site of `url`."""
+    def boilerplate(self, host: str) -> Boilerplate:
+        """What was learned about a site."""
         try:
-            return self._store.boilerplate(host_of(url))
+            return self._store.boilerplate(host)
         except _FAULTS:
             self._rebuild()
-            return self._store.boilerplate(host_of(url))
+            return self._store.boilerplate(host)
 
     def _read(self, rows: list[int]) -> list[PageText]:
         records = self._store.records(rows)
         # Another process may have discarded some, and be reading them again right now.
         if missing := sorted(set(rows) - records.keys()):
             for page in self._workspace.pages(missing):
-                text = read_text(self._workspace.html(page), page.url, self.boilerplate(page.url))
+                text = read_text(self._workspace.html(page), page.url, self.boilerplate(host_of(page.url)))
                 records[page.row] = self._codec.pack_text(text)
         return [self._codec.unpack_text(records[row], row) for row in rows]
 

@@ -1,13 +1,18 @@
-"""A page's text as the cache holds it: checksummed, compressed JSON."""
+"""A page's text as the cache holds it: checksummed, compressed strings with a NUL between them.
 
-import json
+No text that came through the HTML parser can hold a NUL.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
 
 import zstandard
 
 from crawler.boilerplate import Boilerplate
 from crawler.page_text import Text
+
+_PROBE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,33 +29,39 @@ class RecordCodec:
         self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
         self._decompressor = zstandard.ZstdDecompressor()
 
-    def _pack(self, value: object) -> bytes:
-        return self._compressor.compress(json.dumps(value, separators=(",", ":")).encode())
-
-    def _unpack(self, record: bytes) -> list[Any]:
-        """Raises ValueError if the record is damaged."""
-        try:
-            # The streaming reader does not trust the size that a damaged header claims.
-            return list(json.loads(self._decompressor.decompressobj().decompress(record)))
-        except (zstandard.ZstdError, TypeError) as error:
-            raise ValueError("damaged record") from error
-
     def pack_text(self, text: Text) -> bytes:
         # The main text is usually one stretch of the whole, and then only its place is kept.
-        start = text.text.find(text.main_text)
-        main = text.main_text if start < 0 else [start, start + len(text.main_text)]
-        head = [text.title, text.description, text.keywords, text.language, text.headings]
-        return self._pack([*head, text.text, main, text.anchors])
+        start = text.text.find(text.main_text[:_PROBE])
+        is_stretch = text.text.startswith(text.main_text, start)
+        main = (str(start), str(start + len(text.main_text))) if is_stretch else ("", text.main_text)
+        head = (text.title, text.description, text.keywords, text.language, str(len(text.headings)))
+        return self._pack(chain(head, main, [text.text], text.headings, *text.anchors))
 
     def unpack_text(self, record: bytes, row: int) -> PageText:
-        title, description, keywords, language, headings, text, main, anchors = self._unpack(record)
-        main_text = main if isinstance(main, str) else text[main[0] : main[1]]
-        pairs = list(map(tuple, anchors))
-        return PageText(title, description, keywords, language, headings, text, main_text, pairs, row)
+        title, description, keywords, language, count, start, main, text, *rest = self._unpack(record)
+        headings, links = rest[: int(count)], rest[int(count) :]
+        main_text = text[int(start) : int(main)] if start else main
+        anchors = list(zip(links[::2], links[1::2], strict=True))
+        return PageText(title, description, keywords, language, headings, text, main_text, anchors, row)
 
     def pack_boilerplate(self, boilerplate: Boilerplate) -> bytes:
-        return self._pack([sorted(boilerplate.repeated), sorted(boilerplate.controls)])
+        controls = boilerplate.controls
+        return self._pack([str(len(controls)), *controls, *(boilerplate.repeated - controls)])
 
     def unpack_boilerplate(self, record: bytes) -> Boilerplate:
-        repeated, controls = self._unpack(record)
-        return Boilerplate(frozenset(repeated), frozenset(controls))
+        count, *lines = self._unpack(record)
+        return Boilerplate(frozenset(lines), frozenset(lines[: int(count)]))
+
+    def _pack(self, strings: Iterable[str]) -> bytes:
+        return self._compressor.compress("\0".join(strings).encode())
+
+    def _unpack(self, record: bytes) -> list[str]:
+        """Raises ValueError if the record is damaged."""
+        reader = self._decompressor.decompressobj()  # it does not trust the size that a damaged header claims
+        try:
+            content = reader.decompress(record)
+        except (zstandard.ZstdError, TypeError) as error:
+            raise ValueError("a damaged record") from error
+        if not reader.eof:
+            raise ValueError("a record is cut short")
+        return content.decode().split("\0")

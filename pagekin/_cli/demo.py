@@ -1,0 +1,37 @@
+"""`pagekin demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pagekin
+from pagekin._cli.terminal import counted, progress_bar, suggest, tell
+
+
+def demo(
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            "--workspace",
+            "-w",
+            metavar="DIR",
+            help="The workspace folder (pagekin-data, or pagekin-demo if that holds pages of yours).",
+        ),
+    ] = None,
+) -> None:
+    """Try it all on five small made-up sites. Needs no network."""
+    from pagekin._cli.cluster import print_templates
+
+    tell("Crawling five made-up sites (video, sport and forum), served on this machine...")
+    with progress_bar() as progress:
+        result = pagekin.demo(workspace=workspace, progress=progress)
+    folder = result.status.workspace
+    print(f"Stored {counted(result.new_pages, 'page')} in {result.seconds:.1f} s.\n")
+    if result.clustering:
+        print_templates(result.clustering)
+    tell(f"The demo's pages are in {folder}: give a site of your own another folder, with -w.")
+    if result.report:
+        tell(f"The report is in {result.report}.")
+    suggest('search "squealing brakes"', folder)
+    suggest("serve", folder)

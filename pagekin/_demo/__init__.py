@@ -1,0 +1,1 @@
+"""A small generated web, and the whole job run on it."""

@@ -1,0 +1,1 @@
+"""Pages into a workspace from files, and out of it into files."""

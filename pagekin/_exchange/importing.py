@@ -1,0 +1,128 @@
+"""`import`: pages from files and other workspaces."""
+
+import logging
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from analysis.errors import PagekinError, UsageError
+from analysis.progress import Progress, no_progress
+from crawler import sniffing
+from crawler.importing import Document, add_documents
+from crawler.outcomes import Outcome
+from crawler.storage.folder import Folder
+from crawler.urls import parse_seed
+from crawler.workspace import Workspace
+from pagekin._defaults import WORKSPACE, StrPath
+from pagekin._exchange.folder_source import HtmlFolder, is_html_file, starts_like_html
+from pagekin._exchange.json_lines_source import JsonLinesFile
+from pagekin._exchange.warc_source import WarcFile, open_unzipped
+from pagekin._exchange.workspace_source import OtherWorkspace
+
+log = logging.getLogger("pagekin")
+
+_Source = HtmlFolder | JsonLinesFile | OtherWorkspace | WarcFile
+_KINDS = "a folder of HTML, a WARC file, a workspace, or JSON Lines of {url, html} or {_id, title, text}"
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    added: int
+    replaced: int  # the URL was stored with another body or label
+    unchanged: int
+    skipped: int  # bad lines, unreadable files, damaged records, and pages past a limit
+    pages: int  # in the workspace now
+
+
+def import_pages(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    workspace: StrPath = WORKSPACE,
+    base_url: str | None = None,
+    progress: Progress = no_progress,
+) -> ImportResult:
+    """Add folders of HTML, WARC files, other workspaces and JSON Lines to a workspace, which may be new.
+
+    `base_url` is the address of a folder's top. What cannot be read is named in a warning and skipped.
+    """
+    folder = Path(workspace)
+    names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not names:
+        raise UsageError(f"There is nothing to import: name {_KINDS}.")
+    base = base_url and parse_seed(base_url)[0].partition("?")[0].rstrip("/") + "/"
+    sources = [_source(name, folder, base) for name in names]
+    sites = [source for source in sources if isinstance(source, HtmlFolder)]
+    if base and not sites:
+        raise UsageError("--base-url is for HTML files and folders: the other sources name their own URLs.")
+    documents = _documents(sources, names, progress)
+    counts = add_documents(folder, chain([_first(documents, names)], documents))
+    with Workspace.open(folder) as filled:
+        pages = len(filled.rows())
+        # Single files of one folder share their address, and one look serves them all.
+        aliases = [
+            alias for site in {site.base: site for site in sites}.values() for alias in site.aliases(filled)
+        ]
+    if aliases:
+        add_documents(folder, aliases)
+    if not counts.added + counts.replaced + counts.unchanged and not pages:
+        raise PagekinError(f"No HTML page could be stored: `pagekin status -w {folder}` says why.")
+    skipped = counts.refused + sum(source.skipped for source in sources)
+    return ImportResult(counts.added, counts.replaced, counts.unchanged, skipped, pages)
+
+
+def _source(name: StrPath, workspace: Path, base_url: str | None) -> _Source:
+    path = Path(name).expanduser()
+    try:
+        if not path.exists():
+            is_address = str(name).startswith(("http:", "https:"))
+            remedy = "to fetch a site, use `pagekin crawl`" if is_address else "check the path"
+            raise PagekinError(f"There is no file or folder {name}: {remedy}.")
+        if not path.is_dir():
+            return _file_source(path, base_url)
+        if workspace.exists() and path.samefile(workspace):
+            raise UsageError(f"{name} cannot be imported into itself: name another workspace with -w.")
+        return OtherWorkspace(path) if Folder(path).marker.exists() else HtmlFolder(path, base_url)
+    except (EOFError, zlib.error) as error:
+        raise PagekinError(f"{name} is a damaged gzip file: copy or save it again.") from error
+    except OSError as error:
+        raise PagekinError(f"{name} cannot be read ({error.strerror or error}): check the file.") from error
+
+
+def _file_source(path: Path, base_url: str | None) -> _Source:
+    """By content, since names say little: WARC files are often just `.gz`."""
+    if not path.is_file():  # a pipe can be read only once
+        return JsonLinesFile(path)
+    with ExitStack() as stack:
+        start = open_unzipped(path, stack).read(sniffing.PREFIX_BYTES)
+    if start.lstrip().startswith((b"WARC/", b"filedesc://")):
+        return WarcFile(path)
+    if starts_like_html(start) and path.suffix == ".gz":
+        raise PagekinError(f"{path} is a compressed page: unzip it first.")
+    return (
+        HtmlFolder(path, base_url) if is_html_file(path) or starts_like_html(start) else JsonLinesFile(path)
+    )
+
+
+def _documents(sources: list[_Source], names: list[StrPath], progress: Progress) -> Iterator[Document]:
+    pages = 0
+    for source, name in zip(sources, names, strict=True):
+        before = pages
+        for document in source.documents():
+            pages += document.outcome is Outcome.STORED
+            progress("Importing pages", pages, None)
+            yield document
+        if pages == before and len(sources) > 1:
+            log.warning(f"{name} holds no pages.")
+
+
+def _first(documents: Iterator[Document], names: list[StrPath]) -> Document:
+    """Taken before the workspace is made, so that a mistake leaves nothing behind."""
+    for document in documents:
+        return document
+    raise PagekinError(
+        f"No pages were found in {names[0] if len(names) == 1 else 'these paths'}: name {_KINDS}."
+    )

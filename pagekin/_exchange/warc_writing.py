@@ -1,0 +1,78 @@
+"""A workspace as a WARC file that `import` reads back whole."""
+
+import io
+import json
+from datetime import UTC, datetime
+from http.client import responses
+from typing import IO, Any
+from urllib.parse import quote
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from analysis.progress import Progress
+from crawler.headers import content_type_of
+from crawler.workspace import Page, Visit, Workspace
+from pagekin._exchange.workspace_source import visits_in_storage_order
+
+#: A record's field for what WARC has no place for: JSON of some of a Document's fields.
+NOTES_FIELD = "Pagekin-Notes"
+_PRINTABLE = "".join(map(chr, range(0x21, 0x7F)))
+
+
+def write_warc(workspace: Workspace, file: IO[bytes], progress: Progress, *, compress: bool) -> int:
+    """A response for each page, and a metadata record for each other URL. Returns the number of pages."""
+    writer = WARCWriter(file, gzip=compress)
+    writer.write_record(writer.create_warcinfo_record("", {"software": "pagekin", "format": "WARC/1.0"}))
+    pages = 0
+    for visit, page in visits_in_storage_order(workspace):
+        writer.write_record(_response(writer, workspace, visit, page) if page else _outcome(writer, visit))
+        if page:
+            pages += 1
+            progress("Writing pages", pages, len(workspace.rows()))
+    return pages
+
+
+def _response(writer: WARCWriter, workspace: Workspace, visit: Visit, page: Page) -> Any:
+    body = workspace.body(page)
+    # The body is stored decoded, and without the headers that described its transfer.
+    headers = [(name, " ".join(value.split())) for name, value in workspace.headers(page)]
+    if all(name != "content-type" for name, _ in headers):
+        headers.append(("content-type", "text/html"))
+    headers.append(("content-length", str(len(body))))
+    fields = {
+        "WARC-Date": datetime.fromtimestamp(page.fetched_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        NOTES_FIELD: _notes(visit, label=page.label, doc_id=page.doc_id, seconds=page.seconds),
+    }
+    if page.truncated:
+        fields["WARC-Truncated"] = "disconnect"
+    status = f"{page.status} {responses.get(page.status, 'OK')}"
+    is_from_the_web = page.url.startswith(("http:", "https:"))
+    return writer.create_warc_record(
+        quote(page.url, safe=_PRINTABLE),
+        "response" if is_from_the_web else "resource",
+        payload=io.BytesIO(body),
+        length=len(body),
+        http_headers=StatusAndHeaders(status, headers, protocol="HTTP/1.1") if is_from_the_web else None,
+        warc_content_type="" if is_from_the_web else content_type_of(headers),
+        warc_headers_dict=fields,
+    )
+
+
+def _outcome(writer: WARCWriter, visit: Visit) -> Any:
+    """We keep no response for these, and do not make one up."""
+    body = f"outcome: {visit.outcome}\r\n".encode()
+    notes = _notes(visit, outcome=visit.outcome, status=visit.status, redirect=visit.redirect)
+    return writer.create_warc_record(
+        quote(visit.url, safe=_PRINTABLE),
+        "metadata",
+        payload=io.BytesIO(body),
+        length=len(body),
+        warc_content_type="application/warc-fields",
+        warc_headers_dict={NOTES_FIELD: notes},
+    )
+
+
+def _notes(visit: Visit, **more: object) -> str:
+    notes = {"url": visit.url, "depth": visit.depth, "in_sitemap": visit.in_sitemap, "detail": visit.detail}
+    return json.dumps({name: value for name, value in (notes | more).items() if value is not None})
