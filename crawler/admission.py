@@ -80,13 +80,17 @@ class Admission:
             if self._scope.contains(listed.url) if listed.kind == Kind.PAGE else self._is_on_site(listed.url):
                 yield listed
 
+    def follow_seed(self, source: str, url: str) -> None:
+        """If `source` is a seed or where one led, the scope follows its redirect to `url`."""
+        was_in_scope = self._scope.contains(url)
+        if self._scope.follow_seed(source, url) and not was_in_scope:
+            self._recent.clear()  # it holds links that were out of scope until now
+            if domain_of(host_of(url)) != domain_of(host_of(source)):
+                log.warning(f"{source} redirects to another site, {url}; the crawl goes on there.")
+
     def _redirect_target(self, source: Target, url: str) -> Iterator[Discovery]:
         if source.depth == 0:
-            was_in_scope = self._scope.contains(url)
-            if self._scope.follow_seed(source.url, url) and not was_in_scope:
-                self._recent.clear()  # it holds links that were out of scope until now
-                if domain_of(host_of(url)) != domain_of(host_of(source.url)):
-                    log.warning(f"{source.url} redirects to another site, {url}; the crawl goes on there.")
+            self.follow_seed(source.url, url)
         if source.kind == Kind.GUESSED_SITEMAP and "sitemap" not in url.partition("?")[0]:
             return  # many sites send every unknown path to a real page, which must not be taken for a guess
         if self._scope.contains(url) if source.kind == Kind.PAGE else self._is_on_site(url):

@@ -1,6 +1,7 @@
 """The frontier: every URL once, and which to fetch next."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -26,6 +27,7 @@ class Totals:
     queued: int = 0
     errors: int = 0
     hosts: int = 0
+    quota: float = math.inf  # pages that may still be stored here, if workers share --max-pages
 
 
 class Frontier(Protocol):
@@ -68,7 +70,7 @@ class LocalFrontier:
         by_outcome = dict(await self._store.select(statements.COUNT_OUTCOMES))
         self.totals.queued = by_outcome.pop(None, 0)
         self.totals.visited = sum(by_outcome.values())
-        self.totals.stored = by_outcome.get(Outcome.STORED, 0)
+        self.totals.stored = by_outcome.get(Outcome.STORED, 0) + by_outcome.get(Outcome.ELSEWHERE, 0)
         self.totals.errors = sum(by_outcome.get(outcome, 0) for outcome in FAILED)
         self.totals.hosts = len(self._store.host_ids)
         self._to_look_at = {name: None for (name,) in await self._store.select(statements.HOSTS_WITH_WORK)}

@@ -14,6 +14,7 @@ class Outcome(StrEnum):
 
     QUEUED = "queued", "not visited yet"
     STORED = "stored", "an HTML page, stored"
+    ELSEWHERE = "elsewhere", "stored by another worker, in its own workspace"
     REDIRECT = "redirect", "leads to another URL"
     SITEMAP = "sitemap", "a sitemap or feed, read for its URLs"
     NOT_HTML = "not_html", "another kind of file, not downloaded"
@@ -62,7 +63,7 @@ FAILED = POSTPONED | {
 REFUSED = (
     frozenset(Outcome)
     - FAILED
-    - {Outcome.QUEUED, Outcome.STORED, Outcome.REDIRECT, Outcome.SITEMAP, Outcome.NOT_HTML}
+    - {Outcome.QUEUED, Outcome.STORED, Outcome.ELSEWHERE, Outcome.REDIRECT, Outcome.SITEMAP, Outcome.NOT_HTML}
 )
 
 

@@ -19,7 +19,7 @@ _QUEUE_AGAIN = (
 )
 _LISTED = "IN (SELECT value FROM json_each(?))"
 # Each seed's chain of redirects, in order.
-_SEED_CHAINS = f"""
+SEED_CHAINS = f"""
 WITH RECURSIVE chain (url, redirect) AS (
     SELECT url, redirect FROM urls WHERE url {_LISTED}
     UNION SELECT urls.url, urls.redirect FROM chain JOIN urls ON urls.url = chain.redirect
@@ -36,7 +36,7 @@ async def prepare(
     store: Store, options: CrawlOptions, earlier: CrawlOptions, revisits: Revisits
 ) -> Admission:
     """`earlier` holds the options of the run before."""
-    chains = await store.select(_SEED_CHAINS, json.dumps(options.seeds))
+    chains = await store.select(SEED_CHAINS, json.dumps(options.seeds))
     admission = Admission(options, Scope(options, [hop for hop in chains if hop[1]]))
     if revisits.refresh and not store.refreshing:
         await store.set_refreshing(True)

@@ -6,7 +6,7 @@ import itertools
 import math
 import time
 from collections import OrderedDict, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from crawler.options import CrawlOptions
@@ -36,6 +36,8 @@ class Scheduler:
         self.busy = 0
         #: How many more URLs may be handed out before those that are out are known not to be pages.
         self.allowance = math.inf
+        #: Asked just before each request. A host that it refuses stands still until `look_at`.
+        self.may_ask: Callable[[str], bool] | None = None
         self._options = options
         self._hosts: dict[str, Host] = {}
         self._idle: OrderedDict[str, Host] = OrderedDict()
@@ -49,10 +51,14 @@ class Scheduler:
 
     def host(self, name: str) -> Host:
         if name not in self._hosts:
-            self._hosts[name] = self._idle.pop(name, None) or Host(
-                name, self._options.delay, self._not_before
-            )
+            idle = self._idle.pop(name, None)
+            self._hosts[name] = idle or Host(name, self._options.delay, self._not_before)
         return self._hosts[name]
+
+    def look_at(self, name: str) -> Host:
+        """A host, listed again if it has URLs and set aside if it has none."""
+        self._offer(host := self.host(name))
+        return host
 
     def hold_all(self, seconds: float) -> None:
         """Before any host is known: the last run may have asked one of them a moment ago."""
@@ -81,6 +87,8 @@ class Scheduler:
             while self._ready and self.allowance > 0:
                 host = self._ready.popleft()
                 host.listed = False
+                if self.may_ask and host.queue and not self.may_ask(host.name):
+                    continue
                 if host.queue and host.busy < self._limit(host) and host.ready_at <= time.monotonic():
                     host.busy, self.busy, self.allowance = host.busy + 1, self.busy + 1, self.allowance - 1
                     if self._ready:

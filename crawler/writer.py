@@ -95,7 +95,8 @@ class Writer:
         self._unrecorded -= len(results)
         self._unrecorded_bytes -= size
         self._has_room.set()
-        pages_left = (self._options.max_pages or math.inf) - self._frontier.totals.stored
+        totals = self._frontier.totals
+        pages_left = min((self._options.max_pages or math.inf) - totals.stored, totals.quota)
         self._scheduler.allow(pages_left - self._scheduler.busy - self._unrecorded)
 
     def _is_over(self) -> bool:

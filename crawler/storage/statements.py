@@ -7,19 +7,21 @@ from crawler.outcomes import Outcome
 from crawler.records import Kind
 
 
-def _batch(*columns: str) -> str:
+def json_rows(*columns: str) -> str:
     fields = ", ".join(f"json_extract(value, '$[{index}]') AS {name}" for index, name in enumerate(columns))
     # The LIMIT keeps SQLite from inlining the fields, which would parse them again at every use.
     return f"(SELECT {fields} FROM json_each(?1) LIMIT -1 OFFSET 0)"
 
 
-ADD_HOSTS = f"INSERT INTO hosts (id, name) SELECT * FROM {_batch('id', 'name')}"
+ADD_HOSTS = f"INSERT INTO hosts (id, name) SELECT * FROM {json_rows('id', 'name')}"
 
-ADD_BLOCKS = f"INSERT INTO blocks SELECT * FROM {_batch('first_row', 'pages', 'segment', 'start', 'length')}"
+ADD_BLOCKS = (
+    f"INSERT INTO blocks SELECT * FROM {json_rows('first_row', 'pages', 'segment', 'start', 'length')}"
+)
 
 _DISCOVERY = "host", "url", "depth", "kind", "hops", "suspect", "in_sitemap"
 ADD_URLS = f"""
-INSERT INTO urls ({", ".join(_DISCOVERY)}) SELECT * FROM {_batch(*_DISCOVERY)} WHERE true
+INSERT INTO urls ({", ".join(_DISCOVERY)}) SELECT * FROM {json_rows(*_DISCOVERY)} WHERE true
 ON CONFLICT (url) DO UPDATE SET
     depth = min(depth, excluded.depth),
     in_sitemap = max(in_sitemap, excluded.in_sitemap),
@@ -44,7 +46,7 @@ UPDATE urls SET
         WHEN NOT new.keep THEN 'gone'
         WHEN new.outcome = '{Outcome.STORED}' THEN 'unchanged'
     END
-FROM {_batch("url", "outcome", "status", "detail", "redirect", "row", "keep")} AS new
+FROM {json_rows("url", "outcome", "status", "detail", "redirect", "row", "keep")} AS new
 WHERE urls.url = new.url"""
 
 _PAGE = (
@@ -53,7 +55,7 @@ _PAGE = (
 )
 ADD_PAGES = f"""
 INSERT INTO pages SELECT new.row, urls.id, {", ".join(f"new.{column}" for column in _PAGE)}
-FROM {_batch("row", "url", *_PAGE)} AS new CROSS JOIN urls ON urls.url = new.url"""
+FROM {json_rows("row", "url", *_PAGE)} AS new CROSS JOIN urls ON urls.url = new.url"""
 
 # Of the given URLs, those whose redirects lead back to themselves.
 REDIRECT_LOOPS = f"""
@@ -87,7 +89,7 @@ def take(*, level_by_level: bool) -> str:
     same_level = f"AND depth = (SELECT min(depth) {queued})" if level_by_level else ""
     return f"""
     SELECT json_group_array(json_array(next.id, next.url, depth, kind, hops, suspect, digest, etag, modified))
-    FROM {_batch("host", "in_hand")} AS wanted
+    FROM {json_rows("host", "in_hand")} AS wanted
     CROSS JOIN urls AS next ON next.id IN (
         SELECT id {queued} {same_level} AND id NOT IN (SELECT value FROM json_each(wanted.in_hand))
         ORDER BY depth, id LIMIT ?2

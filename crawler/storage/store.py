@@ -72,7 +72,7 @@ class Store:
         if not discoveries:
             return 0
         hosts = [host_of(found.url) for found in discoveries]
-        await self._add_hosts(hosts)
+        await self.add_hosts(hosts)
         rows = [(self.host_ids[host], *found) for host, found in zip(hosts, discoveries, strict=True)]
         before = await self.url_count()
         await self.change_all(statements.ADD_URLS, rows)
@@ -110,7 +110,7 @@ class Store:
         await self._connection.commit()
         self.folder.frontier.stat()  # as with the other files, writing succeeds though it is deleted
 
-    async def _add_hosts(self, names: Iterable[str]) -> None:
+    async def add_hosts(self, names: Iterable[str]) -> None:
         unknown = [name for name in dict.fromkeys(names) if name not in self.host_ids]
         rows = list(enumerate(unknown, len(self.host_ids) + 1))
         await self.change_all(statements.ADD_HOSTS, rows)
