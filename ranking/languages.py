@@ -1,11 +1,11 @@
 """What differs between languages: stems and stop words."""
 
 from functools import cache
-from hashlib import blake2b
 from itertools import takewhile
 from pathlib import Path
 
 import Stemmer
+from xxhash import xxh3_64_intdigest
 
 from ranking.words import chunks, fold
 
@@ -51,14 +51,14 @@ def shared_start(word: str, root: str) -> str:
     )
 
 
-def term_key(root: str, language: str) -> int:
-    """The 64-bit name of a stem in the index. Equal stems of two languages are different terms."""
-    return text_key(f"{language} {root}")
+def term_key(word: str, language: str) -> int:
+    """The 64-bit name of a word's stem in the index. Equal stems of two languages are different terms."""
+    return text_key(f"{language} {stem(word, language)}")
 
 
 def text_key(text: str) -> int:
     """A 64-bit hash that is the same in every process."""
-    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest())
+    return xxh3_64_intdigest(text.encode(errors="replace"))
 
 
 @cache

@@ -8,7 +8,7 @@ from ranking.index.array_file import Array
 from ranking.index.reader import Index
 from ranking.index.runs import look_up, run_starts
 from ranking.index.vocabulary import BREAK
-from ranking.languages import stem, stop_words, term_key
+from ranking.languages import stop_words, term_key
 
 #: A page's subject shows in its title and first words.
 OPENING_WORDS = 300
@@ -19,21 +19,24 @@ _EQUAL_SAY = 0.25
 
 @cache
 def _ignored_keys(languages: tuple[str, ...]) -> Array:
-    keys = {
-        term_key(stem(word, language), language) for language in languages for word in stop_words(language)
-    }
+    keys = {term_key(word, language) for language in languages for word in stop_words(language)}
     return np.array(sorted({BREAK, *keys}), np.uint64)
 
 
 def similarities(index: Index, rows: Array) -> Array:
     """The cosine of each two rows' tf-idf vectors, with 0 on the diagonal."""
     keys, owners = index.opening_terms(rows, OPENING_WORDS)
-    keys, terms = np.unique(keys, return_inverse=True)
-    rarities = np.log1p(index.page_count / np.maximum(index.page_counts(keys), 1))
-    rarities[look_up(_ignored_keys(index.languages), keys) >= 0] = 0
-    pairs = np.sort(terms * len(rows) + owners)
+    # A key's lowest bits make way for the owner, so that one sort groups the words by term and by row.
+    owner_bits = np.uint64((1 << len(rows).bit_length()) - 1)
+    pairs = np.sort(keys & ~owner_bits | owners.astype(np.uint64))
     firsts = run_starts(pairs)
-    terms, owners = np.divmod(pairs[firsts], len(rows))
+    keys, owners = pairs[firsts] & ~owner_bits, (pairs[firsts] & owner_bits).astype(np.int64)
+    term_starts = run_starts(keys)
+    terms = np.arange(len(term_starts)).repeat(np.diff(term_starts, append=len(keys)))
+    keys = keys[term_starts]
+    rarities = np.log1p(index.page_count / np.maximum(index.page_counts(keys), 1))
+    ignored = look_up(keys, _ignored_keys(index.languages) & ~owner_bits)
+    rarities[ignored[ignored >= 0]] = 0
     weights = (1 + np.log(np.diff(firsts, append=len(pairs)))) * rarities[terms]
     weights /= np.maximum(np.sqrt(np.bincount(owners, weights**2, len(rows))), 1e-9)[owners]
 

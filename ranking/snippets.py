@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
 
 from ranking.languages import shared_start, stem
 from ranking.words import fold, is_unspaced, split_words
@@ -12,9 +13,14 @@ Span = tuple[int, int]
 
 _WIDTH = 220
 _LEAD = 50
-_MOST_WORDS = 16
-_MOST_PLACES = 100
-_MOST_CHARACTERS = 300_000
+_REACH = 75
+# These bound the time that a long query takes on a long page.
+_MOST_WORDS = 32
+_TELLING_WORDS = 8
+_LEADING_WORDS = 2
+_MOST_PLACES = 12
+_MOST_TRIES = 300
+_MOST_CHARACTERS = 1_000_000
 # Latin, Greek and Cyrillic letters that fold to others, ligatures, and full- and half-width forms.
 _FOLDABLE = re.compile("[\u00c0-\u024f\u0386-\u03ce\u0451\u1e00-\u1fff\uff10-\uff9f]")
 _WORD_END = re.compile(
@@ -34,47 +40,59 @@ def _searchable(text: str) -> str:
     return lower if lower.isascii() else _FOLDABLE.sub(_fold_in_place, lower)
 
 
-def _prefixes(word: str, root: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def _prefixes(word: str, language: str) -> tuple[str, ...]:
     """What the forms of a word start with: `stud` for study and studies, and `straß` beside `strass`."""
-    shared = shared_start(word, root) or word
+    shared = shared_start(word, stem(word, language)) or word
     prefix = shared[:-1] if len(shared) > 3 and shared[-1] in "iye" else shared
-    return {prefix, prefix.replace("ss", "ß"), prefix.replace("oe", "œ"), prefix.replace("ae", "æ")}
+    spellings = (prefix.replace(*pair) for pair in (("ss", "ß"), ("oe", "œ"), ("ae", "æ")))
+    return tuple(dict.fromkeys([prefix, *spellings]))
 
 
-def _places(searchable: str, word: str, language: str) -> Iterator[Span]:
-    root = stem(word, language)
-    whole = is_unspaced(word) or not word.isalnum()
-    for prefix in {word} if whole else _prefixes(word, root):
-        start = -1
-        for _ in range(_MOST_PLACES * 5):
-            if (start := searchable.find(prefix, start + 1)) < 0:
+@lru_cache(maxsize=4096)
+def _is_form_of(found: str, word: str, language: str) -> bool:
+    return found == word or [stem(part, language) for part in split_words(found)] == [stem(word, language)]
+
+
+def _places(
+    searchable: str, word: str, language: str, low: int = 0, high: int | None = None
+) -> Iterator[Span]:
+    """Where forms of the word begin between `low` and `high`."""
+    unspaced = is_unspaced(word)
+    exact = unspaced or any(symbol in word for symbol in "_+#'")
+    for prefix in (word,) if exact else _prefixes(word, language):
+        start = low - 1
+        for _ in range(_MOST_TRIES):
+            if (start := searchable.find(prefix, start + 1, high)) < 0:
                 break
             before = searchable[start - 1 : start]
-            if before.isalnum() and not is_unspaced(word) and not is_unspaced(before):
+            if before.isalnum() and not unspaced and not is_unspaced(before):
                 continue
-            rest = None if whole else _WORD_END.match(searchable, start + len(prefix))
+            rest = None if exact else _WORD_END.match(searchable, start + len(prefix))
             end = rest.end() if rest else start + len(prefix)
-            found = searchable[start:end]
-            if found == word or [stem(part, language) for part in split_words(found)] == [root]:
+            if _is_form_of(searchable[start:end], word, language):
                 yield start, end
 
 
-def _best_start(places: list[tuple[int, int, str]], weights: Mapping[str, float]) -> int:
-    """Where the first window begins that has the most weight of different words; closer is better."""
-    best, best_start = 0.0, 0
-    inside: Counter[str] = Counter()
-    weight, last = 0.0, 0
-    for start, _, word in places:
-        while last < len(places) and places[last][0] < start + _WIDTH - 2 * _LEAD:
-            entering = places[last][2]
-            weight += 0 if inside[entering] else weights[entering]
-            inside[entering] += 1
-            last += 1
-        if weight > best + 1e-6:
-            best, best_start = weight, start
-        inside[word] -= 1
-        weight -= 0 if inside[word] else weights[word]
-    return best_start
+def _focus(searchable: str, weights: Mapping[str, float], language: str) -> int:
+    """Where the most telling words stand closest together. Only the places of the few best are tried."""
+    present = list(
+        islice((word for word in weights if any(_places(searchable, word, language))), _TELLING_WORDS)
+    )
+    best, focus = 0.0, 0
+    for lead in present[:_LEADING_WORDS]:
+        for middle, _ in islice(_places(searchable, lead, language), _MOST_PLACES):
+            low, high = max(middle - _REACH, 0), middle + _REACH
+            near = {
+                word: span
+                for word in present
+                if (span := next(_places(searchable, word, language, low, high), None))
+            }
+            if (weight := sum(weights[word] for word in near)) > best:
+                best, focus = weight, min(near.values())[0]
+            if len(near) == len(present):
+                return focus
+    return focus
 
 
 def _window(text: str, focus: int) -> Span:
@@ -90,24 +108,17 @@ def _window(text: str, focus: int) -> Span:
     return start, end
 
 
-def _find(text: str, words: list[str], language: str) -> list[tuple[int, int, str]]:
-    searchable = _searchable(text)
-    places = []
-    for word in words:
-        found = zip(range(_MOST_PLACES), _places(searchable, word, language), strict=False)
-        places += [(start, end, word) for _, (start, end) in found]
-    return sorted(places)
-
-
 def snippet(text: str, weights: Mapping[str, float], language: str) -> tuple[str, tuple[Span, ...]]:
     """One line of the text, and the spans in it that match the weighted, folded words."""
     text = unicodedata.normalize("NFC", text[:_MOST_CHARACTERS])
     words = sorted(weights, key=lambda word: -weights[word])[:_MOST_WORDS]
-    start, end = _window(text, _best_start(_find(text, words, language), weights))
+    telling = {word: weights[word] for word in words}
+    start, end = _window(text, _focus(_searchable(text), telling, language))
     opens_sentence = not start or _SENTENCE_END.search(text, max(start - 2, 0), start)
     line = "…" * (not opens_sentence) + " ".join(text[start:end].split()) + "…" * (end < len(text))
     spans: list[Span] = []
-    for first, last, _ in _find(line, words, language):
+    searchable = _searchable(line)
+    for first, last in sorted(span for word in words for span in _places(searchable, word, language)):
         if spans and first <= spans[-1][1]:
             spans[-1] = (spans[-1][0], max(last, spans[-1][1]))
         else:

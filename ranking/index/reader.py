@@ -9,7 +9,7 @@ from ranking.index.array_file import Array, unpack_names
 from ranking.index.runs import look_up, offsets_of, positions_in
 from ranking.index.segment import Segment
 from ranking.index.summary import Summary
-from ranking.languages import stem, term_key
+from ranking.languages import term_key
 
 #: Checking a phrase page by page costs about this many times more a word than scanning a segment.
 _SCAN_ADVANTAGE = 12
@@ -90,7 +90,7 @@ class Index:
         return rows[live], counts[live]
 
     def page_counts(self, keys: Array) -> Array:
-        """How many pages were indexed with each of these terms, all of which are in the index."""
+        """How many pages were indexed with each of these known terms. A key's lowest bits may be cleared."""
         counts: Array = self._summary.page_counts[self._summary.keys.searchsorted(keys)]
         return counts
 
@@ -153,7 +153,7 @@ class Index:
 
 @lru_cache(maxsize=4096)
 def _keys(word: str, languages: tuple[str, ...]) -> Array:
-    return np.array([term_key(stem(word, language), language) for language in languages], np.uint64)
+    return np.array([term_key(word, language) for language in languages], np.uint64)
 
 
 def _spans(known: Array, starts: Array, keys: Array) -> Iterator[slice]:

@@ -20,7 +20,7 @@ from ranking.index.segment import Document, Segment, SegmentBuilder
 from ranking.index.summary import Summary, summarise
 
 #: Raise the number whenever the arrays, or the way that text becomes terms, change.
-_FORMAT = f"1, stemmer {Stemmer.version()}"
+_FORMAT = f"2, stemmer {Stemmer.version()}"
 _MANIFEST = "manifest.json"
 #: A segment is written again once this share of its pages has been replaced.
 _MOST_RETIRED = 0.2

@@ -6,7 +6,7 @@ import numpy as np
 
 from ranking.index.array_file import Array
 from ranking.index.runs import offsets_of, positions_in
-from ranking.languages import stem, term_key
+from ranking.languages import term_key
 from ranking.words import chunks, split_chunk
 
 #: The key and number of the term that ends each text, so that no phrase runs from a title into the body.
@@ -17,28 +17,21 @@ class _TermLists:
     """A list of terms for each chunk."""
 
     def __init__(self, first: list[int]) -> None:
-        self._terms = array("I", first)
-        self._lengths = array("I", [len(first)])
-
-    def __len__(self) -> int:
-        return len(self._lengths)
-
-    def append(self, terms: list[int]) -> None:
-        self._terms.extend(terms)
-        self._lengths.append(len(terms))
+        self.terms = array("I", first)
+        self.lengths = array("I", [len(first)])
 
     def expand(self, chunk_numbers: Array, texts: Array) -> tuple[Array, Array]:
         """The terms of these chunks in order, and the text that each came from."""
-        lengths = np.array(self._lengths, np.int32)
+        lengths = np.array(self.lengths, np.int32)
         filled = (lengths > 0)[chunk_numbers]
         chunk_numbers = chunk_numbers[filled]
         sizes = lengths[chunk_numbers]
         positions = positions_in(offsets_of(lengths)[chunk_numbers], sizes)
-        return np.array(self._terms)[positions], np.repeat(texts[filled], sizes)
+        return np.array(self.terms)[positions], np.repeat(texts[filled], sizes)
 
 
 class Vocabulary:
-    """The terms of one segment, numbered in the order met."""
+    """The words of one segment, numbered in the order met. Words with the same stem have the same key."""
 
     def __init__(self) -> None:
         self.keys = array("Q", [BREAK])
@@ -53,25 +46,31 @@ class Vocabulary:
         return self._languages[language]
 
 
+class _WordNumbers(dict[str, int]):
+    def __init__(self, keys: "array[int]", language: str) -> None:
+        self._keys = keys
+        self._language = language
+
+    def __missing__(self, word: str) -> int:
+        number = self[word] = len(self._keys)
+        self._keys.append(term_key(word, self._language))
+        return number
+
+
 class _ChunkNumbers(dict[bytes, int]):
     def __init__(self, vocabulary: Vocabulary, language: str) -> None:
-        self._vocabulary = vocabulary
-        self._language = language
-        self._terms: dict[str, int] = {}
+        self._words, self._compounds = vocabulary.words, vocabulary.compounds
+        self._number_of = _WordNumbers(vocabulary.keys, language).__getitem__
 
     def __missing__(self, chunk: bytes) -> int:
         words, compounds = split_chunk(chunk)
-        number = self[chunk] = len(self._vocabulary.words)
-        self._vocabulary.words.append([*map(self._term, words)])
-        self._vocabulary.compounds.append([*map(self._term, compounds)])
+        number = self[chunk] = len(self._words.lengths)
+        self._words.terms.extend(map(self._number_of, words))
+        self._words.lengths.append(len(words))
+        if compounds:
+            self._compounds.terms.extend(map(self._number_of, compounds))
+        self._compounds.lengths.append(len(compounds))
         return number
-
-    def _term(self, word: str) -> int:
-        root = stem(word, self._language)
-        if root not in self._terms:
-            self._terms[root] = len(self._vocabulary.keys)
-            self._vocabulary.keys.append(term_key(root, self._language))
-        return self._terms[root]
 
 
 class TextRun:

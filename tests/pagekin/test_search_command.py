@@ -86,6 +86,8 @@ def test_a_cluster_filters_without_indexing_again(cli, make_workspace, workspace
         {f"http://a.test/shop{n}": LISTING.format(f"Box {n}", f"tea {n}") for n in range(9)}, workspace
     )
     assert "pagekin cluster" in cli("search", "tea", "--cluster", 0)[2]
+    pagekin.cluster(workspace=workspace, method="kmeans", k=1)
+    assert len(found(cli, "tea", "--cluster", 0, "-n", 20)) == 11
     index = sorted((workspace / "derived" / "index").iterdir())
     pagekin.cluster(workspace=workspace, method="kmeans", k=2)
     cluster = pagekin.search("steep", workspace=workspace)[0].cluster
