@@ -5,3 +5,4 @@ import os
 StrPath = str | os.PathLike[str]
 
 WORKSPACE = "pagekin-data"
+PORT = 8383

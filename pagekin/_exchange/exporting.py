@@ -124,6 +124,6 @@ def _table(what: str, source: Workspace, progress: Progress) -> tuple[Sequence[s
         return PAGE_COLUMNS, page_rows(source, progress)
     if what == "links":
         return LINK_COLUMNS, link_rows(source, progress)
-    from pagekin._web.finding_rows import FINDING_COLUMNS, finding_rows
+    from pagekin._findings.rows import FINDING_COLUMNS, finding_rows
 
     return FINDING_COLUMNS, finding_rows(source, progress)

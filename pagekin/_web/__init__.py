@@ -1,0 +1,1 @@
+"""The report and the search page, which share their templates and styles."""

@@ -1,0 +1,99 @@
+"""Filling the templates. Every value is escaped, and loses the codes that could disguise it."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from itertools import chain, pairwise
+from typing import Any
+from urllib.parse import unquote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from crawler.urls import host_of, name_of
+
+# Control codes but tab and line end, the marks that reverse the direction of text, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*")
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def is_on_the_web(url: str) -> bool:
+    """Imported folders live on `.invalid` hosts, and imported documents have no web address at all."""
+    return bool(_WEB_ADDRESS.fullmatch(url)) and not name_of(host_of(url).lstrip("[")).endswith(".invalid")
+
+
+def content_policy(*more: str) -> str:
+    """Allows our one style sheet and one script, which every page carries inline, and nothing else."""
+    hashes = [
+        b64encode(sha256(_asset(name).encode()).digest()).decode() for name in ("style.css", "script.js")
+    ]
+    own = f"style-src 'sha256-{hashes[0]}'", f"script-src 'sha256-{hashes[1]}'"
+    return "; ".join(["default-src 'none'", *own, "img-src data:", "base-uri 'none'", *more])
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1].rstrip()}…"
+
+
+def percent(share: float) -> str:
+    """Never 0% for something, nor 100% for less than all."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return "99%" if 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _address(url: str, known_host: str | None = None, length: int = 110) -> str:
+    """A URL for reading. A long one loses its middle, since its end tells it from its neighbours."""
+    host = host_of(url)
+    rest = url.partition(host)[2] if host else url
+    try:
+        rest = unquote(rest, errors="strict")
+    except UnicodeDecodeError:
+        rest = rest.strip()
+    shown = (rest or "/") if host == known_host else host + rest
+    return shown if len(shown) <= length else f"{shown[: length // 2]}…{shown[1 - length // 2 :]}"
+
+
+def _cut_at(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    """The pieces outside and inside the spans, by turns."""
+    return [text[start:end] for start, end in pairwise([0, *chain(*spans), len(text)])]
+
+
+def _harmless(value: Any) -> Any:
+    return _UNSAFE.sub("", value) if type(value) is str else value
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_harmless,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        number="{:,}".format, percent=percent, counted=counted, clipped=clipped, address=_address
+    )
+    environment.filters.update(cut_at=_cut_at, host=host_of)
+    environment.tests["on_the_web"] = is_on_the_web
+    environment.globals["asset"] = _asset
+    return environment

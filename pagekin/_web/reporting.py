@@ -1,0 +1,78 @@
+"""`report`: one HTML file that shows a workspace, and asks for nothing when it is opened."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from analysis.errors import PagekinError, UsageError
+from analysis.progress import Progress, no_progress
+from crawler.workspace import Workspace
+from pagekin._defaults import WORKSPACE, StrPath
+from pagekin._findings.inventory import Inventory
+from pagekin._findings.kinds import Kind
+from pagekin._findings.survey import findings
+from pagekin._output_files import open_output
+from pagekin._texts import PageTexts
+from pagekin._web.finding_tally import findings_of, tally
+from pagekin._web.health import health_of
+from pagekin._web.label_views import class_table, histograms
+from pagekin._web.legend import Legend
+from pagekin._web.map_view import LinkTable, map_view
+from pagekin._web.rendering import content_policy, render
+from pagekin._web.schematic import schematic_of
+
+_FILE = "report.html"
+_CARDS = 100
+_OTHER_FORMATS = (".pdf", ".csv", ".json", ".jsonl", ".md", ".png", ".docx", ".xlsx", ".sqlite")
+
+
+def report(
+    *, workspace: StrPath = WORKSPACE, output: StrPath | None = None, progress: Progress = no_progress
+) -> Path:
+    """Write the report, by default to `report.html` in the workspace, and return its path."""
+    path = Path(workspace) / _FILE if output is None else Path(output).expanduser()
+    if path.is_dir():
+        path /= _FILE
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise UsageError(f"The report is HTML, not {path.suffix}: end --output in .html.")
+    with Workspace.open(Path(workspace)) as opened:
+        if not len(opened.rows()):
+            raise PagekinError(f"{opened.folder} holds no pages: crawl a site or import some first.")
+        with open_output(path) as file, PageTexts.open(opened, progress) as texts:
+            file.write(_page(Inventory(opened), texts, progress))
+    return path
+
+
+def _page(pages: Inventory, texts: PageTexts, progress: Progress) -> str:
+    legend = Legend(pages.clustering, pages.clusters, _CARDS)
+    links = LinkTable(legend)
+    kinds = tally(findings(pages, texts, progress, links.add), legend)
+    progress("Drawing the report", 0, None)
+    hosts = [pages.hosts[host] for host in np.argsort(-np.bincount(pages.facts["host"]), kind="stable")]
+    found = {kind.kind for kind in kinds}
+    return render(
+        "report.html",
+        policy=content_policy("form-action 'none'"),
+        version=version("pagekin"),
+        folder_name=pages.workspace.folder.resolve().name,
+        hosts=list(filter(None, hosts)),
+        known_host=hosts[0] if len(hosts) == 1 else None,
+        page_count=len(pages),
+        clustering=pages.clustering and pages.clustering.result,
+        legend=legend,
+        cards=[
+            (group, schematic_of(pages.workspace, group.cluster), findings_of(group, kinds))
+            for group in legend.groups
+            if group.cluster
+        ],
+        kinds=kinds,
+        not_found=[
+            kind for kind in Kind if kind not in found and (pages.clustering or kind is not Kind.OUTLIER)
+        ],
+        map=map_view(pages, texts, legend),
+        links=links,
+        health=health_of(pages),
+        classes=class_table(pages, legend),
+        histograms=histograms(pages, legend),
+    )
