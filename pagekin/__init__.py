@@ -31,7 +31,13 @@ _MODULES = {
     "Status": "pagekin._crawling.status",
     "HostStatus": "pagekin._crawling.status",
     "ShadowStatus": "pagekin._crawling.status",
+    "shared_status": "pagekin._crawling.workers",
+    "SharedStatus": "pagekin._crawling.workers",
+    "WorkerStatus": "pagekin._crawling.workers",
+    "requeue": "pagekin._crawling.workers",
     "CrawlProgress": "crawler.progress",
+    "report": "pagekin._web.reporting",
+    "serve": "pagekin._web.serving",
     "search": "pagekin._search.searcher",
     "Searcher": "pagekin._search.searcher",
     "SearchHit": "pagekin._search.results",
@@ -76,10 +82,12 @@ __all__ = [
     "SearchResults",
     "Searcher",
     "ShadowStatus",
+    "SharedStatus",
     "Stage",
     "Status",
     "Topic",
     "UsageError",
+    "WorkerStatus",
     "classify",
     "cluster",
     "crawl",
@@ -93,7 +101,11 @@ __all__ = [
     "rank",
     "record_click",
     "rename_cluster",
+    "report",
+    "requeue",
     "search",
+    "serve",
+    "shared_status",
     "status",
 ]
 
@@ -109,6 +121,7 @@ if TYPE_CHECKING:
     from pagekin._clustering.running import cluster
     from pagekin._crawling.crawl import CrawlResult, crawl, crawl_async
     from pagekin._crawling.status import HostStatus, ShadowStatus, Status, status
+    from pagekin._crawling.workers import SharedStatus, WorkerStatus, requeue, shared_status
     from pagekin._demo.running import demo
     from pagekin._exchange.exporting import ExportResult, export
     from pagekin._exchange.importing import ImportResult, import_pages
@@ -118,6 +131,8 @@ if TYPE_CHECKING:
     from pagekin._search.results import FailedPage, SearchHit, SearchResults, Topic
     from pagekin._search.searcher import Searcher, search
     from pagekin._search.usage import record_click
+    from pagekin._web.reporting import report
+    from pagekin._web.serving import serve
     from ranking.options import RankerOptions
     from ranking.request import Stage
 else:

@@ -1,4 +1,6 @@
 import os
+from functools import partial
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
@@ -6,6 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from crawler.importing import Document, add_documents
+from tests.crawling import crawl_site
+from tests import postgres_server
 from tests.loopback_site import Site
 
 settings.register_profile(
@@ -38,6 +42,15 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the outside test data is missing: set PAGEKIN_TEST_DATA")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for all the tests that do it no harm."""
+    if not (postgres_server.programs() and find_spec("psycopg")):
+        pytest.skip("needs PostgreSQL's server programs and the postgres extra")
+    with postgres_server.Postgres() as server:
+        yield server
 
 
 @pytest.fixture
@@ -91,3 +104,10 @@ def cli(capsys, tmp_path, monkeypatch):
         return code, *capsys.readouterr()
 
     return invoke
+
+
+@pytest.fixture
+def crawl(tmp_path, site, monkeypatch):
+    """Crawls the `site` fixture into one workspace, with short backoffs. See tests/crawling.py."""
+    monkeypatch.setattr("crawler.politeness.FIRST_BACKOFF", 0.02)
+    return partial(crawl_site, tmp_path / "crawl", site)

@@ -10,6 +10,7 @@ import typer
 import pagekin
 from analysis.errors import UsageError
 from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, progress_bar, suggest, tell
+from pagekin._cli.workers import CrawlNameOption, FrontierOption, suggest_merging
 
 if TYPE_CHECKING:
     from pagekin import CrawlResult
@@ -87,6 +88,12 @@ def crawl(
     max_elements: Annotated[int | None, _option("N", "Elements in a page (500000).")] = None,
     max_links: Annotated[int | None, _option("N", "Distinct links in a page (50000).")] = None,
     max_url_length: Annotated[int | None, _option("N", "Characters in a URL (2048).")] = None,
+    frontier: FrontierOption = None,
+    crawl_name: CrawlNameOption = None,
+    lease: Annotated[
+        float | None, _option("S", "Seconds until a silent worker loses its hosts (30).")
+    ] = None,
+    alone: Annotated[bool, _flag("--alone", "Finish a shared crawl here, without PostgreSQL.")] = False,
     forget: Annotated[
         list[str] | None, _option("OPTION", "Put a remembered option back to its default; repeatable.")
     ] = None,
@@ -144,8 +151,11 @@ def _print_summary(result: "CrawlResult", *, refreshed: bool) -> None:
         tell(
             f"{counted(status.queued, 'URL')} still queued: to go on, raise --max-pages or add --forget max-pages."
         )
-    elif status.stored == 1:
+    elif status.stored == 1 and "elsewhere" not in status.outcomes:
         tell(
             "Only one page was found: if there are more, they lie outside --scope or are linked only by JavaScript."
         )
-    suggest('search "some words"' if result.clustering else "cluster", status.workspace)
+    if "elsewhere" in status.outcomes:
+        suggest_merging()
+    else:
+        suggest('search "some words"' if result.clustering else "cluster", status.workspace)

@@ -21,8 +21,11 @@ from pagekin._cli import (
     features,
     importing,
     rank,
+    report,
     search,
+    serve,
     status,
+    workers,
 )
 from pagekin._cli.config import option_defaults
 from pagekin._cli.terminal import tell
@@ -39,11 +42,14 @@ app.command()(status.status)
 app.command()(cluster.cluster)
 app.command()(features.features)
 app.command()(classify.classify)
+app.command()(report.report)
+app.command()(serve.serve)
 app.command()(search.search)
 app.command()(rank.rank)
 app.command()(evaluate.evaluate)
 app.command()(search.import_clicks)
 app.command()(export.export)
+app.command()(workers.requeue)
 
 
 @app.callback(invoke_without_command=True)
@@ -85,6 +91,8 @@ def run(arguments: Sequence[str]) -> int:
         return error.exit_code
     except BrokenPipeError:  # `| head` has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except SystemExit:  # typer's answer to a closed pipe
         return 0
     except (PagekinError, OSError) as error:
         tell(f"Error: {error}")

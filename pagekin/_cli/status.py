@@ -1,7 +1,7 @@
 """`pagekin status`."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +9,7 @@ import typer
 
 import pagekin
 from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, plain, print_table, suggest
+from pagekin._cli.workers import CrawlNameOption, FrontierOption, print_workers, suggest_for_shared
 
 if TYPE_CHECKING:
     from pagekin import Status
@@ -33,14 +34,31 @@ def status(
     form: Annotated[
         StatusFormat, typer.Option("--format", help="json lists every host.")
     ] = StatusFormat.TABLE,
+    frontier: FrontierOption = None,
+    crawl_name: CrawlNameOption = None,
 ) -> None:
     """Counts by outcome and host, speed, and the age of each shadow. Works during a crawl."""
+    live = (
+        None
+        if frontier is None
+        else pagekin.shared_status(frontier, crawl_name=crawl_name, workspace=workspace)
+    )
+    if live and not live.this_worker:  # asked from a machine that is no worker
+        if form is StatusFormat.JSON:
+            print(json.dumps({"shared": asdict(live)}, indent=1))
+        else:
+            print_workers(live, _age)
+        suggest_for_shared(live.queued, workspace)
+        return
     found = pagekin.status(workspace=workspace)
+    found = replace(found, shared=live or found.shared)
     if form is StatusFormat.JSON:
         print(json.dumps(asdict(found), default=str, indent=1))
     else:
         _print_status(found)
-    if found.queued and not found.running:
+    if found.shared:
+        suggest_for_shared(found.shared.queued if live else found.queued, workspace)
+    elif found.queued and not found.running:
         suggest("crawl", workspace)
     else:
         suggest("export pages --output pages.csv" if found.stored else "crawl URL", workspace)
@@ -72,6 +90,9 @@ def _print_status(found: "Status") -> None:
         ["shadow", "age"],
         [(s.path, _age(s.age) + (f"; failing: {s.error}" if s.error else "")) for s in found.shadows],
     )
+    if found.shared:
+        print()
+        print_workers(found.shared, _age)
 
 
 def print_leftovers(found: "Status") -> None:

@@ -15,8 +15,9 @@ from crawler import event_loop
 from crawler.failover import crawl_into
 from crawler.progress import CrawlProgress
 from crawler.workspace import Workspace
-from pagekin._crawling.seed_failures import seed_failures
-from pagekin._crawling.settings import CrawlSettings, make_plan
+from pagekin._crawling.planning import plan_run
+from pagekin._crawling.seed_failures import has_pages, seed_failures
+from pagekin._crawling.settings import CrawlSettings
 from pagekin._crawling.status import Status, status
 from pagekin._defaults import WORKSPACE, StrPath
 
@@ -65,7 +66,7 @@ async def crawl_async(
 ) -> CrawlResult:
     """`crawl` on the running event loop. When cancelled, it stores what has arrived and can be resumed."""
     started_at, started = time.time(), time.monotonic()
-    plan = make_plan(urls, Path(workspace), settings)
+    plan = await plan_run(urls, Path(workspace), settings)
     folder = await crawl_into(Path(workspace), replace(plan, watch=watch) if watch else plan)
     seconds = time.monotonic() - started
     new_pages = await asyncio.to_thread(_review, folder, plan.options.seeds, started_at)
@@ -77,7 +78,7 @@ def _review(folder: Path, seeds: tuple[str, ...], started_at: float) -> int:
     """Tell of seeds that failed, and count the pages stored since `started_at`."""
     with Workspace.open(folder) as workspace:
         failures = list(islice(seed_failures(workspace, seeds), _FAILED_SEEDS_NAMED))
-        empty = not workspace.row_count
+        empty = not has_pages(workspace)
         for failure in failures[empty:]:
             log.warning(failure)
         if empty:
@@ -96,4 +97,4 @@ def _analysed(result: CrawlResult, progress: Progress) -> CrawlResult:
     clustering = pagekin.cluster(workspace=folder, progress=progress)
     with Workspace.open(folder) as workspace:
         update_index(workspace, progress)
-    return replace(result, clustering=clustering)
+    return replace(result, clustering=clustering, report=pagekin.report(workspace=folder, progress=progress))

@@ -31,12 +31,18 @@ WITH RECURSIVE chain (seed, url, outcome, status, detail, redirect) AS (
 ) SELECT * FROM chain"""
 
 
+def has_pages(workspace: Workspace) -> bool:
+    """Of its own, or on the other workers of a shared crawl."""
+    query = "SELECT 1 FROM urls WHERE outcome = ? LIMIT 1"
+    return bool(workspace.row_count or workspace.select(query, Outcome.ELSEWHERE))
+
+
 def seed_failures(workspace: Workspace, seeds: Sequence[str]) -> Iterator[str]:
     ends = {seed: end for seed, *end in workspace.select(_ENDS, json.dumps(seeds))}
     for seed, (url, word, status, detail, _) in ends.items():
         outcome = Outcome(word or Outcome.QUEUED)
-        if outcome in (Outcome.STORED, Outcome.QUEUED) or (
-            outcome is Outcome.SITEMAP and workspace.row_count
+        if outcome in (Outcome.STORED, Outcome.ELSEWHERE, Outcome.QUEUED) or (
+            outcome is Outcome.SITEMAP and has_pages(workspace)
         ):
             continue
         remedy = _REMEDIES.get(outcome, "raise that limit")

@@ -58,12 +58,17 @@ class CrawlSettings(TypedDict, total=False):
     cookies: Mapping[str, str] | None
     auth: str | None
     proxy: str | None
+    # These are for a crawl that many machines share.
+    frontier: str | None
+    crawl_name: str | None
+    lease: float | None
+    alone: bool | None
 
 
 def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSettings) -> Plan:
     """Checks all that can be checked before anything is written."""
     given = _given(settings)
-    typed = [parse_seed(url) for url in _several(urls)]
+    typed = [parse_seed(url) for url in several(urls)]
     if "seeds" in given:
         typed += read_seeds(given.pop("seeds"))
     folder = Folder(workspace)
@@ -74,7 +79,7 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
     if not seeds:
         raise UsageError(f"{folder} holds no crawl to resume: give a URL, as in `pagekin crawl example.org`.")
     revisits = Revisits(bool(given.pop("refresh", False)), bool(given.pop("retry_failed", False)))
-    forget = _several(given.pop("forget", ()))
+    forget = several(given.pop("forget", ()))
     credentials = _credentials(given, seeds, typed)
     if credentials:
         given["had_credentials"] = True
@@ -92,7 +97,7 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
     return Plan(options, credentials, revisits)
 
 
-def _several(value: Any) -> tuple[Any, ...]:
+def several(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
 
 
@@ -104,9 +109,9 @@ def _given(settings: CrawlSettings) -> dict[str, Any]:
         )
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
     for name in given.keys() & {"include", "exclude"}:
-        given[name] = _several(given[name])
+        given[name] = several(given[name])
     if "shadows" in given:
-        given["shadows"] = tuple(dict.fromkeys(map(_absolute, _several(given["shadows"]))))
+        given["shadows"] = tuple(dict.fromkeys(map(_absolute, several(given["shadows"]))))
     if "ca_bundle" in given:
         given["ca_bundle"] = _absolute(given["ca_bundle"])
     return given

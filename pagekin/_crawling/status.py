@@ -11,6 +11,7 @@ from crawler.storage.schema import CURRENT_PAGES
 from crawler.storage.shadows import named_shadows
 from crawler.storage.statements import REAL_URLS
 from crawler.workspace import Workspace
+from pagekin._crawling.workers import SharedStatus, last_shared_status
 from pagekin._defaults import WORKSPACE, StrPath
 
 _FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links")
@@ -47,6 +48,7 @@ class Status:
     changes: dict[str, int]  # what the latest refresh found: new, changed, unchanged and gone
     hosts: tuple[HostStatus, ...]  # most pages first
     shadows: tuple[ShadowStatus, ...]  # the frontier's own first
+    shared: SharedStatus | None = None  # the crawl of which it is a worker, as it last saw that
 
 
 def status(*, workspace: StrPath = WORKSPACE) -> Status:
@@ -78,6 +80,7 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
             changes=dict(changes),
             hosts=tuple(sorted(hosts, key=lambda host: (-host.stored, host.host))),
             shadows=_shadows(folder),
+            shared=last_shared_status(folder),
         )
 
 

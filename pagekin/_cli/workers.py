@@ -1,0 +1,83 @@
+"""`pagekin requeue`, and what `crawl` and `status` say of a shared crawl."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import pagekin
+from pagekin._cli.terminal import (
+    DEFAULT_WORKSPACE,
+    WorkspaceOption,
+    counted,
+    plain,
+    print_table,
+    suggest,
+    tell,
+)
+
+if TYPE_CHECKING:
+    from pagekin import SharedStatus
+
+FrontierOption = Annotated[
+    str | None,
+    typer.Option(
+        "--frontier",
+        metavar="DSN",
+        envvar="PAGEKIN_FRONTIER",
+        show_default=False,
+        help="The PostgreSQL of a crawl that many machines share: postgresql://user@host/database.",
+    ),
+]
+CrawlNameOption = Annotated[
+    str | None,
+    typer.Option(
+        "--crawl-name", metavar="NAME", show_default=False, help="Which crawl in that database (default)."
+    ),
+]
+
+
+def requeue(
+    worker: Annotated[str, typer.Argument(metavar="WORKER", help="Its name in `pagekin status`.")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    frontier: FrontierOption = None,
+    crawl_name: CrawlNameOption = None,
+    alone: Annotated[
+        bool, typer.Option("--alone", help="In this workspace, as PostgreSQL is gone too.")
+    ] = False,
+) -> None:
+    """In a shared crawl, queue again the pages of a worker whose disk is lost."""
+    count = pagekin.requeue(
+        worker, frontier=frontier, crawl_name=crawl_name, alone=alone, workspace=workspace
+    )
+    print(plain(f"Queued {counted(count, 'page')} of {worker} again."))
+    suggest("crawl --alone" if alone else "crawl --frontier DSN", workspace)
+
+
+def print_workers(shared: "SharedStatus", age: Callable[[float], str]) -> None:
+    when = f", as of {age(shared.age)} ago" if shared.age >= 2 else ""
+    counts = f"{counted(shared.stored, 'page')} stored, {shared.queued:,} queued, {counted(shared.errors, 'error')}"
+    print(plain(f"The shared crawl {shared.name!r}{when}: {counts}."), end="\n\n")
+    print_table(
+        ["worker", "state", "last heard", "stored", "hosts", "workspace"],
+        [
+            (
+                *(worker.name, worker.state, f"{age(worker.age)} ago", worker.stored, worker.hosts),
+                worker.workspace + (" (this one)" if worker.name == shared.this_worker else ""),
+            )
+            for worker in shared.workers
+        ],
+    )
+
+
+def suggest_for_shared(queued: int, workspace: Path) -> None:
+    if queued:
+        suggest("crawl --frontier DSN", workspace)
+    else:
+        suggest_merging()
+
+
+def suggest_merging() -> None:
+    tell("Each worker holds its own pages: copy their workspaces to one machine to merge them.")
+    suggest("import WORKSPACE... -w merged")

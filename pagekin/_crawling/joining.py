@@ -1,0 +1,123 @@
+"""From the arguments of `crawl --frontier`, and the terms of the crawl that it joins, to a plan."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from analysis.errors import PagekinError, UsageError
+from crawler.failover import Plan
+from crawler.options import CrawlOptions
+from crawler.resuming import Revisits
+from crawler.shared import crawls
+from crawler.shared.database import Away, Database
+from crawler.shared.frontier import open_shared_frontier
+from crawler.shared.session import refuse_namesake
+from crawler.shared.shadow import Membership, membership_of
+from crawler.shared.terms import DEFAULT_LEASE, SHARED_OPTIONS, Terms
+from crawler.storage.folder import Folder
+from pagekin._crawling.settings import CrawlSettings, make_plan, several
+from pagekin._crawling.workers import crawl_name_for
+
+log = logging.getLogger("pagekin")
+
+_SECONDS_FOR_THE_FIRST_WORKER = 5.0
+_FOR_ONE_MACHINE = ("refresh", "sample", "like")
+_NOT_SETTINGS = ("seeds", "had_credentials")
+
+
+class Joining:
+    def __init__(self, urls: str | Iterable[str], workspace: Path, settings: CrawlSettings) -> None:
+        self._urls = several(urls)
+        self._folder = Folder(workspace)
+        self._given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+        for option in filter(self._given.get, _FOR_ONE_MACHINE):
+            raise UsageError(f"--{option} works on one machine only: leave out either it or --frontier.")
+        self._address = str(self._given.pop("frontier"))
+        self._member: Membership | None = membership_of(self._folder)
+        self._name = crawl_name_for(self._given.pop("crawl_name", None), self._member)
+        if self._member and self._member.crawl != self._name:
+            raise UsageError(
+                f"{self._folder} belongs to the crawl {self._member.crawl!r}: leave out --crawl-name, "
+                "or join from a new workspace with -w."
+            )
+
+    async def plan(self) -> Plan:
+        try:
+            async with Database(self._address) as database:
+                plan, terms = await self._agree(database)
+        except Away as error:
+            if self._member is None:
+                raise
+            raise Away(f"{str(error).rstrip('.')}; if it is gone for good, finish with --alone.") from None
+        opening = partial(open_shared_frontier, address=self._address, name=self._name, lease=terms.lease)
+        # The server has queued again what --retry-failed asks for.
+        return replace(plan, open_frontier=opening, revisits=Revisits())
+
+    async def _agree(self, database: Database) -> tuple[Plan, Terms]:
+        found = await self._find(database)
+        if found:
+            refuse_namesake(self._member, found.token, self._folder)
+        is_fruitless = found is not None and not found.census.stored and not found.census.queued
+        plan, terms = self._propose(found.terms if found else None, keep_seeds=not is_fruitless)
+        holding = await crawls.agree(
+            database,
+            self._name,
+            terms,
+            token=self._member.token if self._member else None,
+            workspace=self._claim(),
+            retry_failed=plan.revisits.retry_failed,
+        )
+        if holding is not terms:  # they may differ only because another worker started the crawl just now
+            plan, terms = self._propose(holding, keep_seeds=True)
+            if conflict := terms.conflict_with(holding, self._name):
+                raise conflict
+        return plan, terms
+
+    async def _find(self, database: Database) -> crawls.Found | None:
+        has_urls = self._urls or "seeds" in self._given or self._folder.options.exists()
+        give_up = time.monotonic() + _SECONDS_FOR_THE_FIRST_WORKER
+        while not (found := await crawls.find(database, self._name)) and not has_urls:
+            if time.monotonic() > give_up:
+                return await crawls.require(database, self._name)
+            await asyncio.sleep(0.2)
+        return found
+
+    def _propose(self, running: Terms | None, *, keep_seeds: bool) -> tuple[Plan, Terms]:
+        """What is not given is as the crawl has it, rather than as the workspace remembers it."""
+        given, urls = dict(self._given), self._urls
+        forget = several(given.pop("forget", ()))
+        lease = given.pop("lease", running.lease if running else DEFAULT_LEASE)
+        if running:
+            dropped = {*_NOT_SETTINGS, *(n.lstrip("-").replace("-", "_").removeprefix("no_") for n in forget)}
+            given = {n: getattr(running.options, n) for n in SHARED_OPTIONS if n not in dropped} | given
+            forget = (*forget, *(name for name in SHARED_OPTIONS if name not in _NOT_SETTINGS))
+            if keep_seeds or not (urls or "seeds" in given):
+                urls = (*running.options.seeds, *urls)
+        plan = make_plan(urls, self._folder.path, cast(CrawlSettings, {**given, "forget": forget}))
+        if running and set(plan.options.seeds) == set(running.options.seeds):
+            plan = _like(plan, running.options)
+        return plan, Terms(plan.options, lease)
+
+    def _claim(self) -> str:
+        """Not before the server has answered, so that a mistyped address leaves no folder behind."""
+        try:
+            identity = self._folder.claim()
+            with self._folder.locked():
+                return identity
+        except OSError as error:
+            raise PagekinError(
+                f"{self._folder} cannot be written to ({error.strerror}): choose another folder with -w."
+            ) from error
+
+
+def _like(plan: Plan, running: CrawlOptions) -> Plan:
+    """Neither the order of the seeds nor a worker's own credentials are a conflict."""
+    if running.had_credentials and not plan.options.had_credentials:
+        log.warning("This crawl began with credentials, which are never shared: give them to each worker.")
+    options = replace(plan.options, seeds=running.seeds, had_credentials=running.had_credentials)
+    return replace(plan, options=options)
