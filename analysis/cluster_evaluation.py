@@ -80,7 +80,7 @@ def _best_matching(rows: Indices, columns: Indices, counts: Indices) -> list[tup
     return [(int(row), int(column)) for row, column in matched if column < table.shape[1]]
 
 
-def _adjusted_rand(cells: Points, class_sizes: Points, cluster_sizes: Points) -> float:
+def _adjusted_rand(cells: Indices, class_sizes: Indices, cluster_sizes: Indices) -> float:
     """Hubert and Arabie, 1985."""
     both, by_class, by_cluster = ((n * (n - 1.0) / 2).sum() for n in (cells, class_sizes, cluster_sizes))
     if both == by_class == by_cluster:
@@ -89,13 +89,13 @@ def _adjusted_rand(cells: Points, class_sizes: Points, cluster_sizes: Points) ->
     return float((both - chance) / ((by_class + by_cluster) / 2 - chance))
 
 
-def _normalised_information(cells: Points, class_sizes: Points, cluster_sizes: Points) -> float:
+def _normalised_information(cells: Indices, class_sizes: Indices, cluster_sizes: Indices) -> float:
     """Mutual information over the mean of the two entropies."""
     apart = entropy(class_sizes) + entropy(cluster_sizes)
     return max(0.0, 2 * (apart - entropy(cells)) / apart) if apart > 0 else 1.0
 
 
-def entropy(counts: Points | Indices) -> float:
+def entropy(counts: Indices) -> float:
     """In bits."""
     shares = counts[counts > 0] / counts.sum()
     return float(-(shares * np.log2(shares)).sum())

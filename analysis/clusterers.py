@@ -17,6 +17,7 @@ from analysis.progress import Progress
 _MOST_CHOSEN_K = 12
 _DBSCAN_POINTS = 10
 _HDBSCAN_SAMPLE = 10_000
+_MOST_NEIGHBOURS = 100
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def _dbscan(points: Points, parameters: Parameters, progress: Progress) -> Fit:
 
 def _hdbscan(points: Points, parameters: Parameters, progress: Progress) -> Fit:
     fitted = at_most(_HDBSCAN_SAMPLE, np.arange(len(points)), parameters.seed)
-    min_points = parameters.min_points or min(max(len(points) // 25, 5), max(len(points) // 2, 1))
+    min_points = parameters.min_points or min(max(len(points) // 20, 5), max(len(points) // 2, 1))
     smallest = max(2, round(min_points * len(fitted) / len(points)))
     progress("building the hierarchy", 0, None)
     labels = (
@@ -101,7 +102,7 @@ def _hierarchy(points: Points, smallest: int) -> Labels:
         return np.zeros(len(points), np.int64)
     # Allowing a single cluster from the start makes it win over real ones; without it, one is all noise.
     for single in (False, True):
-        neighbours = min(smallest, _DBSCAN_POINTS, len(points) - 1)
+        neighbours = min(smallest, _MOST_NEIGHBOURS, len(points) - 1)
         model = HDBSCAN(smallest, neighbours, allow_single_cluster=single, core_dist_n_jobs=1)
         with warnings.catch_warnings(action="ignore"):  # equal points have infinite density
             labels = np.asarray(model.fit_predict(points), np.int64)

@@ -83,7 +83,7 @@ def _border_labels(points: Points, core: PointBlocks, core_labels: Labels, lowes
     first = np.full(len(points), unreached)
 
     def could_come_first(blocks: Indices) -> Indices:
-        return blocks[lowest[blocks] < first.max()]
+        return np.compress(lowest[blocks] < first.max(), blocks)
 
     for others in core.batches(core.near(points), could_come_first):
         rows, columns = np.nonzero(within(points, core.points[others], core.radius))
@@ -120,7 +120,7 @@ class _Components:
             roots = self._roots(rows)
             if np.ptp(roots):
                 return blocks
-            return blocks[~whole[blocks] | (self._roots(self._leaders[blocks]) != roots[0])]
+            return np.compress(~whole[blocks] | (self._roots(self._leaders[blocks]) != roots[0]), blocks)
 
         near = self._blocks.near(self._blocks.points[rows])
         for others in self._blocks.batches(near[near > block], apart):

@@ -52,7 +52,9 @@ def unit_rows(rows: NDArray[_Float]) -> NDArray[_Float]:
 def weighted_points(bits: Bits, columns: Indices) -> Shares:
     """Points whose dot products are the pages' weighted cosine similarities, within the columns."""
     lengths = np.sqrt(np.maximum(total_weight(bits), 1e-12))
-    points: Shares = unpack(bits, columns) * np.sqrt(BIT_WEIGHTS[columns]) / lengths[:, None]
+    points = unpack(bits, columns)
+    points *= np.sqrt(BIT_WEIGHTS[columns])
+    points /= lengths[:, None]
     return points
 
 

@@ -20,6 +20,7 @@ from analysis.template_evidence import Evidence
 _KIN = 0.5  # pages that no chain of this cosine similarity connects are never compared further
 _FEWEST_GROUPS, _PAGES_PER_GROUP = 40, 20
 _SMALLEST_SPLIT = 3
+_ROUNDS = 2
 
 
 def fit_sample(bits: Bits, evidence: Evidence) -> tuple[Labels, Labels]:
@@ -53,14 +54,15 @@ def _fit_family(bits: Bits, evidence: Evidence) -> tuple[Labels, Labels]:
     pages, weights = pages[:, shared], BIT_WEIGHTS[columns[shared]]
     if groups.max() >= (most := max(_FEWEST_GROUPS, len(bits) // _PAGES_PER_GROUP)):
         groups = _ward(pages, weights, most)
-    merged = _merged(pages, groups, weights, evidence)
-    # Small groups merge on little evidence, and one wrong page then hides the difference between two
-    # templates. So look inside each for a split that holds, and merge again.
-    templates = _split(pages, merged, weights, evidence)
-    if templates.max() > merged.max():
-        groups = _numbered(templates * len(bits) + groups)
-        templates = _merged(pages, templates, weights, evidence)
-    return groups, templates
+    # Merging alone goes wrong in two ways: small groups merge on little evidence, and a bare page that is
+    # part of every template joins them all. So each round ends by looking inside for splits that hold.
+    templates = groups
+    for _ in range(_ROUNDS):
+        merged = _merged(pages, templates, weights, evidence)
+        templates = _split(pages, merged, weights, evidence)
+        if templates.max() == merged.max():
+            break
+    return _numbered(templates * len(bits) + groups), templates
 
 
 def _ward(pages: Shares, weights: Shares, count: int) -> Labels:
@@ -102,8 +104,8 @@ def _best_split(pages: Shares, weights: Shares, evidence: Evidence) -> NDArray[n
     marks = np.array(list({mark.tobytes(): mark for mark in marks}.values()))
     having, together = marks.sum(axis=1, keepdims=True), marks @ pages[:, counts > 0]
     with_mark, without = together / having, (counts[counts > 0] - together) / (len(pages) - having)
-    smaller = np.minimum(having, len(pages) - having)[:, 0].astype(np.int64)
-    separation = evidence.separation(with_mark, without, smaller, weights[counts > 0])
+    sizes = having[:, 0].astype(np.int64)
+    separation = evidence.separation(with_mark, sizes, without, len(pages) - sizes, weights[counts > 0])
     return marks[separation.argmax()] > 0 if separation.max() >= 1 else None
 
 
@@ -135,6 +137,6 @@ class _Merger:
         """The clearest and smallest cases merge first, so that doubtful ones are judged on more pages."""
         a, b = self._shares[group], self._shares[others]
         pages = np.minimum(self._sizes[group], self._sizes[others])
-        separation = self._evidence.separation(a, b, pages, self._weights)
+        separation = self._evidence.separation(a, self._sizes[[group]], b, self._sizes[others], self._weights)
         costs = (separation + 0.05) * ((a - b) ** 2 @ self._weights) * np.sqrt(pages)
         self._costs[group, others] = self._costs[others, group] = np.where(separation < 1, costs, np.inf)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.arrays import NOISE, Labels, chunks, members_by_label
+from analysis.arrays import NOISE, Indices, Labels, chunks, members_by_label
 from analysis.structure_bits import (
     BIT_WEIGHTS,
     Bits,
@@ -28,10 +28,13 @@ class Placement:
     lacking: Shares  # markup that the template always has, and the page has not
     foreign: Shares  # markup that the page has, and the template never has
     expected: Shares  # all that the template always has
+    seen: Indices  # the pages that the template is known from
 
     def fits(self) -> NDArray[np.bool_]:
         replaced = np.minimum(self.lacking, self.foreign)
-        return (replaced <= 1 + 0.1 * self.expected) & (self.lacking <= self.expected / 2)
+        # Of a template known from few pages, "always" and "never" say little.
+        allowed = EVIDENCE.least + (0.01 + 0.25 / self.seen) * self.expected
+        return (replaced <= allowed) & (self.lacking <= self.expected / 2)
 
     def doubtful(self) -> NDArray[np.bool_]:
         """Pages that would make a template of their own, if there were several like them."""
@@ -55,7 +58,7 @@ class TemplateModel:
         # counts a token for more the more firmly a group has it or lacks it.
         chances = 0.02 + 0.96 * token_shares(pages, groups)
         self._gain, self._base = weights * np.log(chances / (1 - chances)), np.log(1 - chances) @ weights
-        shares = token_shares(pages, templates)
+        shares, self._sizes = token_shares(pages, templates), np.bincount(templates)
         self._always, self._ever = weights * (shares >= _ALWAYS), weights * (shares > _NEVER)
 
     @classmethod
@@ -73,7 +76,9 @@ class TemplateModel:
             shared[part] = np.einsum("ij,ij->i", pages, self._always[closest[part]])
             known[part] = np.einsum("ij,ij->i", pages, self._ever[closest[part]])
         expected = self._always.sum(axis=1)[closest]
-        return Placement(closest, expected - shared, total_weight(bits) - known, expected)
+        return Placement(
+            closest, expected - shared, total_weight(bits) - known, expected, self._sizes[closest]
+        )
 
 
 def fits_template(page: Bits, members: Bits) -> bool:

@@ -24,7 +24,7 @@ class Attribute:
 def read_arff(path: StrPath) -> tuple[list[Attribute], list[tuple[int, list[str | None]]]]:
     """The attributes, and the numbered rows with None for a missing value."""
     lines = _tokenised(path)
-    attributes = []
+    attributes: list[Attribute] = []
     for number, tokens in lines:
         keyword = tokens[0].lower()
         if keyword == "@data":

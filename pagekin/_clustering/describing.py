@@ -96,7 +96,7 @@ class _Pages:
         markup = self._markup(studies, around[labels[around] == NOISE])
         marks = [markup.marks(number) for number in range(len(studies))]
         clues = [
-            Clues(self._paths(s.sample[:: 1 + len(s.sample) // 40]), s.titles, m)
+            Clues(len(s.members), self._paths(s.sample[:: 1 + len(s.sample) // 40]), s.titles, m)
             for s, m in zip(studies, marks, strict=True)
         ]
         clusters = []

@@ -1,7 +1,8 @@
 """Readable, distinct names for clusters, from the words in their URLs, titles and class names."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -14,15 +15,20 @@ _GOOD_ENOUGH = 0.3
 _EMPTY = frozenset(
     """
     a an and asp aspx by cgi col container content contents div for from htm html http https in inner is jsp
-    lg md of on outer page php row sm the to with wrap wrapper www xhtml xs
+    com lg md of on outer page php row sm the to with wrap wrapper www xhtml xs
     """.split()  # noqa: SIM905
 )
+#: Classes with these words belong to a site's frame, or to its styling.
+_FRAME = re.compile(
+    r"sidebar|menu|nav|header|footer|fluid|clear|button|btn|only|hidden|active|^body$|^tagline$"
+)
 # A URL or a body class is written to say what a page is; a title or another class often does too.
-_URL, _ROOT_CLASS, _TITLE, _CLASS = 1.0, 0.95, 0.85, 0.55
+_URL, _ROOT_CLASS, _TITLE, _CLASS = 1.0, 0.95, 0.85, 0.5
 
 
 @dataclass(frozen=True)
 class Clues:
+    size: int
     paths: Sequence[str]
     titles: Sequence[str]
     #: Tokens, and how much more often the cluster has them than others.
@@ -30,23 +36,27 @@ class Clues:
 
 
 def name_clusters(clusters: Sequence[Clues]) -> list[str]:
-    """A name for each of one site's clusters. Where two want the same name, the better fit gets it."""
-    in_urls = _distinctive([clues.paths for clues in clusters], _path_phrases)
-    in_titles = _distinctive([clues.titles for clues in clusters], _title_phrases)
+    """A name for each of one site's clusters. Where two want the same, the better fit or the larger gets it."""
+    sizes = [clues.size for clues in clusters]
+    in_urls = _distinctive([clues.paths for clues in clusters], sizes, _path_phrases)
+    in_titles = _distinctive([clues.titles for clues in clusters], sizes, _title_phrases)
     offers = []
     for number, clues in enumerate(clusters):
         scored = [(_URL * score, phrase) for phrase, score in in_urls[number].items()]
         scored += [(_TITLE * score, phrase) for phrase, score in in_titles[number].items()]
-        scored += _class_phrases(clues.marks)
-        offers += [
-            (-round(score, 1), -min(phrase.count(" "), 3), -score, phrase, number) for score, phrase in scored
-        ]
+        for score, phrase in [*scored, *_class_phrases(clues.marks)]:
+            score *= 0.6 if len(phrase) < 3 and phrase.isascii() else 1
+            if score >= _GOOD_ENOUGH:
+                offers.append((-round(score, 1), -clues.size, -phrase.count(" "), -score, phrase, number))
     names: dict[int, str] = {}
     taken = set()
-    for score, _, _, phrase, number in sorted(offers):
-        if -score >= _GOOD_ENOUGH and number not in names and phrase.casefold() not in taken:
+    for *_, phrase, number in sorted(offers):
+        if number not in names and phrase.casefold() not in taken:
             names[number] = phrase
             taken.add(phrase.casefold())
+    largest = sizes.index(max(sizes))
+    if 2 * sizes[largest] > sum(sizes):
+        names.setdefault(largest, "general pages")
     return [_shortened(names.get(number) or _by_example(clues)) for number, clues in enumerate(clusters)]
 
 
@@ -68,23 +78,29 @@ def made_distinct(names: Sequence[str], hosts: Sequence[str | None]) -> list[str
 
 
 def _distinctive(
-    clusters: Sequence[Sequence[str]], phrases_of: Callable[[str], Iterable[str]]
+    clusters: Sequence[Sequence[str]], sizes: Sequence[int], phrases_of: Callable[[str], Iterable[str]]
 ) -> list[dict[str, float]]:
-    """For each cluster, the phrases of its texts: scored 1 if all its texts have one and no others do."""
+    """For each cluster, the phrases of its texts: scored 1 if all its texts have one and no others do.
+
+    Clusters count by the root of their size: a few stray pages do not spoil a large cluster's phrase, and a
+    small cluster keeps one that a large cluster has now and then.
+    """
     shares = []
-    everywhere: dict[str, float] = {}
-    for texts in clusters:
+    everywhere: dict[str, float] = defaultdict(float)
+    for texts, size in zip(clusters, sizes, strict=True):
         counts = Counter(phrase for text in texts for phrase in set(phrases_of(text)))
         shares.append({phrase: count / len(texts) for phrase, count in counts.items()})
         for phrase, share in shares[-1].items():
-            everywhere[phrase] = everywhere.get(phrase, 0) + share
+            everywhere[phrase] += share * math.sqrt(size)
+    site_wide = 0.9 * sum(map(math.sqrt, sizes)) if len(clusters) > 1 else math.inf
+    generic = {phrase for phrase, weight in everywhere.items() if weight >= site_wide}
     return [
         {
-            phrase: share * (share / everywhere[phrase]) ** 0.7
+            phrase: share * share * math.sqrt(size) / everywhere[phrase]
             for phrase, share in own.items()
-            if share > 0.5 and (len(clusters) == 1 or everywhere[phrase] < 0.9 * len(clusters))
+            if share > 0.4 and generic.isdisjoint(phrase.split()) and (share * size > 1.5 or size == 1)
         }
-        for own in shares
+        for own, size in zip(shares, sizes, strict=True)
     ]
 
 
@@ -111,8 +127,9 @@ def _class_phrases(marks: dict[str, float]) -> Iterable[tuple[float, str]]:
     for place, (token, lift) in enumerate(marks.items()):
         if named := re.fullmatch(r"(\w+)[.#]([^>]+)(?:>\w+)?", token):
             spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", named[2]).lower()
-            if phrase := " ".join(word for word in _WORD.findall(spaced) if word not in _EMPTY):
-                yield (_ROOT_CLASS if named[1] == "body" else _CLASS - 0.05 * place) * lift, phrase
+            phrase = " ".join(word for word in _WORD.findall(spaced) if word not in _EMPTY)
+            if len(phrase) > 3 and not _FRAME.search(phrase):
+                yield (_ROOT_CLASS if named[1] == "body" else _CLASS - 0.03 * place) * lift**2, phrase
 
 
 def _by_example(clues: Clues) -> str:

@@ -175,7 +175,8 @@ class _Run:
             )
         scored = self._scored(found.labels)
         bits = np.asarray(workspace.structure()[workspace.rows()[scored]])
-        return Fit(found.labels), silhouette(weighted_points(bits, used_columns(bits)), found.labels[scored])
+        points = weighted_points(bits, used_columns(bits)).astype(np.float64)
+        return Fit(found.labels), silhouette(points, found.labels[scored])
 
     def _templates_or_sites(self, workspace: Workspace, hosts: Labels | None) -> Templates:
         bits, rows, seed = workspace.structure(), workspace.rows(), self._options.seed

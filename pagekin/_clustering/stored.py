@@ -128,13 +128,13 @@ def _result(record: dict[str, Any], labels: Labels) -> Clustering:
         table = {name: {int(key): n for key, n in row.items()} for name, row in evaluation["table"].items()}
         evaluation = ClusterEvaluation(**evaluation | {"table": table})
     clusters = tuple(map(_cluster, record["clusters"]))
-    return Clustering(**_frozen(record) | {"clusters": clusters, "evaluation": evaluation, "labels": labels})
+    return Clustering(**_fields(record, clusters=clusters, evaluation=evaluation, labels=labels))
 
 
 def _cluster(record: dict[str, Any]) -> Cluster:
     matches = {name: record[name] and Match(**record[name]) for name in ("pattern", "selector")}
-    return Cluster(**_frozen(record) | matches)
+    return Cluster(**_fields(record, **matches))
 
 
-def _frozen(record: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
+def _fields(record: dict[str, Any], **built: Any) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()} | built

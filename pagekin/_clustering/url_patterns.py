@@ -4,6 +4,7 @@
 whatever its query, unless it names one parameter, as in `/view?topic={id}`.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from pagekin._clustering.results import Match
 
 _PLACEHOLDERS = {"{id}": r"\d+", "{slug}": r"[^/?\n]+", "{path}": r"[^?\n]*"}
 _PIECES = re.compile(r"%[0-9A-Fa-f]{2}|\d+|[A-Za-z]+|.")
-_SUPPORTS = (0.95, 0.6)  # of the pages, for a piece to be written out
+_SUPPORTS = (0.95, 0.6, 0.3)  # of the pages, for a piece to be written out
 _TRIAL_URLS = 300
 
 
@@ -23,7 +24,7 @@ def path_of(url: str) -> str:
 
 
 def best_pattern(members: Sequence[str], others: Sequence[str], size: int, other_size: int) -> Match | None:
-    """The pattern with the best F-measure. The paths given are even samples of `size` and `other_size`."""
+    """The pattern that best tells members from others. The paths given are even samples of `size` and `other_size`."""
     members = [path for path in members if path]
     if not members:
         return None
@@ -35,13 +36,15 @@ def best_pattern(members: Sequence[str], others: Sequence[str], size: int, other
 
     inside, outside = _thinned(members, _TRIAL_URLS), _thinned(others, 5 * _TRIAL_URLS)
     trials = [measured(pattern, inside, outside) for pattern in dict.fromkeys(_candidates(inside))]
-    best = max(map(f_measure, trials))
+    best = max(map(_merit, trials))
     # The candidates run from the specific to the general, and a specific one says more.
-    return measured(next(trial.text for trial in trials if f_measure(trial) >= best - 0.02), members, others)
+    return measured(next(trial.text for trial in trials if _merit(trial) >= 0.98 * best), members, others)
 
 
-def f_measure(match: Match) -> float:
-    return 2 * match.precision * match.coverage / (match.precision + match.coverage or 1)
+def _merit(match: Match) -> float:
+    """The F-measure, leaning to coverage: of two poor patterns, the one that is true of all says more."""
+    f_measure = 2 * match.precision * match.coverage / (match.precision + match.coverage or 1)
+    return f_measure * math.sqrt(match.coverage)
 
 
 def path_regex(pattern: str) -> str:
@@ -115,16 +118,12 @@ def _segment(values: Sequence[str], support: float) -> str:
     pieces = [["{id}" if piece.isdigit() else piece for piece in _PIECES.findall(value)] for value in values]
     for forms in (values, map("".join, pieces)):
         form, count = Counter(forms).most_common(1)[0]
-        if count >= needed:
+        if count >= max(needed, len(values) / 2):
             return form
-    start, rests = _common_start(pieces, needed)
-    end, _ = _common_start([rest[::-1] for rest in rests], needed)
+    end, rests = _common_start([value[::-1] for value in pieces], max(needed, 0.7 * len(values)))
+    start, _ = _common_start([rest[::-1] for rest in rests], needed)
     # Numbers next to {slug} add nothing to it, and a long run of them would make matching slow.
-    return (
-        "".join([*start[:6], "{slug}", *reversed(end[:6])])
-        .replace("{id}{slug}", "{slug}")
-        .replace("{slug}{id}", "{slug}")
-    )
+    return re.sub(r"(\{id\})?\{slug\}(\{id\})?", "{slug}", "".join([*start[:6], "{slug}", *end[:6][::-1]]))
 
 
 def _common_start(pieces: list[list[str]], needed: float) -> tuple[list[str], list[list[str]]]:
