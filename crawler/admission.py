@@ -69,12 +69,13 @@ class Admission:
             yield from self._redirect_target(target, result.redirect)
         elif reading and not (reading.nofollow and not self._options.ignore_robots):
             links = self.unseen(reading.links, target.depth + 1)
-            suspect = self._traps is not None and self._traps.is_dull(result, links)
-            yield from (Discovery(link, target.depth + 1, suspect=suspect) for link in links)
+            suspects = self._traps.suspects(result, links) if self._traps else [False] * len(links)
+            for link, suspect in zip(links, suspects, strict=True):
+                yield Discovery(link, target.depth + 1, suspect=suspect)
             if reading.feeds and self._finds_sitemaps:
                 feeds = self.unseen(reading.feeds, target.depth + 1)
                 yield from (
-                    Discovery(feed, target.depth + 1, Kind.SITEMAP, suspect=suspect) for feed in feeds
+                    Discovery(feed, target.depth + 1, Kind.SITEMAP, suspect=target.suspect) for feed in feeds
                 )
         for listed in result.listed:
             if self._scope.contains(listed.url) if listed.kind == Kind.PAGE else self._is_on_site(listed.url):

@@ -45,9 +45,12 @@ def encoding_of(body: bytes, content_type: str = "") -> str:
 
 
 def declared_encoding(body: bytes) -> str | None:
-    """What the markup says. The parser finds it, so that comments and scripts cannot mislead."""
+    """What the markup says. The parser finds it, so that comments cannot mislead."""
     labels = []
-    for meta in LexborHTMLParser(body[:_META_SEARCH_BYTES].decode("latin-1")).css("meta"):
+    start = body[:_META_SEARCH_BYTES].decode("latin-1")
+    # Failing a real element, browsers go by their scan of the first bytes, which looks into scripts too.
+    scanned = re.sub("(?i)<(script|style|title)", "<b", start[:1024])
+    for meta in LexborHTMLParser(start).css("meta") or LexborHTMLParser(scanned).css("meta"):
         attributes = meta.attributes
         labels.append(attributes.get("charset"))
         if (attributes.get("http-equiv") or "").lower() == "content-type":

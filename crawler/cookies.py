@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from http.cookies import Morsel
 
 import aiohttp
 from yarl import URL
@@ -22,6 +23,9 @@ class BrowserCookieJar(aiohttp.CookieJar):
             header for header in headers if header.isprintable() and not _is_too_wide(header, response_url)
         ]
         super().update_cookies_from_headers(own, response_url)
+
+    def _build_morsel(self, cookie: Morsel[str]) -> Morsel[str]:
+        return cookie  # aiohttp's own would take away quotes that the server sent
 
 
 def _is_too_wide(header: str, url: URL) -> bool:

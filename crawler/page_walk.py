@@ -26,6 +26,9 @@ _NEVER_NESTS = (
     rb"area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|param|source|t[dhr]|track|wbr|a|path"
 )
 _NESTING_TAG = re.compile(rb"<(/?)(?!(?:%b)[\s/>])[a-z]" % _NEVER_NESTS, re.IGNORECASE)
+_FORMATTING_TAG = re.compile(
+    rb"<(/?)(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?:\s[^<>]*)?>", re.I
+)
 
 
 class Walk(NamedTuple):
@@ -64,9 +67,18 @@ def _refusal_before_parsing(html: bytes, limits: Limits) -> Outcome | None:
     """Parsing takes time quadratic in depth and cannot be stopped from Python, so judge huge pages by eye."""
     hopeless_depth = max(4 * limits.max_nesting, 16_000)
     tags = html.count(b"<")
+    if tags > 1000 and tags * _reopened_by_each_paragraph(html) > 8 * max(limits.max_elements, 100_000):
+        return Outcome.TOO_MANY_ELEMENTS
     if tags <= hopeless_depth:
         return None
     steps = (-1 if tag[1] else 1 for tag in _NESTING_TAG.finditer(html))
     if any(depth > hopeless_depth for depth in accumulate(steps, lambda depth, step: max(0, depth + step))):
         return Outcome.TOO_DEEPLY_NESTED
     return Outcome.TOO_MANY_ELEMENTS if tags - html.count(b"</") > 2 * limits.max_elements else None
+
+
+def _reopened_by_each_paragraph(html: bytes) -> int:
+    """The parser repeats unclosed formatting elements in every later block, up to three of each spelling."""
+    opened = [tag[0] for tag in _FORMATTING_TAG.finditer(html)]
+    unclosed = len(opened) - 2 * sum(tag.startswith(b"</") for tag in opened)
+    return min(unclosed, 3 * len(set(opened)))

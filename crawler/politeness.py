@@ -61,7 +61,9 @@ class Politeness:
         target.attempts += 1
         if result.status == 429 or result.retry_after is not None:
             self._rest_as_asked(host, robots, result)
-            return 0 if robots.given_up or target.attempts < attempts + self._extra_attempts() else None
+            # While the host serves other pages in between, it is limiting our rate and not refusing this URL.
+            refusals = min(target.attempts, host.rests)
+            return 0 if robots.given_up or refusals < attempts + self._extra_attempts() else None
         if result.status is None or result.status in (502, 503, 504):
             robots.strikes += 4 if result.outcome is Outcome.TIMEOUT else 1 if result.status else 2
             if robots.strikes >= _STRIKES:

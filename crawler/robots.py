@@ -24,7 +24,7 @@ class Rules:
     def __init__(self, content: bytes, url: str, agent: str) -> None:
         if len(content) > MAX_BYTES:  # half a rule could forbid or allow far more than the whole
             content = content[: max(content.rfind(end, 0, MAX_BYTES) for end in b"\r\n") + 1]
-        text = "\n".join(filter(None, map(str.strip, re.split(r"[\r\n]", text_of(content)))))
+        text = "\n".join(filter(None, map(str.strip, re.split(r"[\r\n]", text_of(content).lstrip("\ufffd")))))
         parsed = Protego.parse(_ALLOWED_INDEX.sub(r"\1*", _AGENT_WITH_VERSION.sub(r"\1", text)))
         self._parsed = parsed if text else None
         self._agent = agent

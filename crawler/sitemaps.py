@@ -29,7 +29,7 @@ def listed_urls(body: bytes, source: Target) -> list[Discovery]:
             line for line in map(str.strip, text.splitlines()) if line.startswith(("http://", "https://"))
         ]
     elif name in ("urlset", "sitemapindex"):
-        hrefs = _contents(re.compile(rf"<(?:{prefix})?loc{_CONTENT}", re.IGNORECASE), text)
+        hrefs = _contents(re.compile(rf"<(?:{prefix})?(?:loc|sitemap){_CONTENT}", re.IGNORECASE), text)
     else:
         links = [dict(_ATTRIBUTE.findall(tag)) for tag in _ATOM_LINK.findall(text)]
         hrefs = [

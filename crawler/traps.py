@@ -1,7 +1,7 @@
 """Ends calendars, session ids, filter combinations and other endless runs of URLs.
 
 No URL is cut for its looks alone. Its family must have brought nothing new for many pages in a row (no
-new words, pictures or ways out), and it must have been found on such a page itself.
+new words, pictures or ways out), and it must have been found within such a family.
 """
 
 import re
@@ -13,7 +13,17 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler.charsets import decode
 from crawler.headers import content_type_of
 from crawler.records import Result, Target
-from crawler.trap_shapes import CALENDAR, CALENDAR_WORDS, CHAIN, SESSION, Family, family_of, runaway
+from crawler.trap_shapes import (
+    CALENDAR,
+    CALENDAR_WORDS,
+    CHAIN,
+    FILTERS,
+    MAZE,
+    SESSION,
+    Family,
+    family_of,
+    runaway,
+)
 
 T = TypeVar("T")
 
@@ -50,11 +60,17 @@ class Traps:
             return None
         return f"an endless {family.kind}"
 
-    def is_dull(self, page: Result, new_links: list[str]) -> bool:
-        """Take note of a stored page. The links of a dull one are suspect."""
-        family = family_of(page.target.url, page.target.depth)
-        if family is None:
-            return False
+    def suspects(self, page: Result, new_links: list[str]) -> list[bool]:
+        """Take note of a stored page, and say which of its links may be cut if their family runs dry."""
+        url = page.target.url
+        family = family_of(url, page.target.depth)
+        if family and (self._is_dull(page, family, new_links) or family.kind == MAZE):
+            return [True] * len(new_links)
+        # Each filter on a page offers every other, so these multiply long before any page is seen to be dull.
+        same_page = url[: url.index("?") + 1] if "?" in url else None
+        return [bool(same_page and link.startswith(same_page) and _has_filters(link)) for link in new_links]
+
+    def _is_dull(self, page: Result, family: Family, new_links: list[str]) -> bool:
         if len(self._seen) + 4 * len(self._records) > _MAX_REMEMBERED:
             self._seen.clear()
             self._records.clear()
@@ -115,3 +131,8 @@ class Traps:
         new = [item for item in dict.fromkeys(items) if hash(item) not in self._seen]
         self._seen.update(map(hash, new))
         return new
+
+
+def _has_filters(url: str) -> bool:
+    family = family_of(url, 0)
+    return family is not None and family.kind == FILTERS

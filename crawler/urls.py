@@ -102,7 +102,7 @@ def name_of(host: str) -> str:
 def parse_seed(text: str) -> tuple[str, str | None]:
     """Read an address as a person types it. Returns the URL, and its `user:password` if it has one."""
     typed = text.strip().strip("<>\"'")
-    if "://" not in typed and ("@" in typed.partition("/")[0] or not _HAS_SCHEME.match(typed)):
+    if "@" in typed.partition("/")[0] or not _HAS_SCHEME.match(typed):
         host = re.split(r"[/?#]", typed.removeprefix("//"))[0].rpartition("@")[2]
         scheme = "http" if _LOCAL_HOST.match(host) and not host.endswith(":443") else "https"
         typed = f"{scheme}://{typed.removeprefix('//')}" if host and not host.endswith(":") else ""

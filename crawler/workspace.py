@@ -135,7 +135,7 @@ class Workspace:
             CROSS JOIN urls ON urls.id = pages.url"""
         while chunk := [int(row) for row in islice(remaining, _CHUNK)]:
             for found in self.select(query, str(chunk)):
-                yield Page(*found[:9], *map(bool, found[9:13]), *found[13:])  # type: ignore[arg-type, call-arg]
+                yield Page._make((*found[:9], *map(bool, found[9:13]), *found[13:]))
 
     def find(self, url: str) -> Page | None:
         """The page stored under a URL, or at the end of its recorded redirects."""
@@ -154,14 +154,14 @@ class Workspace:
         query = f"""
             SELECT url, outcome, status, detail, depth, page, redirect, in_sitemap, change, id FROM urls
             WHERE id > ? AND {REAL_URLS} ORDER BY id LIMIT {_CHUNK}"""
-        outcomes = {None: Outcome.QUEUED, **{outcome.value: outcome for outcome in Outcome}}
+        outcomes = {outcome.value: outcome for outcome in Outcome}
         last = 0
         while chunk := self.select(query, last):
             last = chunk[-1][-1]
             for url, outcome, status, detail, depth, row, redirect, in_sitemap, change, _ in chunk:
                 if row is not None and row >= self.row_count:  # stored since this workspace was opened
                     outcome = status = row = None
-                ended = Outcome.STORED if row is not None else outcomes[outcome]
+                ended = Outcome.STORED if row is not None else outcomes[outcome or Outcome.QUEUED]
                 yield Visit(url, ended, status, detail, depth, row, redirect, bool(in_sitemap), change)
 
     def body(self, page: Page) -> bytes:
@@ -176,7 +176,7 @@ class Workspace:
 
     def links(self, rows: Iterable[int] | None = None) -> Iterator[tuple[int, list[str]]]:
         """The distinct link targets of the pages at `rows` (by default, all current pages)."""
-        first, lines = 0, []
+        first, lines = 0, list[str]()
         for row in map(int, self.rows() if rows is None else rows):
             if not first <= row < first + len(lines):
                 block = self._block_of(row)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from crawler.importing import Document, add_documents
-from tests.crawling import crawl_site
 from tests import postgres_server
+from tests.crawling import crawl_site
 from tests.loopback_site import Site
 
 settings.register_profile(

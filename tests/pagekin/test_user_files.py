@@ -1,0 +1,72 @@
+import gzip
+
+import pytest
+
+from pagekin._crawling.seed_files import read_seeds
+from pagekin._output_files import csv_cell, open_output
+from pagekin._user_files import parse_number, read_json_lines
+
+A, B = "http://a.test/caf%C3%A9", "https://b.test/x,y"
+PLAIN = "http://a.test/café\nhttps://b.test/x,y\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN.encode(),
+        PLAIN.encode("utf-8-sig"),
+        PLAIN.encode("utf-16"),
+        PLAIN.encode("utf-16-le"),
+        PLAIN.encode("cp1252"),
+        PLAIN.replace("\n", "\r").encode(),
+        gzip.compress(PLAIN.encode()),
+        '# mine, "all\r\n\r\n  http://a.test/café  # first, best\r\nb.test/x,y\u00a0\r\n\x1a'.encode(),
+        'URL\nhttp://a.test/café\n"https://b.test/x,y"\n'.encode(),
+        'url,note\nhttp://a.test/café,1\n"https://b.test/x,y",2\n'.encode(),
+        'http://a.test/café,one\n"https://b.test/x,y",two\n'.encode(),
+        "sep=;\nMy sites;;\n;;\nName;Home;Address\nA;c.test;http://a.test/café\nB;d.test;https://b.test/x,y".encode(),
+        "1\thttp://a.test/café\n2\thttps://b.test/x,y\n".encode("utf-16"),
+    ],
+)
+def test_a_seed_list_reads_the_same_however_it_was_saved(tmp_path, caplog, content):
+    (tmp_path / "seeds").write_bytes(content)
+    assert [url for url, _ in read_seeds(tmp_path / "seeds")] == [A, B]
+    assert caplog.text == ""
+
+
+def test_a_bad_seed_is_named_by_its_line_and_the_rest_are_kept(tmp_path, caplog):
+    (tmp_path / "seeds").write_text(f"not a url\n{A}\n\nhttp://[bad\n{B}\n")
+    assert [url for url, _ in read_seeds(tmp_path / "seeds")] == [A, B]
+    assert ("line 1," in caplog.text, "line 4," in caplog.text) == (True, True)
+
+
+def test_a_bad_json_line_is_named_and_the_rest_are_kept(tmp_path, caplog):
+    (tmp_path / "lines").write_text('{"a": 1}\n{"a": \n\n7\n{"a": "x\u2028y"}', encoding="utf-16")
+    assert list(read_json_lines(tmp_path / "lines")) == [(1, {"a": 1}), (5, {"a": "x\u2028y"})]
+    assert ("line 2," in caplog.text, "line 4," in caplog.text) == (True, True)
+
+
+def test_numbers_take_a_point_or_a_comma():
+    assert list(map(parse_number, ["1,5", " -2.5e1 ", "nan", "1e999", "1.2.3"])) == [
+        1.5,
+        -25,
+        None,
+        None,
+        None,
+    ]
+
+
+def test_a_cell_never_becomes_a_formula():
+    assert list(map(csv_cell, ["=1+1", " @x", "\tx", "a=b", -1])) == ["'=1+1", "' @x", "'\tx", "a=b", -1]
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    def write():
+        with open_output(tmp_path / "out") as file:
+            file.write("half")
+            raise KeyboardInterrupt
+
+    (tmp_path / "out").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write()
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"out": "old"}
