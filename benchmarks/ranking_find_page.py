@@ -27,6 +27,14 @@ from ranking.options import RankerOptions
 from ranking.rankers import by_bm25, by_default
 from ranking.request import Ranking, Request
 
+_WITHOUT = {
+    "title weight": {"title": 1},
+    "headings": {"headings": 0},
+    "link text": {"anchors": 0},
+    "link text and title weight": {"anchors": 0, "title": 1},
+    "link text and headings": {"anchors": 0, "headings": 0},
+}
+
 
 def workspace_of(manual: Manual, folder: Path) -> Path:
     """Clustered as after a crawl, since templates decide what is boilerplate."""
@@ -63,17 +71,11 @@ def scores(manual: Manual, folder: Path, queries: int) -> Iterator[tuple[str, fl
 
         yield "default", score(by_default)
         yield "bm25", score(by_bm25)
-        for name, change in (
-            ("title", {"title": 1}),
-            ("headings", {"headings": 0}),
-            ("link text", {"anchors": 0}),
-        ):
+        for name, change in _WITHOUT.items():
             yield (
-                f"default without {name} weight",
+                f"default without {name}",
                 score(partial(by_default, weights=replace(NAMES_FIRST, **change))),
             )
-        plain = replace(NAMES_FIRST, title=1, headings=0)
-        yield "default without title and headings weight", score(partial(by_default, weights=plain))
         yield "default without word pairs", score(partial(by_default, pairs=False))
         yield "default without neighbours", score(partial(by_default, neighbours=False))
         for weight in (0.05, 0.2):

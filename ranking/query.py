@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ranking.languages import ENGLISH, stem, stop_words
@@ -52,18 +51,18 @@ def parse_query(typed: str) -> Query:
     return Query(text, tuple(phrases), tuple(excluded), tuple(sites), tuple(excluded_sites))
 
 
-def query_words(text: str, languages: Iterable[str]) -> Counter[str]:
+def query_words(text: str, language: str) -> Counter[str]:
     """The words and compounds to look up, each counted as often as it occurs.
 
-    Stop words are dropped unless there is nothing else. They are those of the one language, among
-    `languages`, that the text has most of; the first language wins a tie.
+    The language's stop words are dropped unless there is nothing else. Those of a site's other languages
+    stay: `war` and `os` mean nothing in German and Portuguese, but much in English.
     """
     words: list[str] = []
     for chunk in chunks(text):
         parts, compounds = split_chunk(chunk)
         paired = {character for pair in compounds if is_unspaced(pair) for character in pair}
         words += [part for part in parts if part not in paired] + compounds
-    stops = max(map(stop_words, languages), key=lambda stops: len(stops.intersection(words)), default=())
+    stops = stop_words(language)
     return Counter([word for word in words if word not in stops] or words)
 
 

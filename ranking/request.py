@@ -10,6 +10,7 @@ import numpy as np
 from ranking.bm25 import Weights, bm25
 from ranking.index.array_file import Array
 from ranking.index.reader import Index
+from ranking.languages import ENGLISH
 from ranking.options import RankerOptions
 from ranking.query import query_words
 from ranking.selection import best_rows, without_copies
@@ -71,7 +72,7 @@ class Request:
 
     @cached_property
     def words(self) -> Mapping[str, int]:
-        return query_words(self.text, self.index.languages)
+        return query_words(self.text, next(iter(self.index.languages), ENGLISH))
 
 
 @dataclass(frozen=True)

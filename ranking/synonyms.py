@@ -37,7 +37,7 @@ def _own_synonyms(roots: set[str], language: str, groups: Sequence[Sequence[str]
     """The words of each group that has an entry whose words are all in the query."""
     found = []
     for group in groups:
-        entries = [query_words(entry, [language]) for entry in group]
+        entries = [query_words(entry, language) for entry in group]
         if any(entry and roots.issuperset(stem(word, language) for word in entry) for entry in entries):
             found += [word for entry in entries for word in entry]
     return found

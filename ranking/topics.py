@@ -33,7 +33,7 @@ def group_by_topic(
 
 
 def _groups(cosines: Array) -> list[list[int]]:
-    """Average linkage, which stops where two groups are no more alike than two results are on average.
+    """Average linkage, which joins groups while they are clearly more alike than two results usually are.
 
     All results share the query's subject, so no fixed threshold would suit every query.
     """
@@ -42,7 +42,7 @@ def _groups(cosines: Array) -> list[list[int]]:
     from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
 
     distances = np.maximum(1 - cosines[np.triu_indices(len(cosines), 1)].astype(np.float64), 0)
-    threshold = min(distances.mean() + 1e-6, 1 - 1e-6)
+    threshold = min(distances.mean() - distances.std() / 2 + 1e-6, 1 - 1e-6)
     groups: dict[int, list[int]] = {}
     for place, label in enumerate(fcluster(linkage(distances, "average"), threshold, "distance")):
         groups.setdefault(label, []).append(place)

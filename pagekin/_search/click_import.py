@@ -8,14 +8,15 @@ from analysis.errors import PagekinError
 from crawler.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._search.usage import add_clicks
-from pagekin._user_files import BadLines, read_table
+from pagekin._user_files import BadLines, parse_number, read_table
 from ranking.query import query_key
 
 _QUERY_NAMES = ("query", "q", "search", "search term", "keyword", "term")
 _URL_NAMES = ("url", "page", "link", "result", "landing page")
 _COUNT_NAMES = ("clicks", "count")
 # A count is whole, so three digits after a mark are thousands: 1,200 and 1.200 are the same.
-_COUNT = re.compile(r"\+?(?P<whole>\d{1,12}|[1-9]\d{0,2}(?:[,.'’\s]\d{3}){1,3})(?:[.,]00?)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.'’\s]\d{3})+")
+_MOST_CLICKS = 10**12
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def import_clicks(path: StrPath, *, workspace: StrPath = WORKSPACE) -> ImportedC
     clicks = []
     with Workspace.open(Path(workspace)) as opened:
         for number, query, url, written in _cells(path):
-            count, page = _COUNT.fullmatch(written or "1"), opened.find(url)
+            count, page = _count(written or "1"), opened.find(url)
             if count is None:
                 bad_lines.skip(number, f"{written!r} is not a whole number of clicks")
             elif not query_key(query):
@@ -42,12 +43,17 @@ def import_clicks(path: StrPath, *, workspace: StrPath = WORKSPACE) -> ImportedC
             elif page is None:
                 bad_lines.skip(number, f"{url!r} is not a stored page")
             else:
-                clicks.append((query, page.url, int(re.sub(r"\D", "", count["whole"]))))
+                clicks.append((query, page.url, count))
         if not clicks:
             raise PagekinError(f"{path} holds no clicks on stored pages: it needs the columns query and url.")
         add_clicks(opened, clicks, origin=ascii(str(Path(path).expanduser().resolve())))
     queries = {query_key(query) for query, _, _ in clicks}
     return ImportedClicks(sum(count for _, _, count in clicks), len(queries), bad_lines.count)
+
+
+def _count(cell: str) -> int | None:
+    number = parse_number(re.sub(r"\D", "", cell) if _THOUSANDS.fullmatch(cell) else cell)
+    return int(number) if number is not None and number.is_integer() and 0 <= number <= _MOST_CLICKS else None
 
 
 def _cells(path: StrPath) -> list[tuple[int, str, str, str]]:

@@ -1,12 +1,15 @@
 """Queries and relevance judgements, in the forms that BEIR and TREC use."""
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
 from analysis.errors import PagekinError
 from pagekin._defaults import StrPath
-from pagekin._user_files import BadLines, parse_number, read_json_lines, read_lines, read_table
+from pagekin._user_files import BadLines, parse_number, read_json_lines, read_lines, read_table, read_text
 
 Rows = list[tuple[int, list[str]]]
 
@@ -20,7 +23,7 @@ _JUDGEMENT_COLUMNS = ("query|qid|topic", "corpus|doc|url|page", "score|rel|grade
 
 def read_queries(path: StrPath) -> dict[str, str]:
     """Texts by id, from BEIR's JSON Lines, TREC topics, or a table of id and text."""
-    first = next((line for _, line in read_lines(path) if not line.startswith("//")), "")
+    first = next((line for _, line in read_lines(path) if not line.startswith(("//", "```"))), "")
     if first.startswith(("{", "[")):
         pairs = list(_json_queries(path))
     elif first.startswith("<"):
@@ -40,7 +43,7 @@ def read_queries(path: StrPath) -> dict[str, str]:
 
 def _json_queries(path: StrPath) -> Iterator[tuple[str, str]]:
     bad_lines = BadLines(path)
-    for number, record in read_json_lines(path, bad_lines):
+    for number, record in _json_records(path, bad_lines):
         fields = {key.strip().lower(): value for key, value in record.items() if value is not None}
         name = next((fields[key] for key in _ID_NAMES if key in fields), None)
         text = next((fields[key] for key in _TEXT_NAMES if key in fields), None)
@@ -48,6 +51,15 @@ def _json_queries(path: StrPath) -> Iterator[tuple[str, str]]:
             yield str(name).strip(), str(text)
         else:
             bad_lines.skip(number, 'it needs an "_id" and a "text"')
+
+
+def _json_records(path: StrPath, bad_lines: BadLines) -> Iterable[tuple[int, dict[str, Any]]]:
+    """JSON Lines, or one array however it is laid out."""
+    with suppress(ValueError, RecursionError):
+        whole = json.loads(read_text(path))
+        if isinstance(whole, list) and all(isinstance(record, dict) for record in whole):
+            return enumerate(whole, 1)
+    return read_json_lines(path, bad_lines)
 
 
 def _table_queries(path: StrPath) -> list[tuple[str, str]]:

@@ -19,12 +19,21 @@ def own_text(text: Text) -> str:
 
 
 def page_language(text: Text) -> str:
-    return language_of(text.language, own_text(text))
+    return language_of(text.language, text.main_text)
 
 
 def document_of(row: int, url: str, text: Text) -> Document:
+    metadata = f"{text.description}\n{text.keywords}"
     return Document(
-        row, url, host_of(url), text.title, own_text(text), text.headings, text.language, text.anchors
+        row,
+        url,
+        host_of(url),
+        text.title,
+        text.main_text,
+        text.headings,
+        text.language,
+        text.anchors,
+        metadata,
     )
 
 
@@ -40,10 +49,12 @@ def wording_of(url: str, text: Text, size: int) -> Wording:
 
 
 def snippet_of(text: Text, ranking: Ranking) -> tuple[str, tuple[Span, ...]]:
-    """The snippet leaves out a first line that only repeats the title."""
-    first, _, rest = own_text(text).partition("\n")
-    body = rest if rest and first == text.title else own_text(text)
-    return snippet(body, ranking.words, page_language(text))
+    """From the page's own text, less a first line that repeats the title; or else from its description."""
+    first, _, rest = text.main_text.partition("\n")
+    language = page_language(text)
+    line, spans = snippet(rest if rest and first == text.title else text.main_text, ranking.words, language)
+    described = snippet(text.description, ranking.words, language) if not spans else ("", ())
+    return described if described[1] or not line else (line, spans)
 
 
 def parts_at(ranking: Ranking, place: int) -> tuple[tuple[str, float], ...]:

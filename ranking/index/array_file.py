@@ -2,9 +2,11 @@
 
 import json
 import mmap
+import os
 import uuid
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,6 +61,9 @@ def is_intact(folder: Path, seal: Seal) -> bool:
                 checksum = zlib.crc32(block, checksum)
     except OSError:
         return False
+    if checksum == seal.checksum:
+        with suppress(OSError):  # so that it need not be read through again
+            os.utime(path, ns=(found.st_atime_ns, seal.modified))
     return checksum == seal.checksum
 
 

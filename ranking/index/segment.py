@@ -32,6 +32,7 @@ class Document:
     headings: Sequence[str] = ()
     language: str | None = None
     anchors: Sequence[tuple[str, str]] = ()
+    metadata: str = ""  # searched as part of the body, though it does not tell duplicates apart
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class SegmentBuilder:
     def add(self, document: Document) -> None:
         """Add the next page."""
         language = language_of(document.language, document.body)
-        for text in (document.title, document.body, "\n".join(document.headings)):
+        for text in (document.title, f"{document.body}\n{document.metadata}", "\n".join(document.headings)):
             self._texts.add(text, language)
             self._text_size += len(text) if text.isascii() else len(text.encode(errors="replace"))
         self._anchors[language].update({link for link in document.anchors if link[0] != document.url})

@@ -5,6 +5,7 @@ and a killed update leaves the previous index whole.
 """
 
 import json
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -20,8 +21,8 @@ from ranking.index.segment import Document, Segment, SegmentBuilder
 from ranking.index.summary import Summary, summarise
 
 #: Raise the number whenever the arrays, or the way that text becomes terms, change.
-_FORMAT = f"2, stemmer {Stemmer.version()}"
-_MANIFEST = "manifest.json"
+_FORMAT = f"3, stemmer {Stemmer.version()}"
+_MANIFEST = "manifest"
 #: A segment is written again once this share of its pages has been replaced.
 _MOST_RETIRED = 0.2
 #: Segments below this many bytes are folded into the next one, when it brings at least as many rows.
@@ -82,16 +83,19 @@ def index_in_memory(documents: Sequence[Document]) -> Index:
 
 def _read_manifest(folder: Path, source: Source) -> _Manifest | None:
     try:
-        saved = json.loads((folder / _MANIFEST).read_bytes())
-        parts = [_Part(part["start"], part["end"], Seal(**part["seal"])) for part in saved["parts"]]
-        manifest = _Manifest(**saved | {"parts": parts, "summary": Seal(**saved["summary"])})
-    except (OSError, ValueError, KeyError, TypeError):
+        heading, _, text = (folder / _MANIFEST).read_bytes().partition(b"\n")
+    except OSError:
         return None
-    return manifest if manifest.stamp == _stamp(source) else None
+    if heading != _heading(text):
+        return None
+    saved = json.loads(text)
+    parts = [_Part(part["start"], part["end"], Seal(**part["seal"])) for part in saved["parts"]]
+    manifest = _Manifest(**saved | {"parts": parts, "summary": Seal(**saved["summary"])})
+    return manifest if manifest.stamp == source.stamp else None
 
 
-def _stamp(source: Source) -> str:
-    return f"{_FORMAT}, {source.stamp}"
+def _heading(text: bytes) -> bytes:
+    return f"pagekin index {_FORMAT}, checksum {zlib.crc32(text)}".encode()
 
 
 def _is_current(folder: Path, manifest: _Manifest, source: Source) -> bool:
@@ -126,7 +130,7 @@ def _update(folder: Path, old: list[_Part], source: Source, progress: Progress) 
     parts.sort(key=lambda part: part.start)
     segments = [Segment(**read_arrays(folder, part.seal)) for part in parts]
     summary = write_arrays(folder, vars(summarise(segments, source.rows, source.redirects())))
-    manifest = _Manifest(_stamp(source), source.row_count, len(source.rows), parts, summary)
+    manifest = _Manifest(source.stamp, source.row_count, len(source.rows), parts, summary)
     _commit(folder, manifest)
     return manifest
 
@@ -170,7 +174,8 @@ def _write_segment(folder: Path, builder: SegmentBuilder, end: int) -> _Part:
 
 def _commit(folder: Path, manifest: _Manifest) -> None:
     draft = folder / f"{_MANIFEST}.new"
-    draft.write_text(json.dumps(asdict(manifest)), "utf-8")
+    text = json.dumps(asdict(manifest)).encode()
+    draft.write_bytes(_heading(text) + b"\n" + text)
     draft.replace(folder / _MANIFEST)
     in_use = {manifest.summary.name, *(part.seal.name for part in manifest.parts)}
     for path in folder.glob(f"*{SUFFIX}"):

@@ -69,6 +69,7 @@ def test_judgements_in_any_usual_form(tmp_path, text):
     "text",
     [
         '{"_id": 1, "text": "tea, green"}',
+        '[\n {\n  "_id": "1",\n  "text": "tea, green"\n }\n]',
         "1\ttea, green\n",
         'text,id\n"tea, green",1\n',
         "tea, green\n",

@@ -305,6 +305,12 @@ def test_an_empty_workspace_says_so(make_workspace, ranker):
     assert "no pages yet" in pagekin.search('"green tea"', workspace=make_workspace({}), ranker=ranker).notice
 
 
+def test_a_description_is_searched_and_shown(make_workspace):
+    page = '<meta name="description" content="All about oolong."><title>Leaves</title>Half oxidised.'
+    [hit] = pagekin.search("oolong", workspace=make_workspace({"http://tea.test/": page}))
+    assert (hit.snippet, hit.highlights) == ("All about oolong.", ((10, 16),))
+
+
 def test_a_page_marked_noindex_is_not_found(make_workspace):
     hidden = '<meta name="robots" content="noindex"><title>Milk</title>milk'
     workspace = make_workspace(PAGES | {"http://tea.test/hidden": hidden})

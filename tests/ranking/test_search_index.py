@@ -135,7 +135,7 @@ def flip_a_byte(path):
 def test_any_damaged_file_is_rebuilt(pages, damage):
     expected = scores(pages.index())
     for place in range(6):
-        damage([*sorted(pages.folder.glob("*.arrays")), pages.folder / "manifest.json"][place])
+        damage([*sorted(pages.folder.glob("*.arrays")), pages.folder / "manifest"][place])
         assert np.array_equal(scores(pages.index()), expected)
 
 

@@ -69,13 +69,13 @@ def test_other_punctuation_is_no_operator(typed):
 
 
 def test_stop_words_are_dropped_unless_there_is_nothing_else():
-    assert query_words("the cat and the cat", ["en"]) == {"cat": 2}
-    assert query_words("the who", ["en"]) == {"the": 1, "who": 1}
+    assert query_words("the cat and the cat", "en") == {"cat": 2}
+    assert query_words("the who", "en") == {"the": 1, "who": 1}
 
 
-def test_only_one_language_gives_the_stop_words():
-    assert query_words("the art of war", ["en", "de"]) == {"art": 1, "war": 1}
-    assert query_words("die Kunst war", ["en", "de"]) == {"kunst": 1}
+def test_stop_words_follow_the_language():
+    assert query_words("the art of war", "en") == {"art": 1, "war": 1}
+    assert query_words("die Kunst war", "de") == {"kunst": 1}
 
 
 def test_a_query_is_the_same_however_it_is_worded():
@@ -96,7 +96,7 @@ def test_an_entry_of_several_words_needs_them_all():
 
 
 def marked(text, query, language="en"):
-    line, spans = snippet(text, query_words(query, [language]), language)
+    line, spans = snippet(text, query_words(query, language), language)
     return [line[start:end] for start, end in spans]
 
 
@@ -125,7 +125,7 @@ def test_a_snippet_shows_where_the_words_meet():
 
 @given(st.text(), st.text())
 def test_any_text_and_query_give_a_sound_snippet(text, typed):
-    line, spans = snippet(f"{text} {typed}", query_words(parse_query(typed).text, ["en"]), "en")
+    line, spans = snippet(f"{text} {typed}", query_words(parse_query(typed).text, "en"), "en")
     edges = [edge for span in spans for edge in span]
     assert edges == sorted(set(edges))
     assert all(0 <= edge <= len(line) for edge in edges)
