@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from analysis.neighbours import distances_between, vote
 from ranking.index.array_file import Array
 
 _NEIGHBOURS = 3
@@ -31,16 +32,10 @@ def knn_classes(points: Array, labels: Array, neighbours: int = _NEIGHBOURS) -> 
     """
     if len(points) < 2:
         return labels
-    distances = np.linalg.norm(points[:, None] - points[None], axis=2)
+    distances = distances_between(points, points)
     np.fill_diagonal(distances, np.inf)
-    nearest = np.argsort(distances, axis=1, kind="stable")[:, :neighbours]
-    votes = 1 / np.maximum(np.take_along_axis(distances, nearest, axis=1), 1e-12)
-    everyone = np.arange(len(points))
-    tally = np.zeros((len(points), labels.max() + 1))
-    np.add.at(tally, (everyone[:, None], labels[nearest]), votes)
-    tally[everyone, labels] += votes[:, 0] * (1 + 1e-9)
-    winners: Array = tally.argmax(axis=1)
-    return winners
+    np.fill_diagonal(distances, 0.999 * distances.min(axis=1))
+    return np.array([vote(row, labels, neighbours + 1).label for row in distances])
 
 
 def class_places(classes: Array, relevancies: Array) -> Array:

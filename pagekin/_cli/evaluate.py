@@ -22,6 +22,7 @@ from ranking.options import DEFAULT_OPTIONS
 
 
 def evaluate(
+    context: typer.Context,
     queries: Annotated[Path, typer.Option(metavar="FILE", help="BEIR's {_id, text} lines, or TREC topics.")],
     qrels: Annotated[Path, typer.Option(metavar="FILE", help="Judgements, in BEIR's or TREC's form.")],
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
@@ -46,16 +47,7 @@ def evaluate(
     model: shared.ModelOption = str(DEFAULT_OPTIONS.model),
 ) -> None:
     """Compare the rankers on queries whose right answers are known."""
-    options = pagekin.RankerOptions(
-        top=top,
-        keyword_weight=keyword_weight,
-        classes=classes,
-        synonyms=synonyms,
-        use_synonyms=not no_synonyms,
-        link_weight=link_weight,
-        usage_weight=usage_weight,
-        model=model,
-    )
+    options = shared.chosen_options(context)
     names = [name for listed in rankers or () for name in listed.replace(",", " ").split()]
     with progress_bar() as progress:
         comparison = pagekin.evaluate(

@@ -15,6 +15,7 @@ from ranking.options import DEFAULT_OPTIONS
 
 
 def rank(
+    context: typer.Context,
     query: Annotated[str, typer.Argument(metavar="QUERY", show_default=False)],
     urls: Annotated[
         list[str] | None,
@@ -51,14 +52,7 @@ def rank(
     ] = DEFAULT_WORKSPACE,
 ) -> None:
     """Fetch given pages, or a search engine's results, and rank them."""
-    options = pagekin.RankerOptions(
-        top=top,
-        keyword_weight=keyword_weight,
-        classes=classes,
-        synonyms=synonyms,
-        use_synonyms=not no_synonyms,
-        model=model,
-    )
+    options = shared.chosen_options(context)
     with progress_bar() as progress:
         results = pagekin.rank(
             query,

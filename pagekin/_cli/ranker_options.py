@@ -1,10 +1,13 @@
 """The options that `search`, `rank` and `evaluate` share."""
 
+from dataclasses import fields
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from ranking.options import RankerOptions
 
 
 class Format(StrEnum):
@@ -41,3 +44,13 @@ ModelOption = Annotated[
     typer.Option(metavar="NAME|DIR", help="The hybrid ranker's ONNX model, on Hugging Face or in a folder."),
 ]
 ExplainOption = Annotated[bool, typer.Option("--explain", help="Show every stage of the ranking.")]
+
+
+def chosen_options(context: typer.Context) -> RankerOptions:
+    """The command's parameters that are named after a field of RankerOptions, and --no-synonyms."""
+    given = {
+        field.name: context.params[field.name]
+        for field in fields(RankerOptions)
+        if field.name in context.params
+    }
+    return RankerOptions(**given, use_synonyms=not context.params["no_synonyms"])

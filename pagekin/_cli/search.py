@@ -38,6 +38,7 @@ class Format(StrEnum):
 
 
 def search(
+    context: typer.Context,
     query: Annotated[
         list[str] | None,
         typer.Argument(metavar="QUERY", help='Words, "a phrase", -word and site:host.', show_default=False),
@@ -76,16 +77,7 @@ def search(
             "A TREC run has no room for --explain or --topics: use --format table or json."
         )
     texts = read_queries(queries) if queries else {"1": " ".join(query or ())}
-    options = pagekin.RankerOptions(
-        top=top,
-        keyword_weight=keyword_weight,
-        classes=classes,
-        synonyms=synonyms,
-        use_synonyms=not no_synonyms,
-        link_weight=link_weight,
-        usage_weight=usage_weight,
-        model=model,
-    )
+    options = shared.chosen_options(context)
     asked: dict[str, Any] = {"limit": limit, "ranker": ranker, "cluster": cluster, "operators": not queries}
     with (
         progress_bar() as progress,

@@ -8,18 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pagekin
-from crawler.importing import Document
-from crawler.outcomes import Outcome
-from crawler.workspace import Workspace
-from pagekin._search.link_ranks import page_ranks
 from ranking.options import RANKERS
+from tests.pagekin.search_pages import html, urls
 
 OFFLINE_RANKERS = [name for name in RANKERS if name != "hybrid"]
-
-
-def html(title, text, links=(), lang="en"):
-    anchors = "".join(f' <a href="{url}">{words}</a>' for url, words in links)
-    return f'<html lang="{lang}"><title>{title}</title><body><p>{text}{anchors}</p></body></html>'
 
 
 PAGES = {
@@ -48,10 +40,6 @@ def workspace(make_workspace):
 def searcher(workspace):
     with pagekin.Searcher(workspace) as opened:
         yield opened
-
-
-def urls(results):
-    return [hit.url.removeprefix("http://") for hit in results]
 
 
 def test_the_page_about_the_query_comes_first_with_its_words_marked(workspace):
@@ -203,58 +191,6 @@ def test_similar_pages_and_sites(searcher):
     [black] = searcher.search("milk")
     assert urls(searcher.similar(black.row))[0] == "tea.test/green"
     assert searcher.sites()[:2] == [("tea.test", 3), ("cars.test", 2)]
-
-
-def test_strength_is_the_published_formula(make_workspace):
-    text = "car " * 5 + " ".join(f"word{number}" for number in range(45))
-    workspace = make_workspace({"http://a.test/": html("The car and automobile repair guide", text)})
-
-    def score(**options):
-        return pagekin.search(
-            "cars", workspace=workspace, ranker="strength", options=pagekin.RankerOptions(**options)
-        )[0].score
-
-    assert score() == pytest.approx(0.30)
-    assert score(keyword_weight=0.75) == pytest.approx(0.40)
-    assert score(use_synonyms=False) == pytest.approx(0.175)
-
-
-def test_clustered_orders_classes_by_relevancy_and_pages_by_k_value(make_workspace):
-    pages = {
-        f"http://a.test/{kind}{n}": html(
-            title, "tea " * (matches + n) + " ".join(f"w{kind}{n}x{w}" for w in range(words))
-        )
-        for kind, title, matches, words in (
-            ("weak", "Notes", 1, 300),
-            ("dense", "Notes", 30, 10),
-            ("named", "Tea", 1, 10),
-        )
-        for n in range(3)
-    }
-    results = pagekin.search("tea", workspace=make_workspace(pages), ranker="clustered", explain=True)
-    assert urls(results) == [f"a.test/{kind}{n}" for kind in ("named", "dense", "weak") for n in (2, 1, 0)]
-    titles = ["Query words", "Dictionary", "Word counts", "Relevancy", "Clusters", "Classes", "Final order"]
-    assert [stage.title for stage in results.stages] == titles
-
-
-def test_pagerank_is_a_ranker_and_a_signal(make_workspace):
-    pages = [(f"http://a.test/{n}", html(f"Note {n}", "Other things.", [("/old", "see")])) for n in range(5)]
-    pages += [
-        ("http://a.test/lone", html("Tea", "tea tea")),
-        ("http://a.test/hub", html("Tea", "tea and cake")),
-    ]
-    moved = Document("http://a.test/old", outcome=Outcome.REDIRECT, status=301, redirect="http://a.test/hub")
-    workspace = make_workspace([*pages, moved])
-    assert urls(pagekin.search("tea", workspace=workspace)) == ["a.test/lone", "a.test/hub"]
-    assert urls(pagekin.search("tea", workspace=workspace, ranker="pagerank")) == [
-        "a.test/hub",
-        "a.test/lone",
-    ]
-    linked = pagekin.search("tea", workspace=workspace, options=pagekin.RankerOptions(link_weight=1))
-    assert urls(linked) == ["a.test/hub", "a.test/lone"]
-    (workspace / "derived" / "pagerank.npz").write_bytes(b"PK damaged")
-    with Workspace.open(workspace) as opened:
-        assert page_ranks(opened).mean() == pytest.approx(1)
 
 
 def test_clicks_are_a_ranker_and_a_signal_and_outlive_the_index(workspace, searcher):
