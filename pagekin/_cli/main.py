@@ -1,5 +1,6 @@
 """The `pagekin` program: its commands, and how errors become sentences and exit codes."""
 
+import gc
 import io
 import logging
 import os
@@ -44,7 +45,7 @@ app.command()(features.features)
 app.command()(classify.classify)
 app.command()(report.report)
 app.command()(serve.serve)
-app.command()(search.search)
+app.command(cls=search.SearchCommand)(search.search)
 app.command()(rank.rank)
 app.command()(evaluate.evaluate)
 app.command()(search.import_clicks)
@@ -104,6 +105,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # at the default, collecting takes a tenth of the event loop's time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     sys.exit(run(sys.argv[1:]))

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from enum import StrEnum
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
 
 import typer
+from typer.core import TyperCommand
 
 import pagekin
 from pagekin._cli import ranker_options as shared
@@ -30,11 +32,37 @@ from ranking.options import DEFAULT_OPTIONS, RANKERS
 if TYPE_CHECKING:
     from pagekin import SearchResults
 
+_EXCLUSION = re.compile(r'-(?![nkW][\d.]+$)(?:[^\W\d_]|")')
+
 
 class Format(StrEnum):
     TABLE = "table"
     JSON = "json"
     TREC = "trec"
+
+
+class SearchCommand(TyperCommand):
+    """Reads `-word` as part of the query, and not as `-w ord` or a mistyped option."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = {name: option for option in self.get_params(ctx) for name in option.opts}
+        with_values = {
+            name
+            for name, option in options.items()
+            if name[0] == "-" and not getattr(option, "is_flag", False)
+        }
+
+        def is_exclusion(before: str, word: str) -> bool:
+            names_option = (
+                word in options or f"-{word}" in options or (word[:2] == "-w" and Path(word[2:255]).is_dir())
+            )
+            return bool(_EXCLUSION.match(word)) and before not in with_values and not names_option
+
+        end = args.index("--") if "--" in args else len(args)
+        words = [place for place, pair in enumerate(pairwise(["", *args[:end]])) if is_exclusion(*pair)]
+        kept = [word for place, word in enumerate(args[:end]) if place not in words]
+        moved = [args[place] for place in words] + args[end + 1 :]
+        return super().parse_args(ctx, [*kept, "--", *moved] if moved else kept)
 
 
 def search(

@@ -41,6 +41,14 @@ def test_the_table_has_title_address_and_snippet(cli):
     assert "Next: pagekin" in err
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [["tea", "-warm"], ["-warm tea"], ["-n1", "tea"], ["-wpagekin-data", '-"a pot"', "--", "--tea"]],
+)
+def test_an_exclusion_is_not_taken_for_an_option(cli, arguments):
+    assert found(cli, *arguments) == ["tea"]
+
+
 def test_json_has_the_fixed_keys(cli):
     [record] = json.loads(cli("search", "steep", "--format", "json")[1])
     assert {"url", "title", "score", "snippet", "cluster"} <= record.keys()
@@ -129,6 +137,7 @@ def test_wordnet_can_be_switched_off(cli):
     [
         ([], 2, "either a query or --queries"),
         (["tea", "--ranker", "best"], 2, "no ranker called 'best'"),
+        (["tea", "-ranker", "bm25"], 2, "No such option"),
         (["tea", "-n", 0], 2, "1 or more"),
         (["tea", "-W", 1], 2, "between 0 and 1"),
         (["tea", "--link-weight", "nan"], 2, "0 or more"),

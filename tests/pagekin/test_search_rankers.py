@@ -1,6 +1,5 @@
 """The rankers that read a page's words or links, on a workspace."""
 
-
 import pytest
 
 import pagekin
