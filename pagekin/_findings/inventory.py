@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices, Labels
+from crawler.outcomes import Outcome
+from crawler.storage.statements import REAL_URLS
 from crawler.urls import host_of
 from crawler.workspace import Workspace
 from pagekin._clustering.stored import UNCLUSTERED, load_clustering
@@ -66,6 +68,12 @@ class Inventory:
         places = {url: place for place, url in enumerate(self.urls)}
         places.update({url: places[path[-1]] for url, path in self.redirects.items() if path[-1] in places})
         return places
+
+    @cached_property
+    def has_every_link(self) -> bool:
+        """False while some of the site's pages are still queued, or lie with another worker."""
+        query = f"SELECT 1 FROM urls WHERE (outcome IS NULL OR outcome = ?) AND {REAL_URLS} LIMIT 1"
+        return not self.workspace.select(query, Outcome.ELSEWHERE)
 
     def declared_copies(self) -> NDArray[np.bool_]:
         """Pages that name another stored page as canonical."""

@@ -42,7 +42,8 @@ def link_findings(pages: Inventory, progress: Progress, watch: LinkWatcher | Non
             held.add(target)
             yield Finding(faults[target].kind, place, pages.urls[place], target, faults[target].detail)
     yield from _unheld(pages, faults, held)
-    yield from _orphans(pages, linked)
+    if pages.has_every_link:
+        yield from _orphans(pages, linked)
 
 
 def _faults(pages: Inventory) -> dict[str, _Fault]:

@@ -10,7 +10,7 @@ from crawler.outcomes import FAILED, Outcome
 from pagekin._crawling.status import Status, status
 from pagekin._findings.inventory import Inventory
 
-_MOST_STEPS = 60
+_MOST_STEPS = 40
 _PAGES_A_STEP = 12
 _PAUSE_SECONDS = 3600
 _DEPTHS = 12

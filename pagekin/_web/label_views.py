@@ -14,7 +14,7 @@ from pagekin._findings.inventory import Inventory
 from pagekin._web.legend import COLOURS, GREY, Group, Legend, colour
 from pagekin._web.rendering import clipped
 
-_CLASSES, _CLUSTERS = 40, 20
+_CLASSES, _CLUSTERS = 36, 36
 _SAMPLE_PAGES = 5000
 _TAGS, _BINS = 12, 20
 
@@ -30,7 +30,7 @@ class ClassTable:
 @dataclass(frozen=True)
 class Histogram:
     tag: str
-    largest_ratio: float
+    last_ratio: float
     #: The colour, bin, foot and height of each piece, where the tallest bin is 1 high.
     pieces: list[tuple[str, int, float, float]]
 
@@ -97,12 +97,13 @@ def _layers(classes: Indices, names: list[str]) -> tuple[list[Group], Indices]:
 
 
 def _histogram(tag: str, ratios: Points, layer_of: Indices, layers: list[Group]) -> Histogram:
+    end = float(np.quantile(ratios[ratios > 0], 0.95))  # or a few odd pages would squeeze all others
     counts = np.zeros((len(layers), _BINS))
-    np.add.at(counts, (layer_of, (ratios / ratios.max() * _BINS).astype(int).clip(max=_BINS - 1)), 1)
+    np.add.at(counts, (layer_of, (ratios / end * _BINS).astype(int).clip(max=_BINS - 1)), 1)
     counts /= counts.sum(axis=0).max()
     feet = counts.cumsum(axis=0) - counts
     pieces = [
         (layers[layer].colour, int(at), float(feet[layer, at]), float(counts[layer, at]))
         for layer, at in np.argwhere(counts)
     ]
-    return Histogram(tag, float(ratios.max()), pieces)
+    return Histogram(tag, end, pieces)

@@ -5,12 +5,13 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from analysis.errors import PagekinError
-from analysis.progress import Progress, no_progress
+from analysis.progress import Progress
+from crawler.storage.folder import read_json
 from crawler.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._search.searcher import Searcher
@@ -27,10 +28,14 @@ _PATIENCE_SECONDS = 1.0
 _REST = 3
 
 
+class _Closing(Exception):
+    """Ends the indexing that is under way."""
+
+
 class View:
     """For one thread at a time."""
 
-    def __init__(self, folder: Path, progress: Progress = no_progress) -> None:
+    def __init__(self, folder: Path, progress: Progress) -> None:
         with ExitStack() as opened:
             self.version = _version(folder)
             # The searcher comes first, so that the workspace knows every page that it can find.
@@ -38,6 +43,8 @@ class View:
             self.workspace = opened.enter_context(Workspace.open(folder))
             self.texts = opened.enter_context(PageTexts.open(self.workspace))
             self.sites = self.searcher.sites()
+            #: The demo's sites were served only while it ran.
+            self.gone_hosts = read_json(folder / "demo.json").get("hosts", [])
             self.read_clustering()
             self.close = opened.pop_all().close
 
@@ -64,6 +71,7 @@ class Library:
         self._reader = ThreadPoolExecutor(1)
         self._renewal: asyncio.Task[None] | None = None
         self._patient_until = self._resting_until = 0.0
+        self._closing = False
 
     async def ask(self, question: Callable[[View], T]) -> T:
         """Questions are answered one at a time, off the event loop."""
@@ -76,8 +84,10 @@ class Library:
         return await asyncio.wrap_future(self._reader.submit(lambda: question(self._view)))
 
     async def close(self) -> None:
+        self._closing = True
         if self._renewal:
-            await self._renewal
+            with suppress(_Closing):
+                await self._renewal
         self._reader.shutdown()
         self._view.close()
 
@@ -85,9 +95,13 @@ class Library:
         started = time.monotonic()
         try:
             if await asyncio.to_thread(_version, self.folder) != self._view.version:
-                old, self._view = self._view, await asyncio.to_thread(View, self.folder)
+                old, self._view = self._view, await asyncio.to_thread(View, self.folder, self._go_on)
                 self._reader.submit(old.close)
         except (PagekinError, OSError) as error:
             log.warning(f"Newer pages cannot be shown: {error}")
         ended = time.monotonic()
         self._resting_until = ended + _REST * (ended - started)
+
+    def _go_on(self, stage: str, done: int, total: int | None) -> None:
+        if self._closing:
+            raise _Closing

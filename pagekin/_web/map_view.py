@@ -17,7 +17,7 @@ from pagekin._web.rendering import clipped
 WIDTH = 1000
 _TALLEST = 560
 _MARGIN = 40
-_DOTS = 2500
+_DOTS = 3000
 _FEWEST_OF_A_GROUP = 3
 _WIDEST_STEP = 17
 _LETTER, _LINE = 6.9, 14  # of a label

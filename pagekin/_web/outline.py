@@ -39,7 +39,7 @@ _BLOCK_TAGS = {
 class Block:
     #: title, heading, text, links, list, code, table, image, video, form, cards or rows.
     kind: str
-    #: Its lines, items or rows.
+    #: Its characters if it is text or links; else its lines, items or rows.
     count: int = 1
     columns: int = 1
 
@@ -92,7 +92,7 @@ class _Reader:
 
     def _took_as_region(self, node: LexborNode, *, in_content: bool) -> bool:
         region = _region_of(node)
-        begun = any(block.kind in ("title", "heading") or block.count > 2 for block in self.outline.blocks)
+        begun = any(map(_is_content, self.outline.blocks))
         if not region or (region != "side" and (in_content or (begun and region != "footer"))):
             return False
         if node.css_first("main, article, [role=main]") or _length(node) > max(0.7 * self._characters, 600):
@@ -111,7 +111,7 @@ class _Reader:
     def _add_running_text(self, run: list[LexborNode]) -> None:
         if characters := sum(map(_length, run)):
             linked = sum(_length(node) for node in run if node.tag == "a")
-            self._add(Block("links" if linked > 0.6 * characters else "text", _lines(characters)))
+            self._add(Block("links" if linked > 0.6 * characters else "text", characters))
 
     def _add(self, block: Block) -> None:
         blocks = self.outline.blocks
@@ -167,7 +167,7 @@ def _block_of(node: LexborNode) -> Block | None:
             return None
         return Block("cards" if items[0].css_first("img") else "list", len(items))
     if kind == "text":
-        return Block(kind, _lines(length)) if (length := _length(node)) else None
+        return Block(kind, length) if (length := _length(node)) else None
     if kind == "code":
         return Block(kind, node.text().strip().count("\n") + 1)
     if kind == "image" and re.fullmatch(r"[0-3]?[0-9]", node.attributes.get("width") or ""):
@@ -178,9 +178,9 @@ def _block_of(node: LexborNode) -> Block | None:
 def _table(node: LexborNode) -> Block | None:
     """None for a table that lays out the page."""
     rows = node.css("tr")
-    if not rows or node.css_first("td table, td h1, td h2"):
+    if not rows or len(node.css("table")) > 1 or node.css_first("h1, h2"):
         return None
-    columns = max(len(list(row.iter())) for row in rows[:3])
+    columns = max(len(list(row.iter())) for row in rows[:10])
     return Block("table", len(rows), columns) if len(rows) > 1 and columns > 1 else None
 
 
@@ -188,5 +188,6 @@ def _length(node: LexborNode) -> int:
     return len(node.text(strip=True))
 
 
-def _lines(characters: int) -> int:
-    return 1 + characters // 90
+def _is_content(block: Block) -> bool:
+    """As against a notice, a logo or a few links above the masthead."""
+    return block.kind in ("title", "heading") or block.count > (200 if block.kind in ("text", "links") else 2)

@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -54,15 +55,21 @@ def counted(number: int, noun: str) -> str:
 
 
 def _address(url: str, known_host: str | None = None, length: int = 110) -> str:
-    """A URL for reading. A long one loses its middle, since its end tells it from its neighbours."""
+    """A URL for reading."""
     host = host_of(url)
-    rest = url.partition(host)[2] if host else url
-    try:
+    rest = url.split("/", 2)[2][len(host) :] if host else url
+    with suppress(UnicodeDecodeError):
         rest = unquote(rest, errors="strict")
-    except UnicodeDecodeError:
-        rest = rest.strip()
-    shown = (rest or "/") if host == known_host else host + rest
-    return shown if len(shown) <= length else f"{shown[: length // 2]}…{shown[1 - length // 2 :]}"
+    return _short_path(rest if host == known_host and len(rest) > 1 else host + rest, length)
+
+
+def _short_path(path: str, length: int) -> str:
+    """A long path loses its middle, since its last part tells it from its neighbours."""
+    if len(path) <= length:
+        return path
+    last = len(path) - path.rstrip("/").rfind("/")
+    kept = last if last < 0.85 * length else length // 2
+    return f"{path[: length - kept - 1]}…{path[-kept:]}"
 
 
 def _cut_at(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
@@ -93,7 +100,7 @@ def _environment() -> Environment:
     environment.filters.update(
         number="{:,}".format, percent=percent, counted=counted, clipped=clipped, address=_address
     )
-    environment.filters.update(cut_at=_cut_at, host=host_of)
+    environment.filters.update(cut_at=_cut_at, short_path=_short_path, host=host_of)
     environment.tests["on_the_web"] = is_on_the_web
     environment.globals["asset"] = _asset
     return environment

@@ -14,7 +14,7 @@ from pagekin._findings.kinds import Kind
 from pagekin._findings.survey import findings
 from pagekin._output_files import open_output
 from pagekin._texts import PageTexts
-from pagekin._web.finding_tally import findings_of, tally
+from pagekin._web.finding_tally import KindTally, findings_of, tally
 from pagekin._web.health import health_of
 from pagekin._web.label_views import class_table, histograms
 from pagekin._web.legend import Legend
@@ -50,7 +50,6 @@ def _page(pages: Inventory, texts: PageTexts, progress: Progress) -> str:
     kinds = tally(findings(pages, texts, progress, links.add), legend)
     progress("Drawing the report", 0, None)
     hosts = [pages.hosts[host] for host in np.argsort(-np.bincount(pages.facts["host"]), kind="stable")]
-    found = {kind.kind for kind in kinds}
     return render(
         "report.html",
         policy=content_policy("form-action 'none'"),
@@ -67,12 +66,30 @@ def _page(pages: Inventory, texts: PageTexts, progress: Progress) -> str:
             if group.cluster
         ],
         kinds=kinds,
-        not_found=[
-            kind for kind in Kind if kind not in found and (pages.clustering or kind is not Kind.OUTLIER)
-        ],
+        has_every_link=pages.has_every_link,
+        not_found=_not_found(kinds, pages),
         map=map_view(pages, texts, legend),
         links=links,
         health=health_of(pages),
         classes=class_table(pages, legend),
         histograms=histograms(pages, legend),
     )
+
+
+def _not_found(kinds: list[KindTally], pages: Inventory) -> list[Kind]:
+    """Of the kinds that could have been found in these pages."""
+    unsaid = {found.kind for found in kinds}
+    if not pages.clustering:
+        unsaid.add(Kind.OUTLIER)
+    if not pages.has_every_link:
+        unsaid.add(Kind.ORPHAN)
+    if not pages.facts["seconds"].any():
+        unsaid |= {Kind.BROKEN_LINK, Kind.REDIRECT_CHAIN, Kind.ORPHAN, Kind.TRAP, Kind.SLOW}
+    if pages.facts["is_document"].all():
+        unsaid |= {
+            Kind.MISSING_TITLE,
+            Kind.REPEATED_TITLE,
+            Kind.MISSING_DESCRIPTION,
+            Kind.REPEATED_DESCRIPTION,
+        }
+    return [kind for kind in Kind if kind not in unsaid]

@@ -1,6 +1,7 @@
 """An outline as a small picture: plain shapes, and nothing of the page's own."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import NamedTuple
 
 from crawler.workspace import Workspace
@@ -9,6 +10,7 @@ from pagekin._web.outline import Block, Outline, outline_of
 
 WIDTH, HEIGHT = 240, 150
 _MARGIN, _SIDE, _GAP = 12, 48, 5
+_LINE_CHARACTERS = 80
 _LINE_ENDS = (0.62, 0.45, 0.74, 0.53, 0.68)
 
 
@@ -77,12 +79,10 @@ def _block(block: Block, width: float) -> Iterator[Shape]:
         case "heading":
             yield Shape("ink", 0, 1, width * 0.28, 4)
         case "text":
-            lines = min(count, 4)
-            yield from (
-                Shape("line", 0, 5 * n, width * (1 if n < lines - 1 else 0.7), 2.5) for n in range(lines)
-            )
+            lines = min(max(count / _LINE_CHARACTERS, 0.2), 3.7)
+            yield from (Shape("line", 0, 5 * n, width * min(lines - n, 1), 2.5) for n in range(ceil(lines)))
         case "links":
-            yield from (Shape("bold", 24 * n, 0, 20, 2.5) for n in range(min(count + 1, 4)))
+            yield from (Shape("bold", 24 * n, 0, 20, 2.5) for n in range(min(count // 12 + 1, 4)))
         case "list":
             for n in range(min(count, 6)):
                 yield from (

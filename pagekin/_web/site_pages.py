@@ -12,6 +12,7 @@ from aiohttp import web
 
 from analysis.arrays import NOISE
 from analysis.errors import PagekinError, UsageError
+from crawler.urls import host_of
 from pagekin._search.results import SearchHit
 from pagekin._search.usage import record_click
 from pagekin._web.guards import refuse_other_sites
@@ -116,7 +117,8 @@ async def go(request: web.Request) -> web.Response:
                 record_click(query, url=stored, workspace=view.workspace.folder)
         except PagekinError as error:
             log.warning(f"A click was not recorded: {error}")
-        return stored if is_on_the_web(stored) and stored.isascii() else "/page?" + urlencode({"url": stored})
+        is_live = is_on_the_web(stored) and stored.isascii() and host_of(stored) not in view.gone_hosts
+        return stored if is_live else "/page?" + urlencode({"url": stored})
 
     return web.Response(status=303, headers={"Location": await request.app[LIBRARY].ask(destination)})
 

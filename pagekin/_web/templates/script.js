@@ -18,7 +18,12 @@ if (map) {
 }
 
 const box = document.querySelector("input[name=q]");
+let byPointer = false;
+addEventListener("pointerdown", () => (byPointer = true));
+// Arrow keys change a choice at every step, so only a choice made by pointer searches at once.
+document.querySelector(".choices")?.addEventListener("change", () => byPointer && box.value && box.form.submit());
 addEventListener("keydown", (event) => {
+  byPointer = false;
   if (!box || event.key !== "/" || event.target.matches("input, select")) return;
   event.preventDefault();
   box.focus();

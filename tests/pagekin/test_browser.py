@@ -1,0 +1,172 @@
+"""The report and the search page in headless Chromium. Any console error or outside request fails a test."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+import pagekin
+from crawler.workspace import Workspace
+from pagekin._search.usage import clicks_for
+from tests.served import MARKUP, marked_up_pages, served, shop
+
+FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"),
+    *("--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+]
+OVERFLOWS = "document.documentElement.scrollWidth > innerWidth"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
+    api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@contextmanager
+def tab(browser, *allowed, width=1280, **options):
+    """Requests that start with none of `allowed` are stopped, and fail the test."""
+    complaints = []
+
+    def gate(route):
+        if route.request.url.startswith(allowed):
+            route.continue_()
+        else:
+            complaints.append(route.request.url)
+            route.abort()
+
+    with browser.new_context(viewport={"width": width, "height": 800}, **options) as context:
+        context.route("**/*", gate)
+        page = context.new_page()
+        page.on(
+            "console",
+            lambda message: message.type in ("error", "warning") and complaints.append(message.text),
+        )
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+        yield page
+    assert complaints == []
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    return pagekin.demo(workspace=tmp_path_factory.mktemp("demo"))
+
+
+@pytest.fixture
+def odd(make_workspace):
+    long = [
+        (f"https://{'h' * 60}.test/{'x' * 500}{n}", f"<title>{'odd' * 200}</title><pre>odd {n}") for n in "12"
+    ]
+    folder = make_workspace([*marked_up_pages(), *long])
+    pagekin.rename_cluster(pagekin.cluster(folder).clusters[0].id, name=MARKUP, workspace=folder)
+    return folder
+
+
+def test_the_report_opens_offline_and_hovering_names_a_page(browser, demo):
+    address = demo.report.resolve().as_uri()
+    with tab(browser, address, offline=True) as page:
+        page.goto(address)
+        for part in page.locator("#overview .box").all():
+            box = part.bounding_box()
+            assert box["y"] + box["height"] < 800
+        dot = page.locator(".map g circle").first
+        title = dot.text_content().splitlines()[0]
+        dot.hover()
+        assert page.locator(".tip strong").inner_text() == title != ""
+        page.locator(".headlines a").first.click()
+        assert page.locator(":target h3").inner_text() == "Broken links"
+        closed = page.locator("#broken_link details:not([open])").first.element_handle()
+        closed.query_selector("summary").press("Enter")
+        assert "HTTP 404" in closed.inner_text()
+
+
+def test_the_report_fits_a_phone_and_follows_the_dark_setting(browser, odd):
+    address, colours = pagekin.report(workspace=odd).as_uri(), []
+    for scheme, width in ("light", 340), ("dark", 1000):
+        with tab(browser, address, width=width, color_scheme=scheme) as page:
+            page.goto(address)
+            page.locator(".map g circle").first.hover()
+            assert not page.evaluate(OVERFLOWS)
+            colours.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    light, dark = (int(colour[4:].split(",")[0]) for colour in colours)
+    assert dark < 50 < 200 < light
+
+
+def tab_to(page, selector):
+    for _ in range(40):
+        if page.locator(f"{selector}:focus").count():
+            return
+        page.keyboard.press("Tab")
+    pytest.fail(f"the keyboard cannot reach {selector}")
+
+
+def enter(page):
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def test_search_click_and_rename_by_keyboard_without_javascript(browser, make_workspace, site):
+    folder = make_workspace(shop(site.url))
+    pagekin.cluster(folder)
+    site.fallback = lambda request: '<link rel="icon" href="data:,"><h1>The live page</h1>'
+    with served(folder) as server, tab(browser, server.url, site.url, java_script_enabled=False) as page:
+        page.goto(server.url)
+        tab_to(page, "[name=q]")
+        page.keyboard.type("quince jam")
+        enter(page)
+        tab_to(page, ".hits h3 a")
+        enter(page)
+        assert (page.url, page.locator("h1").inner_text()) == (f"{site.url}/recipe/4", "The live page")
+        assert "referer" not in site.requests[0].headers
+        page.goto(f"{server.url}/templates")
+        tab_to(page, ".card h3 a")
+        enter(page)
+        tab_to(page, "[name=name]")
+        page.keyboard.type("Fruit crates")
+        enter(page)
+        assert page.locator("h1").inner_text() == "Fruit crates"
+    with Workspace.open(folder) as workspace:
+        assert clicks_for(workspace, "quince jam").total() == 1
+
+
+def test_the_demo_can_be_searched_after_its_sites_are_gone(browser, demo):
+    with served(demo.status.workspace) as server, tab(browser, server.url) as page:
+        page.goto(f"{server.url}/search?q=brakes")
+        page.keyboard.press("/")
+        page.keyboard.type("sourdough")
+        enter(page)
+        with page.expect_navigation():
+            page.get_by_label("Why this rank").click()
+        assert "Final order" in page.locator("#stages").inner_text()
+        with page.expect_navigation():
+            page.locator(".hits h3 a").first.click()
+        assert "sourdough" in page.locator(".prose").inner_text()
+
+
+def test_odd_pages_run_nothing_and_fit_a_phone(browser, odd):
+    with served(odd) as server, tab(browser, server.url, width=340) as page:
+        for path in "/", "/templates", "/templates/0", "/templates/1", "/search?q=odd&explain=1&topics=1":
+            page.goto(server.url + path)
+            assert not page.evaluate(OVERFLOWS), path
+        with page.expect_navigation():
+            page.locator(".stored").first.click()
+        assert "<script>alert(1)</script>" in page.locator("h1").inner_text()
+        assert not page.evaluate(OVERFLOWS)
+
+
+def test_a_form_on_another_site_cannot_rename(browser, make_workspace, site):
+    folder = make_workspace(shop())
+    name = pagekin.cluster(folder).clusters[0].name
+    with served(folder) as server, browser.new_context() as context:
+        site.add(
+            "/", f'<form method=post action="{server.url}/templates/0"><button name=name value=x>Go</button>'
+        )
+        page = context.new_page()
+        page.goto(site.url)
+        with page.expect_navigation() as sent:
+            page.click("button")
+        assert sent.value.status == 403
+        assert server.get("/api/clusters").json["clusters"][0]["name"] == name
