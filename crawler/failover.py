@@ -34,7 +34,7 @@ async def open_local_frontier(running: Crawl) -> AsyncIterator[Frontier]:
     frontier = LocalFrontier(running.store, running.options)
     await frontier.load()
     yield frontier
-    if running.store.refreshing and frontier.is_done():
+    if running.store.refreshing:  # only an interrupted refresh is resumed
         await running.store.set_refreshing(False)
         await running.store.commit()
 

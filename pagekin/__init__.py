@@ -27,6 +27,9 @@ _MODULES = {
     "crawl": "pagekin._crawling.crawl",
     "crawl_async": "pagekin._crawling.crawl",
     "CrawlResult": "pagekin._crawling.crawl",
+    "SampleSummary": "pagekin._crawling.summaries",
+    "TemplateEstimate": "pagekin._crawling.summaries",
+    "FocusSummary": "pagekin._crawling.summaries",
     "status": "pagekin._crawling.status",
     "Status": "pagekin._crawling.status",
     "HostStatus": "pagekin._crawling.status",
@@ -70,6 +73,7 @@ __all__ = [
     "ExportResult",
     "FailedPage",
     "FeatureScore",
+    "FocusSummary",
     "HostStatus",
     "ImportResult",
     "ImportedClicks",
@@ -78,6 +82,7 @@ __all__ = [
     "RankerComparison",
     "RankerOptions",
     "RankerScores",
+    "SampleSummary",
     "SearchHit",
     "SearchResults",
     "Searcher",
@@ -85,6 +90,7 @@ __all__ = [
     "SharedStatus",
     "Stage",
     "Status",
+    "TemplateEstimate",
     "Topic",
     "UsageError",
     "WorkerStatus",
@@ -121,6 +127,7 @@ if TYPE_CHECKING:
     from pagekin._clustering.running import cluster
     from pagekin._crawling.crawl import CrawlResult, crawl, crawl_async
     from pagekin._crawling.status import HostStatus, ShadowStatus, Status, status
+    from pagekin._crawling.summaries import FocusSummary, SampleSummary, TemplateEstimate
     from pagekin._crawling.workers import SharedStatus, WorkerStatus, requeue, shared_status
     from pagekin._demo.running import demo
     from pagekin._exchange.exporting import ExportResult, export

@@ -41,7 +41,7 @@ def _read(path: Path) -> dict[str, Any]:
     from pagekin._user_files import read_text
 
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path).replace("\u00a0", " "))  # as pasted from a web page
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{path} is not valid TOML: {error}; text needs straight quotes, and a Windows path single ones."

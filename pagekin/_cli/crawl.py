@@ -9,6 +9,7 @@ import typer
 
 import pagekin
 from analysis.errors import UsageError
+from pagekin._cli.steered import print_focus, print_sample, tell_of_the_rest
 from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, progress_bar, suggest, tell
 from pagekin._cli.workers import CrawlNameOption, FrontierOption, suggest_merging
 
@@ -45,6 +46,10 @@ def crawl(
     exclude: Annotated[list[str] | None, _option("REGEX", "Leave out URLs that match; repeatable.")] = None,
     sitemaps: Annotated[
         bool | None, _flag("--sitemaps/--no-sitemaps", "Read sitemaps and feeds (yes).")
+    ] = None,
+    sample: Annotated[bool, _flag("--sample", "Find the templates with few requests, and stop.")] = False,
+    like: Annotated[
+        list[str] | None, _option("URL", "Collect the pages with this page's template; repeatable.")
     ] = None,
     refresh: Annotated[bool, _flag("--refresh", "Visit every URL again, and report what changed.")] = False,
     retry_failed: Annotated[bool, _flag("--retry-failed", "Try the URLs that failed again.")] = False,
@@ -100,7 +105,7 @@ def crawl(
 ) -> None:
     """Crawl a site, or resume a crawl. The workspace remembers the options, but never the secrets."""
     arguments: dict[str, Any] = dict(locals())
-    arguments["urls"] = urls or ()
+    arguments["urls"], arguments["like"] = urls or (), like or None
     arguments["headers"] = _pairs(headers or [], ":", "--header takes 'Name: value'.")
     arguments["cookies"] = _pairs(";".join(cookies or []).split(";"), "=", "--cookie takes name=value.")
     result = _run(arguments)
@@ -140,14 +145,20 @@ def _print_summary(result: "CrawlResult", *, refreshed: bool) -> None:
             + "."
         )
     print_leftovers(status)
-    if result.clustering:
+    if result.sample:
+        print_sample(result.sample, result.clustering)
+    elif result.focus:
+        print_focus(result.focus)
+    elif result.clustering:
         from pagekin._cli.cluster import print_templates
 
         print()
         print_templates(result.clustering)
     if result.report:
         tell(f"The report is in {result.report}.")
-    if status.queued:
+    if status.queued and (result.sample or result.focus):
+        tell_of_the_rest(result)
+    elif status.queued:
         tell(
             f"{counted(status.queued, 'URL')} still queued: to go on, raise --max-pages or add --forget max-pages."
         )

@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, Unpack
 from analysis.errors import PagekinError
 from analysis.progress import Progress, no_progress
 from crawler import event_loop
-from crawler.failover import crawl_into
+from crawler.failover import Plan, crawl_into
 from crawler.progress import CrawlProgress
+from crawler.steering.opening import Steering
 from crawler.workspace import Workspace
 from pagekin._crawling.planning import plan_run
 from pagekin._crawling.seed_failures import has_pages, seed_failures
 from pagekin._crawling.settings import CrawlSettings
 from pagekin._crawling.status import Status, status
+from pagekin._crawling.summaries import FocusSummary, SampleSummary, focus_summary, sample_summary
 from pagekin._defaults import WORKSPACE, StrPath
 
 if TYPE_CHECKING:
@@ -36,6 +38,8 @@ class CrawlResult:
     seconds: float  # spent fetching
     clustering: "Clustering | None" = None  # these two are None without analysis
     report: Path | None = None
+    sample: SampleSummary | None = None  # with `sample`
+    focus: FocusSummary | None = None  # with `like`
 
 
 def crawl(
@@ -51,8 +55,8 @@ def crawl(
 
     `watch` is called four times a second while fetching, and `progress` during the analysis.
     """
-    result = event_loop.run(crawl_async(urls, workspace=workspace, analysis=False, watch=watch, **settings))
-    return _analysed(result, progress) if analysis else result
+    result, plan = event_loop.run(_fetched(urls, workspace, watch, settings))
+    return _finished(result, plan, analysis, progress)
 
 
 async def crawl_async(
@@ -65,13 +69,34 @@ async def crawl_async(
     **settings: Unpack[CrawlSettings],
 ) -> CrawlResult:
     """`crawl` on the running event loop. When cancelled, it stores what has arrived and can be resumed."""
+    result, plan = await _fetched(urls, workspace, watch, settings)
+    return await asyncio.to_thread(_finished, result, plan, analysis, progress)
+
+
+async def _fetched(
+    urls: str | Iterable[str],
+    workspace: StrPath,
+    watch: Callable[[CrawlProgress], None] | None,
+    settings: CrawlSettings,
+) -> tuple[CrawlResult, Plan]:
     started_at, started = time.time(), time.monotonic()
     plan = await plan_run(urls, Path(workspace), settings)
     folder = await crawl_into(Path(workspace), replace(plan, watch=watch) if watch else plan)
     seconds = time.monotonic() - started
     new_pages = await asyncio.to_thread(_review, folder, plan.options.seeds, started_at)
-    result = CrawlResult(await asyncio.to_thread(status, workspace=folder), new_pages, seconds)
-    return await asyncio.to_thread(_analysed, result, progress) if analysis else result
+    return CrawlResult(await asyncio.to_thread(status, workspace=folder), new_pages, seconds), plan
+
+
+def _finished(result: CrawlResult, plan: Plan, analysis: bool, progress: Progress) -> CrawlResult:
+    steering = plan.open_frontier if isinstance(plan.open_frontier, Steering) else None
+    if steering and steering.examples:
+        result = replace(result, focus=focus_summary(result.status, steering.examples))
+    result = _analysed(result, progress) if analysis else result
+    if steering and not steering.examples:
+        result = replace(
+            result, sample=sample_summary(result.status, result.clustering, steering, plan.options)
+        )
+    return result
 
 
 def _review(folder: Path, seeds: tuple[str, ...], started_at: float) -> int:

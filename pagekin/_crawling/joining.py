@@ -54,6 +54,10 @@ class Joining:
             if self._member is None:
                 raise
             raise Away(f"{str(error).rstrip('.')}; if it is gone for good, finish with --alone.") from None
+        if plan.options.had_credentials and not (plan.credentials or self._folder.options.exists()):
+            log.warning(
+                "This crawl began with credentials, which are never shared: give them to each worker."
+            )
         opening = partial(open_shared_frontier, address=self._address, name=self._name, lease=terms.lease)
         # The server has queued again what --retry-failed asks for.
         return replace(plan, open_frontier=opening, revisits=Revisits())
@@ -117,7 +121,5 @@ class Joining:
 
 def _like(plan: Plan, running: CrawlOptions) -> Plan:
     """Neither the order of the seeds nor a worker's own credentials are a conflict."""
-    if running.had_credentials and not plan.options.had_credentials:
-        log.warning("This crawl began with credentials, which are never shared: give them to each worker.")
     options = replace(plan.options, seeds=running.seeds, had_credentials=running.had_credentials)
     return replace(plan, options=options)

@@ -12,6 +12,7 @@ from crawler.failover import Plan
 from crawler.http_client import tls_context
 from crawler.options import CrawlOptions
 from crawler.resuming import Revisits
+from crawler.steering.opening import Steering
 from crawler.storage.folder import Folder, read_json
 from crawler.urls import parse_seed
 from pagekin._crawling.seed_files import read_seeds
@@ -51,6 +52,8 @@ class CrawlSettings(TypedDict, total=False):
     max_url_length: int | None
     max_redirects: int | None
     # These are for one run only.
+    sample: bool | None
+    like: str | Iterable[str] | None
     refresh: bool | None
     retry_failed: bool | None
     forget: str | Iterable[str] | None
@@ -69,6 +72,7 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
     """Checks all that can be checked before anything is written."""
     given = _given(settings)
     typed = [parse_seed(url) for url in several(urls)]
+    examples = _examples(given)
     if "seeds" in given:
         typed += read_seeds(given.pop("seeds"))
     folder = Folder(workspace)
@@ -76,11 +80,14 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
         folder.identity()
     earlier = CrawlOptions.load(folder)
     seeds = [url for url, _ in typed] or list(earlier.seeds)
+    if examples and not typed and not _has_pages(folder):
+        seeds = [url for url, _ in examples]
     if not seeds:
         raise UsageError(f"{folder} holds no crawl to resume: give a URL, as in `pagekin crawl example.org`.")
     revisits = Revisits(bool(given.pop("refresh", False)), bool(given.pop("retry_failed", False)))
     forget = several(given.pop("forget", ()))
-    credentials = _credentials(given, seeds, typed)
+    sample = given.pop("sample", False)
+    credentials = _credentials(given, seeds, typed + examples)
     if credentials:
         given["had_credentials"] = True
     elif earlier.had_credentials and "credentials" not in forget:
@@ -88,13 +95,32 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
             "This crawl began with credentials, which are never stored: give them again if the site needs them."
         )
     # Seeds that never gave a page were mistyped, most likely, and the new ones are the correction.
-    has_pages = folder.tag_counts.exists() and folder.tag_counts.stat().st_size > 0
-    given["seeds"] = tuple(dict.fromkeys([*(earlier.seeds if has_pages else ()), *seeds]))
+    given["seeds"] = tuple(dict.fromkeys([*(earlier.seeds if _has_pages(folder) else ()), *seeds]))
     options = earlier.updated(given, forget)
     tls_context(options)
     for shadow in set(options.shadows) - set(earlier.shadows):
         _check_shadow(Folder(Path(shadow)), folder)
+    if sample or examples:
+        return Plan(options, credentials, revisits, Steering([url for url, _ in examples]))
     return Plan(options, credentials, revisits)
+
+
+def _has_pages(folder: Folder) -> bool:
+    return folder.tag_counts.exists() and folder.tag_counts.stat().st_size > 0
+
+
+def _examples(given: dict[str, Any]) -> list[tuple[str, str | None]]:
+    """Those of --like, which it takes out of `given`."""
+    modes = [f"--{name}" for name in ("sample", "like", "refresh") if given.get(name)]
+    if len(modes) > 1:
+        raise UsageError(
+            f"{modes[0]} and {modes[1]} each choose what to fetch: run them one after the other."
+        )
+    if "like" not in given:
+        return []
+    if not (examples := several(given.pop("like"))) or not all(isinstance(url, str) for url in examples):
+        raise UsageError("--like takes the address of an example page, such as https://example.org/item/1.")
+    return list(dict.fromkeys(map(parse_seed, examples)))
 
 
 def several(value: Any) -> tuple[Any, ...]:

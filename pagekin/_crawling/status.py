@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawler.outcomes import FAILED, Outcome
+from crawler.records import Kind
 from crawler.storage.folder import Folder, read_json
 from crawler.storage.schema import CURRENT_PAGES
 from crawler.storage.shadows import named_shadows
@@ -16,6 +17,17 @@ from pagekin._defaults import WORKSPACE, StrPath
 
 _FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links")
 _RECENT_SECONDS = 10
+# Most URLs of a large crawl are queued, and the index counts those without a sort. The other rows correct
+# that count: a page that awaits its refresh is still stored, and a guessed sitemap is no URL of the site.
+_COUNTS = f"""
+SELECT name, outcome, change, sum(count) FROM hosts JOIN (
+    SELECT host, '{Outcome.QUEUED}' AS outcome, NULL AS change, count(*) AS count
+    FROM urls INDEXED BY queue WHERE outcome IS NULL GROUP BY host
+    UNION ALL
+    SELECT host, iif(page IS NULL, coalesce(outcome, '{Outcome.QUEUED}'), '{Outcome.STORED}'), change,
+        sum(iif({REAL_URLS}, 1, -(outcome IS NULL)))
+    FROM urls WHERE outcome IS NOT NULL OR page IS NOT NULL OR kind = {Kind.GUESSED_SITEMAP} GROUP BY 1, 2, 3
+) ON host = hosts.id GROUP BY 1, 2, 3 HAVING sum(count)"""
 
 
 @dataclass(frozen=True)
@@ -42,9 +54,7 @@ class Status:
     errors: int
     pages_per_second: float  # just now if running, else over the last run that fetched anything
     outcomes: dict[str, int]  # URLs by outcome, most first
-    flags: dict[
-        str, int
-    ]  # stored pages that are noindex, shell or truncated, or have unusable_links or session_links
+    flags: dict[str, int]  # pages by flag: noindex, shell, truncated, unusable_links, session_links
     changes: dict[str, int]  # what the latest refresh found: new, changed, unchanged and gone
     hosts: tuple[HostStatus, ...]  # most pages first
     shadows: tuple[ShadowStatus, ...]  # the frontier's own first
@@ -58,13 +68,9 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
         outcomes: Counter[str] = Counter()
         changes: Counter[str] = Counter()
         by_host: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for host, outcome, change, count in opened.select(
-            f"""SELECT name, outcome, change, count FROM hosts JOIN (
-                SELECT host, outcome, change, count(*) AS count FROM urls WHERE {REAL_URLS} GROUP BY 1, 2, 3
-            ) ON host = hosts.id"""
-        ):
-            outcomes[outcome or Outcome.QUEUED.value] += count
-            by_host[host][outcome or Outcome.QUEUED] += count
+        for host, outcome, change, count in opened.select(_COUNTS):
+            outcomes[outcome] += count
+            by_host[host][outcome] += count
             if change:
                 changes[change] += count
         [flagged] = opened.select(f"SELECT {', '.join(f'sum({f} > 0)' for f in _FLAGS)} FROM {CURRENT_PAGES}")

@@ -1,0 +1,90 @@
+"""What a sample and a focused crawl end with. The counts cover the whole workspace, earlier runs included."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from analysis.errors import PagekinError
+from crawler.options import CrawlOptions
+from crawler.steering.costs import NOT_REQUESTED
+from crawler.steering.opening import Steering
+from crawler.workspace import Workspace
+from pagekin._crawling.seed_failures import seed_failures
+from pagekin._crawling.status import Status
+
+if TYPE_CHECKING:
+    from pagekin import Cluster, Clustering
+
+log = logging.getLogger("pagekin")
+
+
+@dataclass(frozen=True)
+class TemplateEstimate:
+    cluster: "Cluster"  # its size is that of the sample
+    #: Those pages, and the queued URLs that seem to be more of them. URLs not seen yet are not counted.
+    estimated_size: int
+
+
+@dataclass(frozen=True)
+class SampleSummary:
+    requests: int  # URLs asked for; robots.txt and retries are not counted
+    urls_seen: int
+    #: Why it ended: no URL is left, none promises anything new, or a limit was reached first.
+    ending: Literal["complete", "nothing_new", "allowance", "max_pages"]
+    templates: tuple[TemplateEstimate, ...]  # the largest first; empty without analysis
+
+
+@dataclass(frozen=True)
+class FocusSummary:
+    requests: int  # URLs asked for; robots.txt and retries are not counted
+    wanted: tuple[str, ...]  # the URLs of the stored pages that have an example's template
+    share: float  # of the requests that gave a wanted page
+
+
+def sample_summary(
+    status: Status, clustering: "Clustering | None", steering: Steering, options: CrawlOptions
+) -> SampleSummary:
+    from crawler.steering.sizes import queued_by_template
+
+    templates = []
+    if clustering:
+        with Workspace.open(status.workspace) as workspace:
+            queued = queued_by_template(workspace, clustering.labels, steering.guide.pool)
+        templates = [TemplateEstimate(c, c.size + round(queued.get(c.id, 0))) for c in clustering.clusters]
+    templates.sort(key=lambda template: -template.estimated_size)
+    ending: Literal["complete", "nothing_new", "allowance", "max_pages"] = "nothing_new"
+    if not status.queued:
+        ending = "complete"
+    elif options.max_pages and status.stored >= options.max_pages:
+        ending = "max_pages"
+    elif steering.guide.is_cut_short:
+        ending = "allowance"
+    return SampleSummary(_requests(status), sum(status.outcomes.values()), ending, tuple(templates))
+
+
+def focus_summary(status: Status, examples: Sequence[str]) -> FocusSummary:
+    """Raises PagekinError if no example gave a page."""
+    import numpy as np
+
+    from analysis.kinship import like_examples
+    from analysis.templates import find_templates
+
+    with Workspace.open(status.workspace) as workspace:
+        found = [page.row for page in map(workspace.find, examples) if page]
+        failures = [f"The example {failure}" for failure in seed_failures(workspace, examples)]
+        for failure in failures[not found :]:
+            log.warning(failure)
+        if not found:
+            raise PagekinError(
+                failures[0] if failures else "No example was stored: give an HTML page, or raise --max-pages."
+            )
+        bits, rows = workspace.structure(), workspace.rows()
+        wanted = like_examples(bits, rows, find_templates(bits, rows).labels, np.searchsorted(rows, found))
+        urls = tuple(page.url for page in workspace.pages(rows[wanted]))
+    requests = _requests(status)
+    return FocusSummary(requests, urls, len(urls) / requests)
+
+
+def _requests(status: Status) -> int:
+    return sum(count for outcome, count in status.outcomes.items() if outcome not in NOT_REQUESTED)
