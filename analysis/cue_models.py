@@ -1,0 +1,41 @@
+"""Guess what a URL leads to from its cues, which are the columns of a sparse table of zeros and ones."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from analysis.arrays import Labels
+
+Chances = NDArray[np.float64]
+
+#: A sample holds far more than its share of odd pages, so a label must come near the likeliest to count.
+_NEAR_THE_BEST = 0.25
+
+
+def chances(tried: csr_array, hits: NDArray[np.bool_], rows: csr_array) -> Chances:
+    """The chance of a hit for each of `rows`, by logistic regression with a standard normal prior."""
+    cues = np.unique(tried.indices)
+    tried, outcomes = tried[:, cues], hits.astype(np.float64)
+    columns = tried.T
+
+    def loss(weights: Chances) -> tuple[float, Chances]:
+        odds = tried @ weights
+        cost = np.logaddexp(0, odds).sum() - odds @ outcomes + weights @ weights / 2
+        return cost, columns @ (expit(odds) - outcomes) + weights
+
+    weights = np.zeros(rows.shape[1])
+    if len(cues):
+        options = {"maxiter": 30, "maxcor": 5}
+        weights[cues] = minimize(loss, weights[cues], jac=True, method="L-BFGS-B", options=options).x
+    return np.asarray(expit(rows @ weights))
+
+
+def expected_counts(tried: csr_array, labels: Labels, rows: csr_array) -> dict[int, float]:
+    """How many of `rows` will have each of the tried rows' labels."""
+    names = np.unique(labels)
+    shares = np.array([chances(tried, labels == name, rows) for name in names], np.float32)
+    shares[shares < _NEAR_THE_BEST * shares.max(axis=0)] = 0
+    shares /= np.maximum(shares.sum(axis=0), 1e-30)
+    return dict(zip(names.tolist(), shares.sum(axis=1).tolist(), strict=True))

@@ -1,0 +1,55 @@
+"""Quick judgements of single pages, for a crawl that cannot wait for the next clustering."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.arrays import NOISE, Indices, Labels, chunks
+from analysis.structure_bits import BIT_WEIGHTS, Bits, Shares, total_weight, unpack, used_columns
+from analysis.vector_layout import BLOCK, PART_STARTS
+
+_AKIN = 0.6  # of two pages' markup is shared, at least, if they have one template
+
+
+def similarities(page: Bits, others: Bits) -> Shares:
+    """Weighted Jaccard similarity of one row to each of the others."""
+    shared: Shares = total_weight(others & page) / np.maximum(total_weight(others | page), 1e-6)
+    return shared
+
+
+def nearest_templates(new: Bits, placed: Bits, templates: Labels) -> Labels:
+    """For each new page, the template of the placed page most like it, or `NOISE` if none is near."""
+    labels = np.full(len(new), NOISE)
+    for index, page in enumerate(new if len(placed) else ()):
+        alike = similarities(page, placed)
+        if alike.max() >= _AKIN:
+            labels[index] = templates[alike.argmax()]
+    return labels
+
+
+def rare_frame(bits: Bits, enough: int) -> Shares:
+    """The weight of each page's root and layout tokens that fewer than `enough` pages have."""
+    columns = used_columns(bits)
+    columns = columns[columns < PART_STARTS[BLOCK]]
+    pages = unpack(bits, columns)
+    weights: Shares = pages @ (BIT_WEIGHTS[columns] * (pages.sum(axis=0) < enough))
+    return weights
+
+
+def like_examples(bits: Bits, rows: Indices, templates: Labels, examples: Indices) -> NDArray[np.bool_]:
+    """Which of the rows have an example's template. `templates` runs beside `rows`, which `examples` index.
+
+    An example that is in no template, as at the start of a crawl, borrows that of the page most like it.
+    """
+    wanted = np.zeros(len(rows), bool)
+    placed = templates != NOISE
+    for example in examples:
+        template = templates[example]
+        if template == NOISE:
+            page = bits[rows[example]]
+            alike = np.concatenate([similarities(page, bits[rows[part]]) for part in chunks(len(rows))])
+            alike[example] = 0
+            template = templates[alike.argmax()] if alike.max() >= _AKIN else NOISE
+            wanted[alike.argmax()] |= alike.max() >= _AKIN
+        wanted |= placed & (templates == template)
+    wanted[examples] = True
+    return wanted
