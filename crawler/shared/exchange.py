@@ -118,8 +118,10 @@ class Exchange:
         )
         async with self.store_lock:
             await self._shadow.follow(session.token, session.history, session.acknowledged)
-        self._session, self._rests_sent, self._census = session, {}, None
+        self._session, self._rests_sent = session, {}
         await self._renew(session)
+        await self._push(session)
+        await self._pull(session)
         return session
 
     async def _push(self, session: Session) -> int:
