@@ -156,7 +156,8 @@ static int kind_of(Walker *w, void *node, const Span *attributes) {
     uintptr_t tag = dom.tag_id(node);
     int kind = tag < KNOWN_TAGS ? kinds[tag] : INLINE;
     Span hidden = attributes[HIDDEN];
-    if (hidden.start && (hidden.length != 11 || memcmp(hidden.start, "until-found", 11))) return UNSEEN;
+    int is_streamed = attributes[ID].length >= 2 && !memcmp(attributes[ID].start, "S:", 2);
+    if (hidden.start && !is_streamed && (hidden.length != 11 || memcmp(hidden.start, "until-found", 11))) return UNSEEN;
     if (attributes[STYLE].length && style_hides(w, attributes[STYLE])) return UNSEEN;
     if (kind == DIALOG) return attributes[OPEN].start ? BLOCK : UNSEEN;
     if (kind == NOSCRIPT) return w->noscript ? INLINE : UNSEEN;

@@ -14,6 +14,7 @@ FEWEST_PAGES = 3
 _DISTINCT_SHARE = 0.35
 _CONSTANT_SHARE = 0.75
 _SHORT = 40
+_CONTROL_TAGS = tag_ids("button option")
 # Text in these places labels or is the content, even when it is a link and other pages have it too.
 _CONTENT_PLACES = tag_ids("h1 h2 h3 h4 h5 h6 p pre dt dd th td li")
 
@@ -23,7 +24,9 @@ class Boilerplate:
     """What a site's templates repeat. Empty when nothing could be learned."""
 
     repeated: frozenset[str] = frozenset()
-    controls: frozenset[str] = frozenset()  # repeated lines that are only ever a lone link: "Reply", "Share"
+    controls: frozenset[str] = (
+        frozenset()
+    )  # repeated lines that are only ever a button or a lone link: "Reply", "Share"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +44,10 @@ class Sample:
         linked = {line for line, links in pairs if links >= 0.8 * len(line)}
         controls = linked - {line for line, links in pairs if links < 0.8 * len(line)}
         for box, (tag, start, end, first_inside) in enumerate(walk.boxes):
-            if tag in _CONTENT_PLACES and (first_inside == box or end - start == 1):
+            if tag in _CONTENT_PLACES and first_inside == box:
                 controls.difference_update(walk.lines[start:end])
+            elif tag in _CONTROL_TAGS:
+                controls.update(walk.lines[start:end])
         return cls(frozenset(walk.lines), frozenset(linked), frozenset(controls))
 
 

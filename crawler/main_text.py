@@ -16,6 +16,7 @@ from crawler.page_parts import PageParts, Part
 
 _PROSE = 80  # a line with this many characters outside links is a sentence, not a label
 _LABEL = 20
+_SIDE_LABELS = 3  # a listing repeats one or two different lines ("Read more"), a side column several
 _DOMINANT = 0.6  # the share of a box's weight that makes one part of it the bulk
 _DEEPEST = 60
 
@@ -37,6 +38,7 @@ def main_lines(layout: Layout, boilerplate: Boilerplate) -> list[str]:
 class _Pruning:
     def __init__(self, layout: Layout, repeated: frozenset[str]) -> None:
         self._walk = layout.walk
+        self._repeated = repeated
         self._parts = PageParts(layout.walk, repeated)
         self._page = self._parts.page
         self._learned = self._page.own < self._page.size
@@ -69,6 +71,13 @@ class _Pruning:
                 if not is_sparse:
                     break
             whole = core
+        for form in self._parts.forms():
+            if (
+                form.own < 0.3 * form.size
+                and not form.holds(self._headline)
+                and form.own < 0.5 * self._page.own
+            ):
+                self._drop(form)
         return self._kept
 
     def _core(self, parts: list[Part]) -> Part:
@@ -114,10 +123,17 @@ class _Pruning:
             if part.plain < 0.7 * part.size and depth < _DEEPEST:
                 for each in self._parts.split(part):
                     self._judge_outside(each, depth + 1)
-        elif is_all_new and part.own > 0.3 * page.own:
+        elif self._is_a_listing(part):
             return
         elif part.plain < 0.5 * part.size or (part.own < part.size and part.linked):
             self._drop(part)
+
+    def _is_a_listing(self, part: Part) -> bool:
+        """Links may be what a page is for: then they are a good share of it, and follow its headline."""
+        if self._learned and part.own == part.size:
+            return part.own > 0.3 * self._page.own
+        follows = self._headline is not None and part.start > self._headline
+        return follows and part.own > 0.3 * self._page.own and part.own > 0.5 * part.size
 
     def _clean(self, parts: list[Part], core: Part, whole: Part, depth: int) -> None:
         """Take the furniture out of one level of the content, and go on into the boxes that may hold more."""
@@ -150,10 +166,10 @@ class _Pruning:
         return (
             part.start > core.start
             and part.linked > 0.5 * part.size > _PROSE
-            and part.size - part.own > _LABEL
             and core.linked < 0.4 * core.size
             and self._parts.longest_plain(part) < _PROSE
             and not (self._is_flow(part) or self._is_flow(core))
+            and len(self._repeated.intersection(self._walk.lines[part.start : part.end])) >= _SIDE_LABELS
         )
 
     def _trim_edges(self, parts: list[Part], core: Part) -> None:

@@ -8,7 +8,7 @@ from crawler.text_walk import TextWalk, tag_ids
 
 _FLOW_TAGS = tag_ids("blockquote dl figure h1 h2 h3 h4 h5 h6 ol p pre table ul")
 _FURNITURE_TAGS = tag_ids("aside dialog footer header menu nav search")
-_MAIN, _SECTION, _TABLE = tag_ids("main"), tag_ids("section"), tag_ids("table")
+_FORM, _MAIN, _SECTION, _TABLE = map(tag_ids, ("form", "main", "section", "table"))
 _FURNITURE_ROLES = re.compile(
     r"(?:(?:alert)?dialog|banner|complementary|contentinfo|menu|navigation|search)\t"
 )
@@ -70,6 +70,11 @@ class PageParts:
                 found.append(self.measure(line - 1, line))
                 line -= 1
         return found[::-1]
+
+    def forms(self) -> list[Part]:
+        return [
+            self.measure(box[1], box[2], number) for number, box in enumerate(self._boxes) if box[0] in _FORM
+        ]
 
     def longest_plain(self, part: Part) -> int:
         return max(self._line_plain[part.start : part.end])

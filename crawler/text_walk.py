@@ -89,9 +89,10 @@ class Walker:
     def _kind_of(self, node: LexborNode) -> int:
         kind, attributes = KINDS.get(node.tag_id, INLINE), node.attributes
         style = ";" + re.sub(f"[{_BLANK}]", "", attributes.get("style") or "").lower()
-        if attributes.get("hidden", "until-found") != "until-found" or any(
-            s in style for s in _HIDING_STYLES
-        ):
+        # React streams the late parts of a page as <div hidden id="S:1">, and shows them on arrival.
+        is_streamed = (attributes.get("id") or "").startswith("S:")
+        is_hidden = attributes.get("hidden", "until-found") != "until-found" and not is_streamed
+        if is_hidden or any(hiding in style for hiding in _HIDING_STYLES):
             return UNSEEN
         if kind == DIALOG:
             return BLOCK if "open" in attributes else UNSEEN

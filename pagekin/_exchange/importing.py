@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -26,6 +27,7 @@ from pagekin._exchange.workspace_source import OtherWorkspace
 log = logging.getLogger("pagekin")
 
 _Source = HtmlFolder | JsonLinesFile | OtherWorkspace | WarcFile
+_INDENTED_JSON = re.compile(r"\s*\[\s*\{[ \r]*\n")
 _KINDS = "a folder of HTML, a WARC file, a workspace, or JSON Lines of {url, html} or {_id, title, text}"
 
 
@@ -100,6 +102,8 @@ def _file_source(path: Path, base_url: str | None) -> _Source:
         start = open_unzipped(path, stack).read(sniffing.PREFIX_BYTES)
     if start.lstrip().startswith((b"WARC/", b"filedesc://")):
         return WarcFile(path)
+    if _INDENTED_JSON.match(sniffing.text_of(start)):
+        raise PagekinError(f"{path} is indented JSON: put each page on one line, as `jq -c '.[]'` does.")
     if starts_like_html(start) and path.suffix == ".gz":
         raise PagekinError(f"{path} is a compressed page: unzip it first.")
     return (

@@ -15,7 +15,7 @@ from crawler.urls import absolute
 _DEEPEST = 80  # below this, markup is ignored, so that no page can exhaust the stack
 _WIDEST_SPAN = 50
 _SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
-_BLOCK_START = re.compile(r"^( *\d*)((?<=\d)[.)](?= |$)|(?<!\d)[#>+=|-])", re.MULTILINE)
+_BLOCK_START = re.compile(r"^( *\d*)((?<=\d)[.)](?= |$)|(?<!\d)(?:[#>=|]|[+-](?!\w)))", re.MULTILINE)
 _SPACES = re.compile(r"\s+")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+-]+)", re.ASCII)
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}

@@ -74,6 +74,26 @@ def test_a_listing_keeps_its_links():
     assert main_texts([page(n) for n in range(5)])[0] == "List 0\nEntry 0.0\nEntry 0.1\nEntry 0.2"
 
 
+def test_cards_after_an_introduction_stay():
+    def page(n):
+        card = "<div><h3><a href=/{0}>A long story, part {0}</a></h3><p><a href=/{0}>Read more</a></div>"
+        return f"{MENU}<div>{article(n)}</div><div>{''.join(card.format(f'{n}.{i}') for i in range(8))}</div>"
+
+    assert "A long story, part 2.7" in main_texts([page(n) for n in range(5)])[2]
+
+
+def test_a_repeated_form_inside_the_content_goes():
+    form = "<form><h3>Your answer</h3><p>Name <input><p>Be kind.</form>"
+    pages = [f"<div>{article(n)}{form}<p>Closing words on {n}.</p></div>" for n in range(5)]
+    assert main_texts(pages)[0] == own(0) + "\nClosing words on 0."
+
+
+def test_a_form_around_the_whole_page_stays():
+    assert main_texts([f"<form>{MENU}{NOTICE * 5}<div>{article(n)}</div></form>" for n in range(5)])[
+        0
+    ] == own(0)
+
+
 def test_comments_outside_the_article_stay_and_their_buttons_go():
     def page(n):
         comment = f"<div><p>Reader {n} writes: {PROSE}</p><div><a href=/reply>Reply</a></div></div>"

@@ -31,6 +31,7 @@ def _either_walk(request, monkeypatch):
         ("<title>no</title>a<script>no</script><style>no</style><template>no</template><!-- no -->", "a"),
         ("<p hidden>no</p><p style='color: red; DISPLAY : none'>no</p><p hidden=until-found>a", "a"),
         ("<p style='visibility:hidden'>no</p><p style='--display:none'>a", "a"),
+        ("<div hidden id='S:0'>streamed</div><div hidden id=S>no</div>", "streamed"),
         ("<dialog>no</dialog><dialog open>a</dialog><iframe>no</iframe><video>no</video>", "a"),
         ("<svg><title>no</title><desc>no</desc><text>a</text></svg>b", "a\nb"),
         ("<body style='display:none'>shown by a script", "shown by a script"),

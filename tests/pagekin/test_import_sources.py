@@ -154,6 +154,7 @@ def test_damaged_pages_cost_only_themselves(cli, make_workspace):
         ("missing", None, "check the path"),
         ("https://example.test/", None, "pagekin crawl"),
         (".", None, "No pages were found"),
+        ("array.json", b'[\n {\n  "url": "a",\n  "html": "b"\n }\n]', "one line"),
         ("empty.jsonl", b"", "No pages were found"),
         ("photo.png", b"\x89PNG\r\n\x1a\n\0\0\xff", "No pages were found"),
         ("cut.gz", gzip.compress(b"{}" * 99)[:12], "damaged gzip"),
