@@ -23,6 +23,15 @@ def _plus_plus(points: Points, k: int, random: np.random.Generator) -> Points:
     return centres
 
 
+def _plus_plus_by_l1(points: Points, k: int, random: np.random.Generator) -> Points:
+    """k-means++ draws by squared distance, which would start k-medians on the outliers that it should resist."""
+    centres, distances = [points[random.integers(len(points))]], np.full(len(points), np.inf)
+    while len(centres) < k:
+        distances = np.minimum(distances, np.abs(points - centres[-1]).sum(axis=1))
+        centres.append(points[random.choice(len(points), p=distances / distances.sum())])
+    return np.array(centres)
+
+
 def _random_rows(points: Points, k: int, random: np.random.Generator) -> Points:
     return first_distinct(points[random.permutation(len(points))], k)
 
@@ -81,11 +90,12 @@ def partition(
 ) -> Labels:
     """The run with the least error. There must be at least `k` distinct points."""
     settle, error_of = (_settle_medians, absolute_error) if medians else (_settle_means, squared_error)
+    begin = _plus_plus_by_l1 if medians and start == "kmeans++" else STARTS[start]
     random = np.random.default_rng(seed)
     runs = 1 if start in _FIXED_STARTS else restarts
     best, least = np.zeros(len(points), np.int64), np.inf
     for run in range(runs):
-        labels = settle(points, STARTS[start](points, k, random))
+        labels = settle(points, begin(points, k, random))
         if (error := error_of(points, labels)) < least * (1 - 1e-9):
             best, least = labels, error
         progress("k-medians runs" if medians else "k-means runs", run + 1, runs)

@@ -21,6 +21,9 @@ _KIN = 0.5  # pages that no chain of this cosine similarity connects are never c
 _FEWEST_GROUPS, _PAGES_PER_GROUP = 40, 20
 _SMALLEST_SPLIT = 3
 _ROUNDS = 2
+_CHANCE_MEETINGS = 4  # two tokens shun each other if they share no page, and chance would give this many
+_CLEARLY = 4.0  # a split that leaves pages aside needs this many times the evidence
+_MOST_PAIRS = 500
 
 
 def fit_sample(bits: Bits, evidence: Evidence) -> tuple[Labels, Labels]:
@@ -96,17 +99,28 @@ def _split(pages: Shares, templates: Labels, weights: Shares, evidence: Evidence
 
 
 def _best_split(pages: Shares, weights: Shares, evidence: Evidence) -> NDArray[np.bool_] | None:
-    """The pages with a certain token, if they and the others are two templates."""
+    """The pages with a certain token, if they are a template apart from the others, or from some others."""
     counts = pages.sum(axis=0)
     marks = pages[:, (counts >= _SMALLEST_SPLIT) & (counts <= len(pages) - _SMALLEST_SPLIT)].T
     if not len(marks):
         return None
     marks = np.array(list({mark.tobytes(): mark for mark in marks}.values()))
-    having, together = marks.sum(axis=1, keepdims=True), marks @ pages[:, counts > 0]
-    with_mark, without = together / having, (counts[counts > 0] - together) / (len(pages) - having)
-    sizes = having[:, 0].astype(np.int64)
-    separation = evidence.separation(with_mark, sizes, without, len(pages) - sizes, weights[counts > 0])
-    return marks[separation.argmax()] > 0 if separation.max() >= 1 else None
+    pages, weights, counts = pages[:, counts > 0], weights[counts > 0], counts[counts > 0]
+    having, together = marks.sum(axis=1, keepdims=True), marks @ pages
+    shares, sizes = together / having, having[:, 0].astype(np.int64)
+    rest = (counts - together) / (len(pages) - having)
+    separation = evidence.separation(shares, sizes, rest, len(pages) - sizes, weights)
+    if separation.max() >= 1:
+        return np.greater(marks[separation.argmax()], 0)
+    # Many bare pages water down the rest. Two tokens that shun each other still show two templates.
+    by_chance = np.triu(np.outer(sizes, sizes) / len(pages) * (marks @ marks.T == 0))
+    a, b = np.nonzero(by_chance >= _CHANCE_MEETINGS)
+    likeliest = np.argsort(-by_chance[a, b], kind="stable")[:_MOST_PAIRS]
+    a, b = a[likeliest], b[likeliest]
+    separation = evidence.separation(shares[a], sizes[a], shares[b], sizes[b], weights)
+    if separation.max(initial=0) >= _CLEARLY:
+        return np.greater(marks[a[separation.argmax()]], 0)
+    return None
 
 
 def _numbered(values: NDArray[np.integer]) -> Labels:

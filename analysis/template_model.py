@@ -36,10 +36,11 @@ class Placement:
         allowed = EVIDENCE.least + (0.01 + 0.25 / self.seen) * self.expected
         return (replaced <= allowed) & (self.lacking <= self.expected / 2)
 
-    def doubtful(self) -> NDArray[np.bool_]:
-        """Pages that would make a template of their own, if there were several like them."""
-        replaced = np.minimum(self.lacking, self.foreign)
-        return (replaced > EVIDENCE.least) | (np.maximum(self.lacking, self.foreign) > self.expected / 2)
+    def doubt(self) -> Shares:
+        """Above 1 for pages that might make a template of their own, if there were several like them."""
+        replaced, changed = np.minimum(self.lacking, self.foreign), np.maximum(self.lacking, self.foreign)
+        doubt: Shares = np.maximum(replaced / EVIDENCE.least, 2 * changed / (self.expected + 1))
+        return doubt
 
     def labels(self) -> Labels:
         return np.where(self.fits(), self.closest, NOISE)

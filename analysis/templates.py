@@ -3,18 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analysis.arrays import NOISE, Indices, Labels, at_most, chunks, members_by_label, numbered_by_size
 from analysis.progress import Progress, no_progress
-from analysis.structure_bits import Bits, fingerprints
+from analysis.structure_bits import Bits, Shares, fingerprints
 from analysis.template_evidence import EVIDENCE, Evidence
 from analysis.template_fitting import fit_sample
 from analysis.template_model import TemplateModel
 
 _SAMPLE_PAGES = 1500
 _MOST_COPIES = 100  # more pages with the very same tokens would only crowd others out of the sample
-_DOUBTFUL_PAGES = 400
+_ADDED_PAGES = 200
 _MOST_ROUNDS = 4
 _SMALLEST_HOST = 3
 
@@ -75,11 +74,14 @@ class _Host:
         pool = np.repeat(np.arange(len(self._copies)), np.minimum(self._copies, _MOST_COPIES))
         sample = at_most(_SAMPLE_PAGES, pool, self._seed)
         for round_number in range(1, _MOST_ROUNDS + 1):
-            labels, doubtful = self._fit_and_place(sample)
-            doubtful[sample] = False
-            if doubtful[pool].sum() < self._smallest_template() or round_number == _MOST_ROUNDS:
+            labels, doubt = self._fit_and_place(sample)
+            doubt[sample] = 0
+            doubtful = pool[doubt[pool] > 1]
+            if len(doubtful) < self._smallest_template() or round_number == _MOST_ROUNDS:
                 break
-            sample = np.concatenate([sample, at_most(_DOUBTFUL_PAGES, pool[doubtful[pool]], self._seed)])
+            # The strangest pages, and a random choice of the rest, in case all those are odd ones out.
+            strangest, rest = np.split(doubtful[np.argsort(-doubt[doubtful], kind="stable")], [_ADDED_PAGES])
+            sample = np.concatenate([sample, strangest, at_most(_ADDED_PAGES, rest, self._seed)])
         if len(pool) > _SAMPLE_PAGES:
             self.fitted = len(sample)
         labels = labels[self._shape_of_page]
@@ -89,17 +91,17 @@ class _Host:
         pages = len(self._shape_of_page)
         return min(pages, 2 if pages < 100 else 3)
 
-    def _fit_and_place(self, sample: Indices) -> tuple[Labels, NDArray[np.bool_]]:
+    def _fit_and_place(self, sample: Indices) -> tuple[Labels, Shares]:
         bits = self._bits[self._row_of_shape[sample]]
         groups, templates = fit_sample(bits, self._evidence)
         model = TemplateModel(bits, groups, templates)
-        labels, doubtful = np.empty(len(self._copies), np.int64), np.empty(len(self._copies), bool)
+        labels, doubt = np.empty(len(self._copies), np.int64), np.empty(len(self._copies), np.float32)
         in_order = np.argsort(self._row_of_shape)
         done = 0
         for part in chunks(len(in_order)):
             shapes = in_order[part]
             placement = model.place(self._bits[self._row_of_shape[shapes]])
-            labels[shapes], doubtful[shapes] = placement.labels(), placement.doubtful()
+            labels[shapes], doubt[shapes] = placement.labels(), placement.doubt()
             done += int(self._copies[shapes].sum())
             self._progress("finding templates", done, None)
-        return labels, doubtful
+        return labels, doubt

@@ -137,4 +137,6 @@ def _cluster(record: dict[str, Any]) -> Cluster:
 
 
 def _fields(record: dict[str, Any], **built: Any) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()} | built
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in record.items()
+    } | built

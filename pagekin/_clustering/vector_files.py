@@ -142,6 +142,9 @@ def _header_and_data(
     first = next(filter(is_data, range(len(rows))), 0)
     if _is_column_numbers(rows[first][1]):
         first += 1
+    elif headers := [at for at in range(first) if not numbers[at] and len(rows[at][1]) == columns]:
+        # Below a header, a row with few numbers is data with a fault.
+        first = next((at for at in range(headers[-1], first) if numbers[at]), first)
     above = rows[first - 1][1] if first else []
     is_header = len(above) == columns and sum(map(bool, above)) >= max(columns - 1, min(2, columns))
     data = [(number, cells) for number, cells in rows[first:] if not is_header or cells != above]
