@@ -30,7 +30,7 @@ def demo(
     print(f"Stored {counted(result.new_pages, 'page')} in {result.seconds:.1f} s.\n")
     if result.clustering:
         print_templates(result.clustering)
-    tell(f"The demo's pages are in {folder}: give a site of your own another folder, with -w.")
+    tell(f"The demo's pages are in {folder}, until a crawl or import of your own takes their place.")
     if result.report:
         tell(f"The report is in {result.report}.")
     suggest('search "squealing brakes"', folder)

@@ -15,13 +15,15 @@ from crawler import event_loop
 from crawler.failover import Plan, crawl_into
 from crawler.progress import CrawlProgress
 from crawler.steering.opening import Steering
+from crawler.urls import host_of
 from crawler.workspace import Workspace
 from pagekin._crawling.planning import plan_run
 from pagekin._crawling.seed_failures import has_pages, seed_failures
-from pagekin._crawling.settings import CrawlSettings
+from pagekin._crawling.settings import CrawlSettings, several
 from pagekin._crawling.status import Status, status
 from pagekin._crawling.summaries import FocusSummary, SampleSummary, focus_summary, sample_summary
 from pagekin._defaults import WORKSPACE, StrPath
+from pagekin._demo.marker import demo_hosts, discard_demo
 
 if TYPE_CHECKING:
     from pagekin import Clustering
@@ -80,6 +82,10 @@ async def _fetched(
     settings: CrawlSettings,
 ) -> tuple[CrawlResult, Plan]:
     started_at, started = time.time(), time.monotonic()
+    urls = several(urls)
+    is_elsewhere = any(host_of(str(url)) not in demo_hosts(Path(workspace)) for url in urls[:1])
+    if is_elsewhere or any(map(settings.get, ("seeds", "like", "frontier"))):
+        await asyncio.to_thread(discard_demo, Path(workspace))
     plan = await plan_run(urls, Path(workspace), settings)
     folder = await crawl_into(Path(workspace), replace(plan, watch=watch) if watch else plan)
     seconds = time.monotonic() - started

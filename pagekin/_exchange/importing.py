@@ -19,6 +19,7 @@ from crawler.storage.folder import Folder
 from crawler.urls import parse_seed
 from crawler.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
+from pagekin._demo.marker import discard_demo
 from pagekin._exchange.folder_source import HtmlFolder, is_html_file, starts_like_html
 from pagekin._exchange.json_lines_source import JsonLinesFile
 from pagekin._exchange.warc_source import WarcFile, open_unzipped
@@ -61,7 +62,9 @@ def import_pages(
     if base and not sites:
         raise UsageError("--base-url is for HTML files and folders: the other sources name their own URLs.")
     documents = _documents(sources, names, progress)
-    counts = add_documents(folder, chain([_first(documents, names)], documents))
+    first = _first(documents, names)
+    discard_demo(folder)
+    counts = add_documents(folder, chain([first], documents))
     with Workspace.open(folder) as filled:
         pages = len(filled.rows())
         # Single files of one folder share their address, and one look serves them all.

@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from analysis.errors import PagekinError
 from analysis.progress import Progress
-from crawler.storage.folder import read_json
 from crawler.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
+from pagekin._demo.marker import demo_hosts
 from pagekin._search.searcher import Searcher
 from pagekin._texts import PageTexts
 from pagekin._web.legend import Group, Legend
@@ -44,7 +44,7 @@ class View:
             self.texts = opened.enter_context(PageTexts.open(self.workspace))
             self.sites = self.searcher.sites()
             #: The demo's sites were served only while it ran.
-            self.gone_hosts = read_json(folder / "demo.json").get("hosts", [])
+            self.gone_hosts = demo_hosts(folder)
             self.read_clustering()
             self.close = opened.pop_all().close
 

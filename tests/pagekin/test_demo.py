@@ -2,6 +2,8 @@ import json
 import os
 import shlex
 
+import pytest
+
 import pagekin
 
 
@@ -32,9 +34,26 @@ def test_it_can_be_repeated_until_the_user_adds_to_its_workspace(cli, tmp_path, 
     assert (usual / "mine.csv").read_text() == "kept"
     assert not (usual / "options.json").exists()
 
-    make_workspace({"http://example.test/": "<p>mine"}, usual)
+    make_workspace({"http://example.test/": "<p>mine"}, usual)  # past the commands, which would clear it
     assert "-w pagekin-demo" in cli("demo")[2]
     assert pagekin.status(workspace=usual).stored == pages + 1
+
+
+@pytest.mark.parametrize("command", ["crawl", "import"])
+def test_real_pages_take_the_place_of_the_demo(cli, tmp_path, site, command):
+    site.add_page("/", text="genuine")
+    (tmp_path / "page.html").write_text("<p>genuine")
+    pages = pagekin.demo().status.stored
+    assert cli(command, *(["missing"] if command == "import" else []))[0] != 0
+    assert pagekin.status().stored == pages
+
+    code, _, err = cli(
+        *(["crawl", site.url, "--delay", "0"] if command == "crawl" else ["import", "page.html"])
+    )
+    assert (code, "cleared away" in err) == (0, True)
+    assert [json.loads(line)["text"] for line in cli("export")[1].splitlines()] == ["genuine"]
+    assert not pagekin.search("brakes").hits
+    assert cli("demo", "-w", "pagekin-data")[0] == 1
 
 
 def test_a_folder_of_the_users_is_refused(cli, tmp_path, make_workspace):
