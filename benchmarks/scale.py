@@ -26,7 +26,6 @@ def crawl(homes: list[str], workspace: Path, pages: int) -> None:
     def watch(now: pagekin.CrawlProgress) -> None:
         nonlocal most_files
         most_files = max(most_files, len(os.listdir("/proc/self/fd")))  # noqa: PTH208
-        # The clock starts with the first page: before that, every host is asked for its robots.txt.
         if now.stored and now.stored >= min(len(marks) * pages / 10, 0.995 * pages) and len(marks) <= 10:
             marks.append((time.monotonic(), now.stored))
             if len(marks) > 1:

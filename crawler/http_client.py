@@ -21,7 +21,7 @@ from crawler.tolerant_http import MAX_HEAD_BYTES, TolerantConnector
 from crawler.urls import host_of, name_of
 
 _KEEP_ALIVE_SECONDS = 10.0
-_FILES_BESIDE_SOCKETS = 48
+_FILES_BESIDE_SOCKETS = 64
 
 
 def tls_context(options: CrawlOptions) -> ssl.SSLContext | bool:

@@ -25,6 +25,7 @@ class Host:
     limit: float = 1  # requests at a time: one until robots.txt is known, and fewer after a 429
     busy: int = 0
     listed: bool = False  # as ready or as resting
+    keeps_turn: bool = False  # its last turn went on robots.txt, not on its URL
     rests: int = 0  # asked for in a row, with no page served between them
     rested_at: float = 0.0
     queue: deque[Target] = field(default_factory=deque)
@@ -91,8 +92,8 @@ class Scheduler:
                     continue
                 if host.queue and host.busy < self._limit(host) and host.ready_at <= time.monotonic():
                     host.busy, self.busy, self.allowance = host.busy + 1, self.busy + 1, self.allowance - 1
-                    if self._ready:
-                        self._wake_job()
+                    host.keeps_turn = False
+                    self._wake_job()
                     return host, host.queue.popleft()
                 self._offer(host)
             self._waiting_jobs.append(self._loop.create_future())
@@ -115,6 +116,7 @@ class Scheduler:
         self.allow(self.allowance + 1)
         if after is None:
             host.queue.appendleft(target)
+            host.keeps_turn = True  # or no page would come until every host had given its robots.txt
         else:
             self._loop.call_later(after, self.add, [target])
 
@@ -142,12 +144,18 @@ class Scheduler:
         elif host.busy < self._limit(host):
             host.listed = True
             if host.ready_at <= time.monotonic():
-                self._ready.append(host)
+                self._make_ready(host)
                 self._wake_job()
             else:
                 heapq.heappush(self._resting, (host.ready_at, next(self._order), host))
                 if self._resting[0][2] is host:
                     self._set_alarm()
+
+    def _make_ready(self, host: Host) -> None:
+        if host.keeps_turn:
+            self._ready.appendleft(host)
+        else:
+            self._ready.append(host)
 
     def _set_aside(self, host: Host) -> None:
         self._idle[host.name] = self._hosts.pop(host.name)
@@ -164,7 +172,7 @@ class Scheduler:
     def _wake_hosts(self) -> None:
         now = time.monotonic()
         while self._resting and self._resting[0][0] <= now:
-            self._ready.append(heapq.heappop(self._resting)[2])
+            self._make_ready(heapq.heappop(self._resting)[2])
         self._wake_job()
         if self._resting:
             self._set_alarm()

@@ -28,7 +28,7 @@ def _flag(name: str, text: str) -> Any:
 # None means "as the workspace remembers it", so the defaults stand in the help texts.
 def crawl(
     urls: Annotated[
-        list[str] | None, typer.Argument(metavar="[URL]...", help="Where to start.", show_default=False)
+        list[str] | None, typer.Argument(metavar="URL", help="Where to start.", show_default=False)
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     seeds: Annotated[Path | None, _option("FILE", "More URLs: one a line, or a CSV column.")] = None,

@@ -1,7 +1,7 @@
 """`pagekin status`."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +9,13 @@ import typer
 
 import pagekin
 from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, plain, print_table, suggest
-from pagekin._cli.workers import CrawlNameOption, FrontierOption, print_workers, suggest_for_shared
+from pagekin._cli.workers import (
+    CrawlNameOption,
+    FrontierOption,
+    print_workers,
+    suggest_for_shared,
+    with_live_workers,
+)
 
 if TYPE_CHECKING:
     from pagekin import Status
@@ -38,26 +44,23 @@ def status(
     crawl_name: CrawlNameOption = None,
 ) -> None:
     """Counts by outcome and host, speed, and the age of each shadow. Works during a crawl."""
-    live = (
-        None
-        if frontier is None
-        else pagekin.shared_status(frontier, crawl_name=crawl_name, workspace=workspace)
-    )
-    if live and not live.this_worker:  # asked from a machine that is no worker
+    if frontier is not None and not workspace.exists():  # on a machine that is no worker
+        shared = pagekin.shared_status(frontier, crawl_name=crawl_name)
         if form is StatusFormat.JSON:
-            print(json.dumps({"shared": asdict(live)}, indent=1))
+            print(json.dumps({"shared": asdict(shared)}, indent=1))
         else:
-            print_workers(live, _age)
-        suggest_for_shared(live.queued, workspace)
+            print_workers(shared, _age)
+        suggest_for_shared(shared.queued, workspace)
         return
     found = pagekin.status(workspace=workspace)
-    found = replace(found, shared=live or found.shared)
+    if frontier is not None:
+        found = with_live_workers(found, frontier, crawl_name)
     if form is StatusFormat.JSON:
         print(json.dumps(asdict(found), default=str, indent=1))
     else:
         _print_status(found)
-    if found.shared:
-        suggest_for_shared(found.shared.queued if live else found.queued, workspace)
+    if found.shared and found.shared.this_worker:
+        suggest_for_shared(found.shared.queued, workspace)
     elif found.queued and not found.running:
         suggest("crawl", workspace)
     else:

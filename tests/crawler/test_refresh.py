@@ -40,10 +40,11 @@ def test_a_refresh_finds_what_is_new_changed_and_gone(site, crawl):
     assert not pagekin.search("originalremoved originaledited", workspace=crawled.folder).hits
 
 
-def test_an_interrupted_refresh_goes_on_where_it_stopped(site, crawl):
+def test_an_interrupted_refresh_goes_on_where_it_stopped(site, crawl, tmp_path):
     paths = add_tree(site, 30)
     crawl()
     site.requests.clear()
     assert crawl(refresh=True, delay=0.05, stop_at=3).stored == paths
+    assert pagekin.status(workspace=tmp_path / "crawl").stored == len(paths)
     crawl(refresh=True)
     assert len(paths) <= len(site.asked()) <= len(paths) + 1
