@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any, Self
@@ -68,7 +69,7 @@ class Database:
         }
         ours = {name: value for name, value in _UNLESS_GIVEN.items() if name not in set_by_variable}
         self._settings: dict[str, Any] = {**ours, **given, "client_encoding": "utf8"}
-        self._patience = patience
+        self.patience = patience  # seconds for a call. Lowering it also affects the one under way.
         self._connection: psycopg.Connection[Any] | None = None
 
     async def __aenter__(self) -> Self:
@@ -95,7 +96,7 @@ class Database:
             self._connection.close()
             self._connection = None
 
-    def cut(self) -> None:
+    def _cut(self) -> None:
         """Make the call under way fail, though the server be frozen."""
         if self._connection:
             with (
@@ -110,12 +111,14 @@ class Database:
         return rows[0][0] if rows else None
 
     async def rows(self, statement: str, **parameters: Any) -> list[Any]:
+        started = time.monotonic()
         running = asyncio.ensure_future(asyncio.to_thread(self._run, statement, parameters))
         try:
-            await asyncio.wait([running], timeout=self._patience)
+            while not running.done() and time.monotonic() - started < self.patience:
+                await asyncio.wait([running], timeout=1)
         finally:
             if not running.done():
-                self.cut()
+                self._cut()
                 await asyncio.wait([running])
             running.exception()  # so that asyncio does not report it, if we are being cancelled
         return running.result()

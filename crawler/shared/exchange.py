@@ -16,7 +16,7 @@ from crawler.shared.journal import Event
 from crawler.shared.leased_queue import LeasedQueue
 from crawler.shared.leases import Leases, Moment
 from crawler.shared.quota import Quota
-from crawler.shared.session import Session
+from crawler.shared.session import Grant, Session
 from crawler.shared.shadow import Shadow
 from crawler.shared.terms import Terms
 
@@ -26,7 +26,8 @@ BATCH = 5000  # URLs in a push or a pull
 _ROUND_SECONDS = 0.2
 _RETRY_SECONDS = 0.5
 _CENSUS_SECONDS = 1.0  # between copies for `status`
-_PARTING_SECONDS = 5.0
+_PARTING_SECONDS = 5.0  # for each last call, so that Ctrl-C works while the server is frozen
+_LONG_WAIT_SECONDS = 10.0
 
 
 class Exchange:
@@ -51,6 +52,7 @@ class Exchange:
         self._unopened: list[str] = []  # leased, while the shadow may lack their last holder's work
         self._rests_sent: dict[str, float] = {}
         self._silent: set[str] = set()
+        self._explained_until = 0.0
         self._is_behind = self._is_away = False
         self._stopping = asyncio.Event()
         self._one_round = asyncio.Lock()
@@ -73,12 +75,8 @@ class Exchange:
     async def stop(self, running: asyncio.Task[None]) -> None:
         """`running` is never cancelled, which could leave half a change in the store."""
         self._stopping.set()
-        try:
-            while not (await asyncio.wait([running], timeout=_PARTING_SECONDS))[0]:
-                self._database.cut()
-        finally:
-            self._database.cut()
-        running.result()
+        self._database.patience = _PARTING_SECONDS
+        await asyncio.shield(running)
 
     async def _try_round(self) -> None:
         try:
@@ -121,6 +119,8 @@ class Exchange:
         self._session, self._rests_sent = session, {}
         await self._renew(session)
         await self._push(session)
+        if self._census is None and session.is_in_same_place:
+            await session.release_leftovers()
         await self._pull(session)
         return session
 
@@ -177,7 +177,18 @@ class Exchange:
                 grants = await session.acquire(take - len(self.leases))
                 self.leases.accept(grants, asked_at)
                 self._unopened += [grant.host for grant in grants]
+                self._explain_wait(grants)
         await session.report(len(self.leases), len(self.leases) if self._is_behind else self.leases.capacity)
+
+    def _explain_wait(self, grants: list[Grant]) -> None:
+        wait = max(
+            (g.wait for g in grants if not g.rest and g.wait > g.delay + _LONG_WAIT_SECONDS), default=0
+        )
+        if wait and time.monotonic() > self._explained_until:
+            self._explained_until = time.monotonic() + wait
+            log.warning(
+                f"Some hosts must wait {wait:.0f} s, since a lost worker's requests may be under way."
+            )
 
     async def _pull(self, session: Session, *, parting: bool = False) -> None:
         shadow = self._shadow

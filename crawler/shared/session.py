@@ -1,6 +1,7 @@
 """One worker's conversation with PostgreSQL, for as long as a connection lasts."""
 
 import json
+import socket
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from crawler.shared.terms import Terms
 from crawler.storage.folder import Folder
 
 _ENTER = """SELECT pagekin.enter(
-    %(name)s, %(token)s, %(terms)s, %(calm)s, %(is_new)s, %(workspace)s, %(worker)s, %(folder)s, %(session)s
+    %(name)s, %(token)s, %(terms)s, %(calm)s, %(is_new)s, %(workspace)s, %(worker)s,
+    %(machine)s, %(folder)s, %(session)s
 )"""
 _PUSH = "SELECT pagekin.push(%(crawl)s, %(worker)s, %(session)s, %(changes)s, %(failed)s, %(through)s)"
 _PULL = f"""
@@ -48,6 +50,7 @@ WITH free AS (
 )
 UPDATE pagekin.leases SET
     holder = %(worker)s, fence = fence + 1, expires_at = pagekin.in_seconds(%(lease)s),
+    inherited_at = free.ready_at,
     ready_at = greatest(free.ready_at, pagekin.in_seconds(%(reach)s + greatest(delay, %(delay)s)))
 FROM free WHERE crawl = %(crawl)s AND leases.key = free.key
 RETURNING name, fence, delay, pagekin.seconds_to(free.ready_at), pagekin.seconds_to(rest_until)"""
@@ -67,6 +70,11 @@ _RELEASE = f"""
 UPDATE pagekin.leases SET
     holder = NULL, expires_at = '-infinity', delay = held.delay, ready_at = pagekin.in_seconds(held.wait)
 {_OURS}"""
+_RELEASE_LEFTOVERS = """
+UPDATE pagekin.leases SET
+    holder = NULL, expires_at = '-infinity',
+    ready_at = greatest(inherited_at, pagekin.in_seconds(greatest(delay, %(delay)s)))
+WHERE crawl = %(crawl)s AND holder = %(worker)s"""
 
 
 class Grant(NamedTuple):
@@ -105,6 +113,7 @@ class Session:
     token: str
     history: list[list[Any]]
     acknowledged: int
+    is_in_same_place: bool  # as in its last session: the same folder on the same machine
 
     @classmethod
     async def begin(cls, database: Database, terms: Terms, member: Membership, folder: Folder) -> "Session":
@@ -120,6 +129,7 @@ class Session:
             is_new=member.token is None,
             workspace=folder.identity(),
             worker=member.worker,
+            machine=socket.gethostname(),
             folder=str(folder.path.resolve()).encode(errors="replace").decode(),
             session=session,
         )
@@ -166,6 +176,10 @@ class Session:
 
     async def release(self, held: Iterable[Held]) -> None:
         await self._rows(_RELEASE, held=_as_json(held))
+
+    async def release_leftovers(self) -> None:
+        """Those of a run that was killed. We hold its workspace's lock, so its requests have ended."""
+        await self._rows(_RELEASE_LEFTOVERS, delay=self.terms.options.delay)
 
     async def reserve(self, held: int, more: int) -> int:
         statement = "SELECT pagekin.reserve(%(crawl)s, %(worker)s, %(held)s, %(more)s)"

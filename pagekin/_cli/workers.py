@@ -1,12 +1,14 @@
 """`pagekin requeue`, and what `crawl` and `status` say of a shared crawl."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import pagekin
+from analysis.errors import PagekinError
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
     WorkspaceOption,
@@ -18,7 +20,7 @@ from pagekin._cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from pagekin import SharedStatus
+    from pagekin import SharedStatus, Status
 
 FrontierOption = Annotated[
     str | None,
@@ -47,12 +49,24 @@ def requeue(
         bool, typer.Option("--alone", help="In this workspace, as PostgreSQL is gone too.")
     ] = False,
 ) -> None:
-    """In a shared crawl, queue again the pages of a worker whose disk is lost."""
+    """Queue again the pages of a worker whose disk is lost."""
     count = pagekin.requeue(
         worker, frontier=frontier, crawl_name=crawl_name, alone=alone, workspace=workspace
     )
     print(plain(f"Queued {counted(count, 'page')} of {worker} again."))
     suggest("crawl --alone" if alone else "crawl --frontier DSN", workspace)
+
+
+def with_live_workers(found: "Status", frontier: str, crawl_name: str | None) -> "Status":
+    """When the server is away, a worker still has its last figures to show."""
+    try:
+        live = pagekin.shared_status(frontier, crawl_name=crawl_name, workspace=found.workspace)
+    except PagekinError as error:
+        if found.shared is None:
+            raise
+        tell(f"{error} The workers are shown as this one last saw them.")
+        return found
+    return replace(found, shared=live)
 
 
 def print_workers(shared: "SharedStatus", age: Callable[[float], str]) -> None:

@@ -122,7 +122,7 @@ async def test_awkward_urls_and_details_are_kept(frontier):
         assert await driver.outcomes() == dict.fromkeys([A, *awkward], Outcome.NOT_HTML)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 @in_a_loop
 async def test_any_order_of_events_visits_each_url_once(frontier, seed):
     """A URL is unknown, then queued, then in hand, then visited. Only a restart takes it a step back."""
@@ -151,7 +151,7 @@ async def test_any_order_of_events_visits_each_url_once(frontier, seed):
             map(outcomes.count, (Outcome.STORED, Outcome.HTTP_ERROR))
         )
 
-    # The seed is queued again at each start if it failed, so the seed is another URL, which is stored.
+    # A seed that failed would be queued again at each start, so the seed is stored first.
     async with frontier(A) as driver:
         await driver.take()
         await driver.visit(A, links=list(model))

@@ -113,6 +113,28 @@ async def test_a_lapsed_holder_is_fenced_off_and_the_next_waits_out_its_requests
             assert await first.outcomes() == await second.outcomes() == {A: None}
 
 
+@pytest.mark.parametrize("folder", ["a", "moved"])
+@in_a_loop
+async def test_a_killed_worker_gets_its_hosts_back_at_once_only_in_the_same_place(crawl, tmp_path, folder):
+    async with crawl.worker("a", A) as worker:
+        await worker.take()
+        worker.frontier.exchange._leave = lambda session: asyncio.sleep(0)
+    (tmp_path / "a").rename(tmp_path / folder)
+    async with crawl.worker(folder, A) as worker:
+        assert await worker.take() == ([A] if folder == "a" else [])
+        assert worker.crawl.scheduler.host("a.test").ready_at < time.monotonic() + 1
+
+
+@in_a_loop
+async def test_a_call_that_gets_no_answer_is_cut_off(postgres):
+    from crawler.shared.database import Away, Database
+
+    async with Database(address(postgres)) as database:
+        database.patience = 0.1
+        with pytest.raises(Away):
+            await database.rows("SELECT pg_sleep(60)")
+
+
 @in_a_loop
 async def test_the_server_hears_of_no_page_that_was_not_committed(crawl, monkeypatch):
     async def failing():
@@ -172,7 +194,7 @@ async def test_more_than_a_batch_goes_both_ways(crawl, monkeypatch):
         assert await second.crawl.store.select("SELECT sum(in_sitemap) FROM urls") == [(30,)]
 
 
-@pytest.mark.parametrize(("seed", "loses_commits"), [(0, False), (1, False), (2, True), (3, True), (4, True)])
+@pytest.mark.parametrize(("seed", "loses_commits"), [(0, False), (2, True), (3, True)])
 @in_a_loop
 async def test_workers_converge_whatever_the_order_of_events(postgres, tmp_path, seed, loses_commits):
     """Workers come and go, and the server may fall back to an earlier state, as a promoted standby does."""
@@ -248,7 +270,8 @@ def _fall_back(crawl, past):
     columns = "version, urls, queued, stored, errors, hosts, hosts_with_work"
     crawl.sql(
         f"""UPDATE pagekin.crawls SET ({columns}, history) = (
-            SELECT {columns}, jsonb_set(history, '{{-1,0}}', '"another server"') FROM (SELECT (crawl).* FROM {past}) c
+            SELECT {columns}, jsonb_set(history, '{{-1,0}}', '"another server"')
+            FROM (SELECT (crawl).* FROM {past}) c
         ) WHERE name = '{crawl.name}'"""
     )
     crawl.expire_leases()

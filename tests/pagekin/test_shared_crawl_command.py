@@ -153,7 +153,8 @@ def test_failures_and_refusals_are_tried_again_by_a_new_worker(work, site):
 
 def test_a_mistyped_seed_fails_and_can_be_corrected(work, site):
     site.add_page("/")
-    one_sentence(work("a", f"{site.url}/typo", "--delay", 0)[:2] + (work("a")[2].splitlines()[-1],), 1, "404")
+    code, _, err = work("a", f"{site.url}/typo", "--delay", 0)
+    assert (code, "404" in err) == (1, True)
     code, _, err = work("a", site.url)
     assert (code, "typo" in err) == (0, False)
 
@@ -166,7 +167,7 @@ def test_a_local_crawl_becomes_a_shared_one_and_refills_an_empty_server(cli, wor
     assert work("a")[1].startswith("Stored 0 pages")
     shared = pagekin.shared_status(address(postgres), crawl_name=name)
     assert (shared.stored, len(site.asked())) == (4, 4)
-    assert work("b", "--forget", "max-pages")[1].startswith("Stored 2 pages")
+    assert "4 elsewhere" in work("b")[1]
 
 
 def test_named_crawls_share_a_database_and_nothing_else(cli, postgres, site, name):
@@ -202,7 +203,9 @@ def test_options_that_conflict_with_the_running_crawl(worker, work, cli, where, 
         one_sentence(work("b", "--max-pages", 5), 2, "without --max-pages")
         one_sentence(work("b", f"{site.url}/other"), 2, "from other URLs")
         one_sentence(work("b", "--refresh"), 2, "--refresh works on one machine only")
-        one_sentence(work("a", "--delay", 2), 1, "Another pagekin is writing")
+        one_sentence(work("b", "--sample"), 2, "--sample works on one machine only")
+        one_sentence(work("b", "--like", site.url), 2, "--like works on one machine only")
+        one_sentence(work("a", "--delay", 2, "--header", "X-Worker: a"), 1, "Another pagekin is writing")
         [running] = pagekin.shared_status(where[1], crawl_name=where[3]).workers
         one_sentence(cli("requeue", running.name, *where), 1, "stop it")
         one_sentence(cli("requeue", "nobody", *where), 2, running.name)

@@ -135,6 +135,8 @@ def test_both_servers_are_killed_and_one_worker_finishes_alone(fleet, cli, tmp_p
 
         code, _, err = cli("crawl", "-w", "a", "--frontier", frontier)
         assert (code, "--alone" in err) == (1, True)
+        code, out, err = cli("status", "-w", "a", "--frontier", frontier)
+        assert (code, lost in out, "last saw them" in err) == (0, True, True)
         fleet.start("a", "--alone")
         fleet.finish("a")
         fleet.check(cli, *"ab")

@@ -36,13 +36,14 @@ END $$;
 -- Begin a worker's session. `_calm` is how long a lease that this server never heard of may still be in use.
 CREATE FUNCTION pagekin.enter(
     _name text, _token text, _terms jsonb, _calm double precision, _is_new boolean,
-    _workspace text, _worker_name text, _folder text, _session text
+    _workspace text, _worker_name text, _machine text, _folder text, _session text
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     -- A server can lose commits only by being replaced or restarted, and either changes this.
     _server text := extract(epoch FROM pg_postmaster_start_time());
     _crawl pagekin.crawls;
     _worker pagekin.workers;
+    _is_in_same_place boolean;
 BEGIN
     INSERT INTO pagekin.crawls (name, token, terms) VALUES (_name, _token, _terms) ON CONFLICT DO NOTHING;
     SELECT * INTO _crawl FROM pagekin.crawls WHERE name = _name FOR UPDATE;
@@ -56,13 +57,18 @@ BEGIN
         WHERE id = _crawl.id;
     END IF;
     UPDATE pagekin.crawls SET starting_until = NULL WHERE id = _crawl.id RETURNING * INTO _crawl;
-    INSERT INTO pagekin.workers (crawl, workspace, name, folder, session)
-    VALUES (_crawl.id, _workspace, _worker_name, _folder, _session)
-    ON CONFLICT (crawl, workspace) DO UPDATE SET folder = _folder, session = _session, seen_at = now()
+    _is_in_same_place := EXISTS (
+        SELECT FROM pagekin.workers
+        WHERE (crawl, workspace, machine, folder) = (_crawl.id, _workspace, _machine, _folder)
+    );
+    INSERT INTO pagekin.workers (crawl, workspace, name, machine, folder, session)
+    VALUES (_crawl.id, _workspace, _worker_name, _machine, _folder, _session)
+    ON CONFLICT (crawl, workspace) DO UPDATE SET
+        machine = _machine, folder = _folder, session = _session, seen_at = now()
     RETURNING * INTO _worker;
     RETURN json_build_object(
         'token', _crawl.token, 'terms', _crawl.terms, 'crawl', _crawl.id, 'history', _crawl.history,
-        'worker', _worker.id, 'acknowledged', _worker.acknowledged
+        'worker', _worker.id, 'acknowledged', _worker.acknowledged, 'is_in_same_place', _is_in_same_place
     );
 END $$;
 

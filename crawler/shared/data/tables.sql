@@ -30,6 +30,7 @@ CREATE TABLE pagekin.workers (
     crawl integer NOT NULL,
     workspace text NOT NULL,  -- its id
     name text NOT NULL,
+    machine text NOT NULL,
     folder text NOT NULL,
     session text,  -- new with each connection, and NULL once it has left
     seen_at timestamptz NOT NULL DEFAULT now(),
@@ -82,6 +83,7 @@ CREATE TABLE pagekin.leases (
     fence bigint NOT NULL DEFAULT 0,  -- grows with each grant: an earlier holder cannot renew or release
     expires_at timestamptz NOT NULL DEFAULT '-infinity',
     delay double precision NOT NULL DEFAULT 0,  -- with Crawl-delay
+    inherited_at timestamptz,  -- `ready_at` as its holder found it
     ready_at timestamptz NOT NULL DEFAULT '-infinity',  -- for the next holder's first request
     PRIMARY KEY (key, crawl)
 ) WITH (fillfactor = 70);
