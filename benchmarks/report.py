@@ -68,7 +68,7 @@ def prepare(folder: Path, pages: int, words: int) -> tuple[int, float]:
     if not folder.exists():
         add_documents(folder, generated_site(pages, words))
     if not (folder / "derived").exists():
-        pagekin.cluster(folder)
+        pagekin.cluster(workspace=folder)
     with Workspace.open(folder) as workspace, PageTexts.open(workspace) as texts:
         started = time.process_time()
         count = sum(1 for _ in zip(workspace.pages(), workspace.links(), texts.iterate(), strict=True))

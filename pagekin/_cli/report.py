@@ -17,7 +17,7 @@ def report(
     ] = None,
     show: Annotated[bool, typer.Option("--open", help="Then open it in a browser.")] = False,
 ) -> None:
-    """Write one HTML file with the templates, a map, the findings and the crawl's health."""
+    """Write the templates and findings as one HTML file."""
     with progress_bar() as progress:
         path = pagekin.report(workspace=workspace, output=output, progress=progress)
     tell(f"The report is in {path}.")

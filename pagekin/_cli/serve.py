@@ -17,7 +17,10 @@ def serve(
     ] = "127.0.0.1",
     show: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
 ) -> None:
-    """Search and browse the pages in a browser, with a JSON API. Works during a crawl."""
+    """Search and browse the pages in a browser.
+
+    It has a JSON API too, and works during a crawl.
+    """
     from contextlib import ExitStack
 
     with ExitStack() as indexing:

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from crawler.urls import host_of, name_of
+from crawler.urls import host_of
 
 # Control codes but tab and line end, the marks that reverse the direction of text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -27,7 +27,8 @@ def render(template: str, **values: Any) -> str:
 
 def is_on_the_web(url: str) -> bool:
     """Imported folders live on `.invalid` hosts, and imported documents have no web address at all."""
-    return bool(_WEB_ADDRESS.fullmatch(url)) and not name_of(host_of(url).lstrip("[")).endswith(".invalid")
+    is_web = url.isprintable() and _WEB_ADDRESS.fullmatch(url) is not None
+    return is_web and not host_of(url).endswith(".invalid")
 
 
 def content_policy(*more: str) -> str:

@@ -9,6 +9,7 @@ from analysis.errors import PagekinError, UsageError
 from analysis.progress import Progress, no_progress
 from crawler.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
+from pagekin._demo.marker import demo_hosts
 from pagekin._findings.inventory import Inventory
 from pagekin._findings.kinds import Kind
 from pagekin._findings.survey import findings
@@ -57,6 +58,7 @@ def _page(pages: Inventory, texts: PageTexts, progress: Progress) -> str:
         folder_name=pages.workspace.folder.resolve().name,
         hosts=list(filter(None, hosts)),
         known_host=hosts[0] if len(hosts) == 1 else None,
+        is_demo=hosts[0] in demo_hosts(pages.workspace.folder),
         page_count=len(pages),
         clustering=pages.clustering and pages.clustering.result,
         legend=legend,

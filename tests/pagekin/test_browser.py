@@ -61,7 +61,7 @@ def odd(make_workspace):
         (f"https://{'h' * 60}.test/{'x' * 500}{n}", f"<title>{'odd' * 200}</title><pre>odd {n}") for n in "12"
     ]
     folder = make_workspace([*marked_up_pages(), *long])
-    pagekin.rename_cluster(pagekin.cluster(folder).clusters[0].id, name=MARKUP, workspace=folder)
+    pagekin.rename_cluster(pagekin.cluster(workspace=folder).clusters[0].id, name=MARKUP, workspace=folder)
     return folder
 
 
@@ -110,7 +110,7 @@ def enter(page):
 
 def test_search_click_and_rename_by_keyboard_without_javascript(browser, make_workspace, site):
     folder = make_workspace(shop(site.url))
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     site.fallback = lambda request: '<link rel="icon" href="data:,"><h1>The live page</h1>'
     with served(folder) as server, tab(browser, server.url, site.url, java_script_enabled=False) as page:
         page.goto(server.url)
@@ -159,7 +159,7 @@ def test_odd_pages_run_nothing_and_fit_a_phone(browser, odd):
 
 def test_a_form_on_another_site_cannot_rename(browser, make_workspace, site):
     folder = make_workspace(shop())
-    name = pagekin.cluster(folder).clusters[0].name
+    name = pagekin.cluster(workspace=folder).clusters[0].name
     with served(folder) as server, browser.new_context() as context:
         site.add(
             "/", f'<form method=post action="{server.url}/templates/0"><button name=name value=x>Go</button>'

@@ -166,7 +166,7 @@ def test_a_test_collection_is_not_blamed_for_what_only_web_pages_have(make_works
 def test_export_gives_every_row_with_its_template_and_no_formula(make_workspace, cli, form):
     odd = [(f"{SITE}/{n}", f"<title>=1+1</title><p>{n}") for n in range(2)]
     folder = make_workspace([*shop(), *odd, ("https://shop.test/old", "<frameset><frame><frame></frameset>")])
-    products = pagekin.cluster(folder).clusters[0]
+    products = pagekin.cluster(workspace=folder).clusters[0]
     code, out, _ = cli("export", "findings", "--format", form, "-w", folder)
     rows = list(csv.DictReader(io.StringIO(out)) if form == "csv" else map(json.loads, out.splitlines()))
     assert code == 0

@@ -29,7 +29,7 @@ def cells(node, selector):
 @pytest.fixture
 def clustered(make_workspace):
     folder = make_workspace(shop())
-    products, recipes = pagekin.cluster(folder).clusters
+    products, recipes = pagekin.cluster(workspace=folder).clusters
     pagekin.rename_cluster(products.id, name="goods", workspace=folder)
     pagekin.rename_cluster(recipes.id, name="jams", workspace=folder)
     return folder
@@ -68,10 +68,10 @@ def test_labels_add_the_class_table_and_histograms(clustered, make_workspace, tm
     assert said(tree, "#labels .key li") == ["product", "recipe"]
     assert len(tree.css("#labels figure")) == 12
     plain = make_workspace([page[:2] for page in shop()])
-    pagekin.cluster(plain)
+    pagekin.cluster(workspace=plain)
     assert not reported(plain).css("#labels")
     (tmp_path / "labels.csv").write_text("".join(f"{url},{label}\n" for url, _, label in shop()))
-    pagekin.cluster(plain, labels=tmp_path / "labels.csv")
+    pagekin.cluster(workspace=plain, labels=tmp_path / "labels.csv")
     assert cells(reported(plain), "#labels")[1:] == [["product", "12", ""], ["recipe", "", "8"]]
 
 
@@ -84,7 +84,7 @@ def test_one_dead_link_in_a_menu_is_one_line_with_its_pages(make_workspace):
         Document(f"https://shop.test/{path}", outcome=Outcome.HTTP_ERROR, detail="HTTP 410") for path in "ab"
     ]
     folder = make_workspace([*pages, *dead])
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     [group] = reported(folder).css("#broken_link details")
     assert said(group, "summary .figure") == ["12 of 12"]
     holders = "HTTP 410 Linked from 12 pages, such as /product/0 /product/1 /product/2"
@@ -128,7 +128,7 @@ def test_one_page_before_and_after_clustering(make_workspace, page):
     before = reported(folder)
     assert "pagekin cluster" in said(before, "#overview code")
     assert len(before.css(".map circle")) == 1
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     assert len(reported(folder).css(".card")) == 1
 
 
@@ -148,7 +148,7 @@ def test_many_hosts_with_long_addresses_stay_small_and_every_cut_is_told(make_wo
         )
 
     folder = make_workspace(map(page, range(3900)))
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     tree = reported(folder)
     assert (folder / "report.html").stat().st_size < 5_000_000
     assert "100 largest of 130" in said(tree, "#templates .lead")[0]
@@ -159,7 +159,7 @@ def test_many_hosts_with_long_addresses_stay_small_and_every_cut_is_told(make_wo
 
 def test_crawled_text_stays_text(make_workspace):
     folder = make_workspace(marked_up_pages())
-    pagekin.rename_cluster(pagekin.cluster(folder).clusters[0].id, name=MARKUP, workspace=folder)
+    pagekin.rename_cluster(pagekin.cluster(workspace=folder).clusters[0].id, name=MARKUP, workspace=folder)
     tree = reported(folder)
     assert len(tree.css("script")) == 1
     assert not tree.css("img, [onerror], [src]")

@@ -27,7 +27,7 @@ PLUM = "https://shop.test/product/2"
 @pytest.fixture
 def folder(make_workspace):
     folder = make_workspace([*shop(), ("https://farm.test/", "<title>Farm</title><p>We grow plum trees.")])
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     return folder
 
 
@@ -97,7 +97,7 @@ def test_a_rename_is_kept_and_a_refused_one_keeps_what_was_typed(server, folder)
     refused = server.ask("POST", "/templates/0", "name=jams", FORM)
     assert (refused.status, refused.tree.css_first("[name=name]").attributes["value"]) == (400, "jams")
     assert "already" in refused.tree.css_first("[role=alert]").text()
-    assert [cluster.name for cluster in pagekin.cluster(folder).clusters[:2]] == ["Früchte", "jams"]
+    assert [cluster.name for cluster in pagekin.cluster(workspace=folder).clusters[:2]] == ["Früchte", "jams"]
     assert [cluster["name"] for cluster in server.get("/api/clusters").json["clusters"][:2]] == [
         "Früchte",
         "jams",
@@ -222,7 +222,7 @@ def test_bad_requests_get_a_sentence(server, caplog):
 
 def test_crawled_text_stays_text(make_workspace):
     folder = make_workspace(marked_up_pages())
-    pagekin.rename_cluster(pagekin.cluster(folder).clusters[0].id, name=MARKUP, workspace=folder)
+    pagekin.rename_cluster(pagekin.cluster(workspace=folder).clusters[0].id, name=MARKUP, workspace=folder)
     with served(folder) as server:
         answers = [
             server.get("/search", q=f"odd {MARKUP}", explain=1, topics=1),
