@@ -12,8 +12,8 @@ _AKIN = 0.6  # of two pages' markup is shared, at least, if they have one templa
 
 def similarities(page: Bits, others: Bits) -> Shares:
     """Weighted Jaccard similarity of one row to each of the others."""
-    shared: Shares = total_weight(others & page) / np.maximum(total_weight(others | page), 1e-6)
-    return shared
+    shared = total_weight(others & page) / np.maximum(total_weight(others | page), 1e-6)
+    return shared.astype(np.float32)
 
 
 def nearest_templates(new: Bits, placed: Bits, templates: Labels) -> Labels:

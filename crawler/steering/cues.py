@@ -14,12 +14,13 @@ from crawler.page_walk import LINK_ATTRIBUTES
 
 
 class Family(IntEnum):
-    SHAPE = 0  # a URL's first folder, depth, extension, punctuation and parameter names
+    SHAPE = 0  # a URL's first folder, depth, extension, punctuation, case and parameter names
     WORD = 1  # its other folders, and the words that begin and end its name
     POSITION = 2  # the elements around a link
     MARK = 3  # a link's exact classes, its title's first word, the heading above it
     LABEL = 4  # the text of a link in a short list, such as a menu
     LIST = 5  # one position on one page
+    HOST = 6  # all that a host has
 
 
 Cue = tuple[Family, str]
@@ -45,7 +46,7 @@ def url_cues(url: str) -> list[Cue]:
     words = _WORDS.findall(stem) or [stem]
     parameters = [pair.partition("=") for pair in query.split("&")[:8] if pair]
     punctuation = "".join(sorted(set(_LETTERS.sub("", stem)))) + "0" * (stem == "0")
-    shapes = ["host", f"form {punctuation} {ending}", f"depth {len(folders)}"]
+    shapes = [f"form {punctuation} {stem[:1].isupper()} {ending}", f"depth {len(folders)}"]
     shapes += [f"top {folder}" for folder in folders[:1]]
     others = [f"first {words[0]}", f"last {words[-1]}", f"name {stem}"]
     others += [f"folder {folder}" for folder in folders[1:][-4:]]
@@ -54,7 +55,7 @@ def url_cues(url: str) -> list[Cue]:
     if parameters:
         shapes.append(f"query {sorted({_SERIAL.sub('0', key) for key, _, _ in parameters})}")
         others += [f"value {key}={_SERIAL.sub('0', value)}" for key, _, value in parameters]
-    return [(Family.SHAPE, text) for text in shapes] + [(Family.WORD, text) for text in others]
+    return [(Family.HOST, ""), *((Family.SHAPE, t) for t in shapes), *((Family.WORD, t) for t in others)]
 
 
 class _Place(NamedTuple):

@@ -12,7 +12,7 @@ from crawler.steering.guide import Scores, by_host
 from crawler.steering.pool import NOBODY, Mask, State
 from crawler.steering.sampler import Sampler
 
-_LIKELY = 0.5
+_LIKELY, _SLIM = 0.5, 0.1
 _STEPS = 3  # from a listing page down to the wanted pages that count for it, each step at half the worth
 _MOST_AT_ONCE = 64
 _LEAST_PATIENCE, _MOST_PATIENCE = 30, 150
@@ -50,9 +50,13 @@ class Focus(Sampler):
             return super()._pick(open_slots) if wanted.sum() <= len(self._examples) else []
         count = 1 + misses // 8 + self._turn // 100
         self._explores = misses > 2 and not self._explores
-        if self._explores and (explored := self._sample(open_slots, count)):
-            return explored
-        return self._best(open_slots, direct + self._chances(table, self._ways_to(wanted)), count)
+        hopes = direct + self._chances(table, self._ways_to(wanted))
+        is_hopeless = misses > _LEAST_PATIENCE and hopes[open_slots].max() < _SLIM
+        if self._explores or is_hopeless:
+            explored = self._explore(open_slots, np.full(len(pool.hosts), count))
+            if explored or is_hopeless:
+                return explored
+        return self._best(open_slots, hopes, count)
 
     def _patience(self, last_find: int) -> float:
         """How many requests in a row may find nothing: more on a larger site, and after a longer crawl."""

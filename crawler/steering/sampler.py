@@ -1,7 +1,8 @@
 """`--sample`: fetch what is likely to show a new template, until nothing is.
 
-By Good and Turing's argument, the chance that a cue's next URL brings something new is the share of its
-visits so far that brought something still rare: a rare template, rare markup, or links seen nowhere else.
+By Good and Turing's argument, the chance that a cue's next URL brings something new is about the share of
+its visits so far whose find is still rare: a template, markup, or links that few other pages had. Finds stop
+counting as they recur, so the estimate dies away by itself.
 """
 
 import numpy as np
@@ -13,25 +14,28 @@ from crawler.steering.cues import Family
 from crawler.steering.guide import Guide, Scores, by_host
 from crawler.steering.pool import NOBODY, Mask, State
 
-#: A template is known once the sample has this many of its pages.
-ENOUGH_PAGES = 3
-P = dict(
-    pri=(0.5, 0.12, 0.3, 0.12, 0.12, 0.03),
-    theta=0.3,
-    power=1 / 3,
-    frame=8,
-    fw=0.5,
-    sole=1.0,
-    urls=200,
-    tw=1.0,
-    sight=30,
-    norm=2,
-    gate=(1, 1, 0.3, 0, 0, 0),
-    learn=0,
-)
+_ENOUGH_PAGES = 3  # of a template, for it to be known
+
+# The finds granted to a cue before its first visit. The host's keep a sample going for a while after the
+# last find, since a template may hide behind any page.
+_GRANTED = {Family.HOST: 1.5, Family.SHAPE: 0.5, Family.POSITION: 0.3, Family.LIST: 0.03}
+_PRIORS = np.array([_GRANTED.get(family, 0.12) for family in Family])
+# What lesser finds count for, beside a page of a rare template.
+_RARE_TOKEN, _ALL_RARE_TOKENS = 0.04, 0.3
+_SOLE_CUE = np.array([{Family.SHAPE: 0.25, Family.POSITION: 0.05}.get(family, 0.0) for family in Family])
+_SOLE_URL = 1 / 400
+
+_REFUSED_VISIT = 0.2  # of a trial: it says little of the URLs that no rule refuses
+_MENU_SIGHTINGS = 30
+# A cue's value must reach this bar, which rises with the share of the host's URLs already requested.
+_BAR, _BAR_RISE = 0.15, 1.0
+
+# However varied a host is, its sample ends after so many requests, or this share of its URLs if that is more.
 _LEAST_ALLOWANCE = 480
 _SHARE_OF_URLS = 0.04
+
 _SHORTLIST = 300
+_MOST_AT_ONCE = 32
 
 
 class Sampler(Guide):
@@ -39,76 +43,85 @@ class Sampler(Guide):
         super().__init__(hosts_apart=hosts_apart)
 
     def _pick(self, open_slots: Mask) -> list[int]:
-        return self._sample(open_slots, None)
-
-    def _sample(self, open_slots: Mask, count: int | None) -> list[int]:
-        table = self.pool.table()
-        worth, trials = self._cue_values(table)
-        values = worth / (trials + 1)
-        slots = np.flatnonzero(open_slots & (table @ (values >= P["theta"]) > 0))
-        names, hosts = list(self.pool.hosts), self.pool.rows["host"]
-        known = np.bincount(hosts)
-        chosen = []
-        for shortlist in by_host(slots, table @ values ** P["norm"], self.pool, _SHORTLIST):
-            host = hosts[shortlist[0]]
-            requests = self.requests[names[host]]
-            left = max(_LEAST_ALLOWANCE, int(_SHARE_OF_URLS * known[host])) - requests
-            self.is_cut_short |= left <= 0
-            chosen += _varied(
-                shortlist, table, worth, trials, count or min((left + 1) // 2, 1 + requests // 25, 32)
-            )
-        return chosen
+        requests, seen = self._requests_and_urls()
+        left = np.maximum(_LEAST_ALLOWANCE, (_SHARE_OF_URLS * seen).astype(int)) - requests
+        # Half of what is left, since each URL may redirect.
+        return self._explore(open_slots, np.minimum((left + 1) // 2, 1 + requests // 25))
 
     def _promise(self) -> Scores:
+        """A cue's value is shared among its URLs, so that the pool keeps some of every kind."""
         table = self.pool.table()
-        worth, trials = self._cue_values(table)
-        return table @ (worth / (trials + 1) / np.maximum(table.sum(axis=0), 1))
+        worth, trials = self._appraise(table)
+        return np.asarray(table @ (worth / (trials + 1) / np.maximum(table.sum(axis=0), 1)))
 
-    def _cue_values(self, table: csr_array) -> tuple[Scores, Scores]:
-        pool = self.pool
-        states, families = pool.rows["state"], pool.cues["family"]
+    def _requests_and_urls(self) -> tuple[Indices, Indices]:
+        requests = np.array([self.requests[host] for host in self.pool.hosts])
+        return requests, np.bincount(self.pool.rows["host"], minlength=len(requests))
+
+    def _explore(self, open_slots: Mask, counts: Indices) -> list[int]:
+        """Up to `counts[host]` URLs of each host."""
+        table, hosts = self.pool.table(), self.pool.rows["host"]
+        worth, trials = self._appraise(table)
+        values = worth / (trials + 1)
+        requests, seen = self._requests_and_urls()
+        bars = _BAR + _BAR_RISE * requests / np.maximum(seen, 1)
+        best = np.maximum.reduceat(np.append(values[table.indices], 0), table.indptr[:-1])
+        promising = np.flatnonzero(open_slots & (best >= bars[hosts]))
+        chosen = []
+        for shortlist in by_host(promising, table @ values**2, self.pool, _SHORTLIST):
+            host = hosts[shortlist[0]]
+            self.is_cut_short |= bool(counts[host] <= 0)
+            picks = _varied(table[shortlist], worth, trials, bars[host], min(counts[host], _MOST_AT_ONCE))
+            chosen += shortlist[picks].tolist()
+        return chosen
+
+    def _appraise(self, table: csr_array) -> tuple[Scores, Scores]:
+        """Each cue's worth and its trials. Its value is worth / (trials + 1): a chance, times what is at stake.
+
+        The stake grows with the cue's waiting URLs, but slowly, since a small template counts as much as
+        a large one. A menu's item has one URL and may stand for a whole section.
+        """
+        states, cues = self.pool.rows["state"], self.pool.cues
         waiting = (states == State.WAITING) @ table
-        trials = (
-            np.where(states == State.REFUSED, 0.2, (states > State.CLOSED) | (states == State.OUT)) @ table
-        )
-        priors = np.array(P["pri"])[families]
-        menu = np.where(families == Family.LABEL, np.minimum(pool.cues["sightings"], P["sight"]), 0)
-        stakes = np.maximum(waiting, menu * (waiting > 0)) ** P["power"]
-        return (self._novelty(priors, table) @ table + priors) * stakes, trials
+        visited = (states > State.CLOSED) | (states == State.OUT)
+        trials = np.where(states == State.REFUSED, _REFUSED_VISIT, visited) @ table
+        is_item = (cues["family"] == Family.LABEL) & (waiting > 0)
+        stakes = np.cbrt(np.maximum(waiting, is_item * np.minimum(cues["sightings"], _MENU_SIGHTINGS)))
+        rarity = self._rarity()
+        finds = np.maximum(rarity, self._credit_for_links(rarity)) @ table
+        return (finds + _PRIORS[cues["family"]]) * stakes, trials
 
-    def _novelty(self, priors, table) -> Scores:
-        pool, pages = self.pool, self._pages()
-        size = len(pool.urls)
-        novelty = np.zeros(size)
+    def _rarity(self) -> Scores:
+        """1 for a page whose template is not known yet. Rare markup hints at one that more pages would split off."""
+        pages, rarity = self._pages(), np.zeros(len(self.pool.urls))
         if len(pages.slots):
-            rare = (pages.templates == NOISE) | (
-                np.bincount(pages.templates + 1)[pages.templates + 1] < ENOUGH_PAGES
-            )
-            novelty[pages.slots] = np.maximum(
-                P["tw"] * rare, P["fw"] * np.minimum(1, rare_frame(pages.bits, ENOUGH_PAGES) / P["frame"])
-            )
-        sources = pool.cues["source"]
-        fam = pool.cues["family"]
-        sole = (pool.cues["sightings"] == 1) & (sources != NOBODY) & (fam != Family.WORD)
-        ways = np.bincount(sources[sole], (priors * np.array(P["gate"])[fam])[sole], size) * P["sole"]
-        sources = pool.rows["source"]
-        sole = (pool.rows["sightings"] == 1) & (sources != NOBODY)
-        ways = ways + np.bincount(sources[sole], minlength=size) / P["urls"]
-        return np.maximum(novelty, np.minimum(ways, 1))
+            sizes = np.bincount(pages.templates + 1)[pages.templates + 1]
+            markup = np.minimum(_RARE_TOKEN * rare_frame(pages.bits, _ENOUGH_PAGES), _ALL_RARE_TOKENS)
+            rarity[pages.slots] = np.where((pages.templates == NOISE) | (sizes < _ENOUGH_PAGES), 1, markup)
+        return rarity
+
+    def _credit_for_links(self, rarity: Scores) -> Scores:
+        """Up to 1 for a page that was the only way to some URLs, to some kinds of URL, or to a rare page."""
+        pool = self.pool
+        credit = np.zeros(len(pool.urls))
+        url_weights = _SOLE_URL + rarity / 2
+        for columns, weights in (pool.cues, _SOLE_CUE[pool.cues["family"]]), (pool.rows, url_weights):
+            sole = (columns["sightings"] == 1) & (columns["source"] != NOBODY)
+            credit += np.bincount(columns["source"][sole], weights[sole], len(credit))
+        return np.minimum(credit, 1)
 
 
-def _varied(shortlist: Indices, table: csr_array, worth: Scores, trials: Scores, count: int) -> list[int]:
-    """The best few, each chosen as if those before it had brought nothing."""
-    rows = table[shortlist]
+def _varied(rows: csr_array, worth: Scores, trials: Scores, bar: float, count: int) -> list[int]:
+    """The best few rows, each chosen as if those before it had brought nothing."""
     cues = np.unique(rows.indices)
-    rows, worth, trials = rows[:, cues].toarray(), worth[cues], trials[cues]
+    has_cue, worth, trials = rows[:, cues].toarray(), worth[cues], trials[cues]
     chosen = []
     for _ in range(count):
         values = worth / (trials + 1)
-        scores = (rows @ values ** P["norm"]) * (rows @ (values >= P["theta"]) > 0)
-        if not scores[best := scores.argmax()]:
+        scores = (has_cue @ values**2) * (has_cue @ (values >= bar) > 0)
+        if not scores[best := int(scores.argmax())]:
             break
-        chosen.append(int(shortlist[best]))
-        trials = trials + rows[best]
-        rows[best] = 0
+        chosen.append(best)
+        trials = trials + has_cue[best]
+        has_cue[best] = 0
     return chosen

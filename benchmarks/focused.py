@@ -1,0 +1,60 @@
+"""Real `crawl --like` runs, beside breadth-first order replayed on a full crawl's links.
+
+python -m benchmarks.focused [--manuals java,eigen]
+
+Each template of 20 pages or more and under a tenth of its site is wanted once, given one random page of it.
+"""
+
+import argparse
+import math
+import random
+
+from benchmarks.crawled_manuals import Manual, add_arguments, manuals
+
+_LEAST_PAGES = 20
+_RECALL = 0.9
+
+
+def requests_to_reach(wanted: set[str], order: list[str]) -> int | None:
+    hits = [request for request, path in enumerate(order, 1) if path in wanted]
+    needed = math.ceil(_RECALL * len(wanted))
+    return hits[needed - 1] if len(hits) >= needed else None
+
+
+def measure(manual: Manual, pages: list[str]) -> str:
+    wanted, example = set(pages), random.Random(0).choice(pages)
+    baseline = requests_to_reach(wanted, manual.breadth_first())
+    assert baseline
+    # Once it is past the baseline, the target is missed whatever follows.
+    _, requests = manual.crawl(
+        like=example, analysis=False, max_pages=max(baseline // 3, 2 * len(wanted), 500)
+    )
+    ours, found = requests_to_reach(wanted, requests), len(wanted.intersection(requests))
+    verdict = "met" if ours and 3 * ours <= baseline else "missed"
+    if 3 * _RECALL * len(wanted) > baseline:
+        verdict = "out of reach"  # even if every request gave a wanted page
+    cells = [manual.name, f"`{example.rpartition('/')[2][-32:]}`", len(wanted), f"{baseline:,}"]
+    cells += [f"{ours:,} ({ours / baseline:.0%})" if ours else "-", f"{len(requests):,}"]
+    cells += [f"{found / len(wanted):.0%}", f"{found / len(requests):.0%}", verdict]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    return verdict
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_arguments(parser, "java,eigen,postgresql,sqlite")
+    arguments = parser.parse_args()
+    print(
+        "| Manual | Example | Wanted | Breadth-first to 90% | --like to 90% | Requests | Found | Share | Target |"
+    )
+    verdicts = [
+        measure(manual, pages)
+        for manual in manuals(arguments)
+        for pages in manual.templates(_LEAST_PAGES)
+        if 10 * len(pages) < len(manual.template)
+    ]
+    print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in ("met", "missed", "out of reach")))
+
+
+if __name__ == "__main__":
+    main()

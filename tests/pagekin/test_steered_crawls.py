@@ -1,0 +1,194 @@
+import signal
+import subprocess
+import sys
+import time
+from itertools import pairwise
+
+import pytest
+
+import pagekin
+from crawler.steering import frontier, guide, sampler
+from tests.loopback_site import response
+from tests.opaque_shop import Shop, path
+
+LARGE_KINDS = ("list", "product", "brand", "article", "author")
+
+
+@pytest.fixture
+def shop(site):
+    return Shop(site)
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    def run(urls=(), **settings):
+        return pagekin.crawl(
+            urls, **{"workspace": tmp_path / "ws", "delay": 0, "analysis": False, **settings}
+        )
+
+    return run
+
+
+def assert_surveyed(shop, most=250):
+    asked = shop.asked()
+    assert min(asked[kind] for kind in LARGE_KINDS) >= 3, asked
+    assert asked.total() <= most, asked
+
+
+def test_a_sample_finds_every_template_and_a_plain_crawl_completes_the_site(shop, crawl):
+    result = crawl(shop.site.url, sample=True, analysis=True)
+    assert_surveyed(shop)
+    assert (result.sample.ending, result.sample.requests) == ("nothing_new", len(shop.site.asked()))
+    largest = result.sample.templates[0]
+    assert shop.kinds[largest.cluster.examples[0].removeprefix(shop.site.url)] == "product"
+    listed = 20 * shop.asked()["list"]
+    assert largest.cluster.size < 0.9 * listed <= largest.estimated_size <= 1200
+
+    assert crawl(per_host=8).sample is None
+    assert sorted(shop.site.asked()) == sorted(shop.kinds)
+
+
+def test_a_sitemap_that_lists_every_url_hides_no_template(shop, crawl):
+    shop.add_sitemap()
+    assert crawl(shop.site.url, sample=True).sample.urls_seen == len(shop.kinds) + 1
+    assert_surveyed(shop)
+
+
+def test_a_sample_follows_redirects(shop, crawl):
+    shop.move_everything()
+    crawl(shop.site.url, sample=True)
+    assert_surveyed(shop, most=480)
+
+
+def test_each_host_is_sampled(make_site, crawl):
+    shops = [Shop(make_site()), Shop(make_site())]
+    crawl([shop.site.url for shop in shops], sample=True)
+    for shop in shops:
+        assert_surveyed(shop)
+
+
+def test_a_sample_says_which_limit_ended_it(shop, crawl, monkeypatch):
+    result = crawl(shop.site.url, sample=True, max_pages=10)
+    assert (result.sample.ending, result.status.stored) == ("max_pages", 10)
+    monkeypatch.setattr(sampler, "_LEAST_ALLOWANCE", 30)
+    monkeypatch.setattr(sampler, "_SHARE_OF_URLS", 0)
+    assert crawl(sample=True, forget="max-pages").sample.ending == "allowance"
+    assert len(shop.site.asked()) == 29  # and /sitemap.xml
+
+
+def test_a_site_of_one_page_is_sampled_whole(site, cli):
+    site.add_page("/")
+    code, out, _ = cli("crawl", site.url, "--sample", "--delay", 0)
+    assert (code, site.asked()) == (0, ["/"])
+    assert "nothing is left to fetch" in out
+
+
+@pytest.mark.parametrize("mode", ["sample", "like"])
+def test_politeness_holds(shop, crawl, mode):
+    forbidden = path("list", 0)
+    shop.site.add(
+        "/robots.txt", f"User-agent: *\nDisallow: {forbidden}", headers={"Content-Type": "text/plain"}
+    )
+    settings = {"sample": True} if mode == "sample" else {"like": shop.url("list", 3)}
+    assert crawl(shop.site.url, delay=0.03, max_pages=25, **settings).status.stored == 25
+    assert forbidden not in shop.site.asked()
+    assert min(b.started - a.ended for a, b in pairwise(shop.site.requests)) >= 0.028
+
+
+def test_a_killed_sample_resumes(shop, crawl, tmp_path):
+    command = [sys.executable, "-m", "pagekin", "crawl", shop.site.url, "--sample", "--delay", "0.04"]
+    with subprocess.Popen([*command, "-w", tmp_path / "ws"], stderr=subprocess.DEVNULL) as process:
+        deadline = time.monotonic() + 60
+        while len(shop.site.asked()) < 30 and process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.01)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    result = crawl(sample=True)
+    assert 0 < result.new_pages < result.status.stored
+    assert_surveyed(shop)
+    assert len(shop.site.asked()) - len(set(shop.site.asked())) <= 15  # those not yet committed
+
+
+@pytest.mark.parametrize("sitemap", [False, True])
+def test_like_collects_a_template_through_its_listings(shop, crawl, sitemap):
+    if sitemap:
+        shop.add_sitemap()
+    focus = crawl(shop.site.url, like=[shop.url("article", 25)]).focus
+    assert set(focus.wanted) == {shop.url("article", n) for n in range(60)}
+    assert focus.requests == len(shop.site.asked()) + sitemap <= 240
+    assert focus.share == 60 / focus.requests
+    assert [shop.kinds[asked] for asked in shop.site.asked()[:120]].count("article") >= 54
+
+
+def test_like_takes_several_examples_and_resumes(shop, crawl):
+    examples = [shop.url("author"), shop.url("news", 2)]
+    crawl(like=examples, max_pages=12)
+    wanted = crawl(like=examples, forget="max-pages").focus.wanted
+    expected = {shop.url("author", n) for n in range(15)} | {shop.url("news", n) for n in range(6)}
+    assert set(wanted) - {shop.url("home")} == expected  # the one page of its kind may join either
+    assert len(set(shop.site.asked())) == len(shop.site.asked()) < 300
+
+
+def test_an_example_may_redirect(shop, crawl):
+    shop.move_everything()
+    wanted = crawl(shop.site.url, like=shop.url("article")).focus.wanted
+    assert set(wanted) == {shop.url("article", n) + "/" for n in range(60)}
+
+
+def test_a_redirect_that_sets_a_cookie_and_comes_back_is_followed(site, crawl):
+    site.add_page("/a")
+    site.routes["/"] = lambda request: (
+        '<a href="/a">a</a>' if "cookie" in request.headers else response("", 302, {"Location": "/set"})
+    )
+    site.add("/set", status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})
+    assert crawl(site.url, sample=True).status.stored == 2
+
+
+def test_wanted_urls_beyond_the_pool_are_recalled_from_disk(site, crawl, monkeypatch):
+    monkeypatch.setattr(guide, "POOL_URLS", 100)
+    monkeypatch.setattr(frontier, "POOL_URLS", 100)
+    items = [f"/item/{n}" for n in range(300)]
+    site.add_page("/", *items)
+    site.fallback = lambda request: '<body class="item"><main class="a"><div class="b"><form class="c">'
+    site.routes["/robots.txt"] = site.routes["/sitemap.xml"] = None
+    assert len(crawl(site.url, like=site.url + items[0]).focus.wanted) == 300
+
+
+def test_excluded_urls_cost_a_sample_nothing(shop, crawl):
+    crawl(shop.site.url, sample=True, exclude=r"\d/[0-3]")
+    assert not [asked for asked in shop.site.asked() if asked[1:2] in list("0123")]
+    assert min(shop.asked()[kind] for kind in ("list", "product", "brand")) >= 3
+
+
+def test_a_missing_example_is_named_and_not_remembered(shop, crawl, caplog):
+    with pytest.raises(pagekin.PagekinError, match=r"The example \S+/typo gave no page"):
+        crawl(shop.site.url, like=shop.site.url + "/typo")
+    assert sorted(shop.site.asked()) == ["/", "/typo"]
+    assert crawl(max_pages=5).focus is None
+    assert "typo" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--sample", "--like", "SITE"], "--sample and --like"),
+        (["--sample", "--refresh"], "--sample and --refresh"),
+        (["--like", "not an address"], "is not a web address"),
+    ],
+)
+def test_wrong_usage_writes_nothing(site, cli, tmp_path, arguments, complaint):
+    code, _, err = cli("crawl", site.url, *(site.url if word == "SITE" else word for word in arguments))
+    assert (code, site.requests, list(tmp_path.iterdir())) == (2, [], [])
+    assert complaint in err
+
+
+def test_the_commands_print_estimates_and_the_share(site, cli):
+    shop = Shop(site, products=300, articles=20)
+    code, out, err = cli("crawl", site.url, "--sample", "--delay", 0)
+    assert code == 0
+    assert "estimated size" in out
+    assert "Sizes are estimates" in out
+    assert f"{site.url}/" in out.partition("Examples")[2]
+    assert "a crawl without --sample completes the site" in err
+    code, out, _ = cli("crawl", "--like", shop.url("article"), "--no-analysis")
+    assert f"20 of {len(site.asked())} requests ({20 / len(site.asked()):.0%}) gave a wanted page" in out
