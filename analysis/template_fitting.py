@@ -111,7 +111,7 @@ def _best_split(pages: Shares, weights: Shares, evidence: Evidence) -> NDArray[n
     rest = (counts - together) / (len(pages) - having)
     separation = evidence.separation(shares, sizes, rest, len(pages) - sizes, weights)
     if separation.max() >= 1:
-        return np.greater(marks[separation.argmax()], 0)
+        return np.asarray(marks[separation.argmax()], bool)
     # Many bare pages water down the rest. Two tokens that shun each other still show two templates.
     by_chance = np.triu(np.outer(sizes, sizes) / len(pages) * (marks @ marks.T == 0))
     a, b = np.nonzero(by_chance >= _CHANCE_MEETINGS)
@@ -119,7 +119,7 @@ def _best_split(pages: Shares, weights: Shares, evidence: Evidence) -> NDArray[n
     a, b = a[likeliest], b[likeliest]
     separation = evidence.separation(shares[a], sizes[a], shares[b], sizes[b], weights)
     if separation.max(initial=0) >= _CLEARLY:
-        return np.greater(marks[a[separation.argmax()]], 0)
+        return np.asarray(marks[a[separation.argmax()]], bool)
     return None
 
 

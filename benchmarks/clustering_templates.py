@@ -99,7 +99,7 @@ def selectors_and_classify(folder: Path) -> None:
     new = pages[::3]
     urls = [f"http://{page['site']}/{number}" for number, page in enumerate(known)]
     add_documents(folder / "w", (Document(u, p["html"].encode()) for u, p in zip(urls, known, strict=True)))
-    result = pagekin.cluster(folder / "w")
+    result = pagekin.cluster(workspace=folder / "w")
     for number, page in enumerate(new):
         (folder / f"{number}.html").write_text(page["html"], "utf-8")
     placed = pagekin.classify([folder / f"{n}.html" for n in range(len(new))], workspace=folder / "w")

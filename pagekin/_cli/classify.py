@@ -24,7 +24,7 @@ def classify(
     ] = 1.0,
     format: FormatOption = "table",
 ) -> None:
-    """Say which cluster a new page belongs to, or that it fits none."""
+    """Place a new page in a cluster, or say that it fits none."""
     placed = pagekin.classify(pages, workspace=workspace, neighbours=neighbours, delay=delay)
     read = [one for one in placed if not one.error]
     if format == "json":

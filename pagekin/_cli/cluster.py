@@ -84,7 +84,7 @@ def cluster(
     everything: Annotated[bool, typer.Option("--all", help="List every cluster and outlier.")] = False,
     format: FormatOption = "table",
 ) -> None:
-    """Find the page templates, or cluster with a method of your choice."""
+    """Find the page templates, or cluster by another method."""
     if rename:
         pagekin.rename_cluster(rename[0], name=rename[1], workspace=workspace)
         tell(f"Cluster {rename[0]} is now called {rename[1]}.")
@@ -92,9 +92,10 @@ def cluster(
         return
     with progress_bar() as progress:
         result = _latest(workspace) if show else pagekin.cluster(
-            workspace, method=method, level=level, features=features, k=k, eps=eps, min_points=min_points,
-            seed=seed, init=init, restarts=restarts, scale=scale, select=select, project=project,
-            dimensions=dimensions, labels=labels, vectors=vectors, output=output, plot=plot, progress=progress,
+            workspace=workspace, method=method, level=level, features=features, k=k, eps=eps,
+            min_points=min_points, seed=seed, init=init, restarts=restarts, scale=scale, select=select,
+            project=project, dimensions=dimensions, labels=labels, vectors=vectors, output=output, plot=plot,
+            progress=progress,
         )  # fmt: skip
     if format == "json":
         print(json.dumps(asdict(result) | {"labels": result.labels.tolist()}))

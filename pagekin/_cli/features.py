@@ -38,7 +38,7 @@ def features(
 ) -> None:
     """Rank the tags by how well they separate the pages."""
     scores = pagekin.features(
-        workspace, tags=tags, labels=labels, use_labels=not no_labels, limit=limit, plot=plot
+        workspace=workspace, tags=tags, labels=labels, use_labels=not no_labels, limit=limit, plot=plot
     )
     labelled = scores[0].mutual_information is not None
     if format == "json":

@@ -16,6 +16,7 @@ from crawler.urls import host_of
 from crawler.workspace import Workspace
 from pagekin._clustering.markup import Markup
 from pagekin._clustering.names import Clues, made_distinct, name_clusters
+from pagekin._clustering.options import AUTO, Options
 from pagekin._clustering.results import Cluster
 from pagekin._clustering.url_patterns import best_pattern, path_of
 
@@ -40,9 +41,10 @@ class _Study:
 
 
 def describe_clusters(
-    workspace: Workspace, urls: Sequence[str], labels: Labels, *, by_host: bool, progress: Progress
+    workspace: Workspace, urls: Sequence[str], labels: Labels, options: Options, progress: Progress
 ) -> list[Cluster]:
-    """The largest first. With `by_host`, a cluster is set apart only from the others of its host."""
+    """The largest first. A template is set apart only from the others of its host."""
+    by_host = (options.method, options.level) == (AUTO, "template")
     pages = _Pages(workspace, urls)
     members = members_by_label(labels)
     many = len(members) > _MANY_CLUSTERS
@@ -56,6 +58,9 @@ def describe_clusters(
         progress("describing clusters", len(clusters), len(members))
         clusters += pages.set_apart(rivals, pages.of_host(host), labels)
     clusters.sort(key=lambda cluster: (-cluster.size, cluster.id))
+    if options.level == "site":
+        sites = Counter(cluster.host for cluster in clusters)
+        clusters = [replace(c, name=c.host) if c.host and sites[c.host] == 1 else c for c in clusters]
     names = made_distinct([cluster.name for cluster in clusters], [cluster.host for cluster in clusters])
     return [replace(cluster, name=name) for cluster, name in zip(clusters, names, strict=True)]
 

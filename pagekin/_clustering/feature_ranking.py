@@ -14,8 +14,8 @@ from pagekin._defaults import WORKSPACE, StrPath
 
 
 def features(
-    workspace: StrPath = WORKSPACE,
     *,
+    workspace: StrPath = WORKSPACE,
     tags: str = "tags",
     labels: StrPath | None = None,
     use_labels: bool = True,

@@ -39,15 +39,18 @@ class Markup:
         self._named = np.array([not name.replace(">", "").isalnum() for name in self._names])
 
     def marks(self, owner: int) -> dict[str, float]:
-        """Tokens by how much more often this cluster has them than others, the most telling first."""
+        """The most telling tokens first, scored 1 if all the cluster's pages have one and no others do."""
         columns = self._columns_of([owner])
         has, inside = self._has(columns), self._owners == owner
-        lift = has[:, inside].mean(axis=1)
-        if not inside.all():  # other clusters count alike, whatever their size
-            _, rivals, sizes = np.unique(self._owners[~inside], return_inverse=True, return_counts=True)
-            lift = lift - has[:, ~inside] @ (1 / sizes[rivals]) / len(sizes)
-        order = np.argsort(-(lift.round(2) ** 3) * self._plainness(columns), kind="stable")
-        return {self._names[columns[at]]: float(lift[at]) for at in order[:_MARKS] if lift[at] >= 0.3}
+        # As for names, clusters count by the root of their size.
+        votes = np.sqrt(self._weights / np.bincount(self._owners + 1)[self._owners + 1])
+        scores = (
+            has[:, inside].mean(axis=1) * (has[:, inside] @ votes[inside]) / np.maximum(has @ votes, 1e-9)
+        )
+        order = np.argsort(-(scores.round(2) ** 3) * self._plainness(columns), kind="stable")[:_MARKS]
+        return {
+            self._names[columns[at]]: float(scores[at]) for at in order if scores[at] >= scores[order[0]] / 2
+        }
 
     def selector(self, owner: int) -> Match | None:
         """A few tokens that a page must have or lack, chosen one by one for the best F-measure."""
@@ -63,8 +66,8 @@ class Markup:
             trials = (holds if conditions else holds[: len(wanted)]) & matched
             right = trials[:, inside] @ self._weights[inside]
             scores = 2 * right / (trials @ self._weights + self._weights[inside].sum())
-            at = int((scores + 0.002 * self._plainness(columns[: len(trials)])).argmax())
-            if scores[at] < best + _WORTH_A_CONDITION:
+            at = int((scores * (1 + 0.01 * self._plainness(columns[: len(trials)]))).argmax())
+            if conditions and scores[at] < best + _WORTH_A_CONDITION:
                 break
             matched, best = trials[at], scores[at]
             condition = f":has({self._names[columns[at]].replace('>', ' > ')})"

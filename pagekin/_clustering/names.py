@@ -31,7 +31,7 @@ class Clues:
     size: int
     paths: Sequence[str]
     titles: Sequence[str]
-    #: Tokens, and how much more often the cluster has them than others.
+    #: Tokens, and how well each marks the cluster, from 0 to 1.
     marks: dict[str, float]
 
 
@@ -96,7 +96,7 @@ def _distinctive(
     generic = {phrase for phrase, weight in everywhere.items() if weight >= site_wide}
     return [
         {
-            phrase: share * share * math.sqrt(size) / everywhere[phrase]
+            phrase: share**3 * math.sqrt(size) / everywhere[phrase]
             for phrase, share in own.items()
             if share > 0.4 and generic.isdisjoint(phrase.split()) and (share * size > 1.5 or size == 1)
         }
@@ -124,12 +124,12 @@ def _runs(words: list[str]) -> Iterable[str]:
 
 
 def _class_phrases(marks: dict[str, float]) -> Iterable[tuple[float, str]]:
-    for place, (token, lift) in enumerate(marks.items()):
+    for place, (token, score) in enumerate(marks.items()):
         if named := re.fullmatch(r"(\w+)[.#]([^>]+)(?:>\w+)?", token):
             spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", named[2]).lower()
             phrase = " ".join(word for word in _WORD.findall(spaced) if word not in _EMPTY)
             if len(phrase) > 3 and not _FRAME.search(phrase):
-                yield (_ROOT_CLASS if named[1] == "body" else _CLASS - 0.03 * place) * lift**2, phrase
+                yield (_ROOT_CLASS if named[1] == "body" else _CLASS - 0.03 * place) * score, phrase
 
 
 def _by_example(clues: Clues) -> str:

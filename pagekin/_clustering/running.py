@@ -36,8 +36,8 @@ _MOST_TEMPLATES_AS_K = 100
 
 
 def cluster(
-    workspace: StrPath = WORKSPACE,
     *,
+    workspace: StrPath = WORKSPACE,
     method: str = AUTO,
     level: str = "template",
     features: str = STRUCTURE,
@@ -121,8 +121,7 @@ class _Run:
             self._by_default(workspace, urls) if self._options.method == AUTO else self._by_method(workspace)
         )
         labels = with_stable_ids(workspace, urls, fit.labels, self._options)
-        by_host = (self._options.method, self._options.level) == (AUTO, "template")
-        clusters = describe_clusters(workspace, urls, labels, by_host=by_host, progress=self._progress)
+        clusters = describe_clusters(workspace, urls, labels, self._options, self._progress)
         if len(urls) > EXACT_PATTERN_PAGES:
             self._notes.append(f"URL patterns are measured on up to {EXACT_PATTERN_PAGES:,} pages of a host.")
         result = self._result(replace(fit, labels=labels), clusters, score)

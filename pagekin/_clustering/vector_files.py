@@ -1,9 +1,7 @@
 """Reading vectors from .npy, .arff and .csv files."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +9,13 @@ import numpy as np
 from analysis.arrays import Points
 from analysis.errors import PagekinError, UsageError
 from pagekin._clustering.arff import read_arff
-from pagekin._clustering.label_files import LABEL_HEADERS, Classes
+from pagekin._clustering.label_files import Classes
+from pagekin._clustering.number_sheets import read_sheet
 from pagekin._defaults import StrPath
-from pagekin._user_files import parse_number, read_table
+from pagekin._user_files import parse_number
 
 _Rows = Sequence[tuple[int, Sequence[str | None]]]
 
-_NAME_HEADERS = ("url", "name", "id", "_id", "row", "index", "")
-_NOT_NUMBERS = ("", "?", "-", "nan", "na", "n/a", "#n/a", "null", "inf", "-inf", "infinity", "#div/0!")
 _LARGEST = 1e150  # squared distances must not overflow
 
 
@@ -98,81 +95,14 @@ def _read_arff(path: StrPath, wanted: Sequence[str] | None) -> VectorTable:
 
 
 def _read_csv(path: StrPath, wanted: Sequence[str] | None) -> VectorTable:
-    header, rows = _header_and_data(path, read_table(path))
-    lowered = [name.lower() for name in header]
-    text = [at for at in range(len(header)) if all(parse_number(cells[at]) is None for _, cells in rows)]
-    text = [at for at in text if any(cells[at].lower() not in _NOT_NUMBERS for _, cells in rows)]
-    name = next((lowered.index(known) for known in _NAME_HEADERS if known in lowered), None)
-    # `label` and `template` are HTML tags too, so the last such column is the class: `class`, in our export.
-    labelled = [at for at, known in enumerate(lowered) if known in LABEL_HEADERS]
-    labelled = [at for at in labelled if at in text or all(cells[at].isdigit() for _, cells in rows)]
-    label = labelled[-1] if labelled else next((at for at in reversed(text) if at != name), None)
-    if label is not None and not labelled and len({cells[label] for _, cells in rows}) == len(rows):
-        name, label = label if name is None else name, None
-    elif name is None:
-        name = next((at for at in text if at != label), None)
-    aside = {
-        name,
-        label,
-        *text,
-        *(at for at, known in enumerate(lowered) if known in ("cluster", *_NAME_HEADERS)),
-    }
-    chosen = (
-        _positions(path, header, wanted) if wanted else [at for at in range(len(header)) if at not in aside]
-    )
-    _refuse_mixed_decimals(path, rows, chosen)
-    return _table(path, header, rows, chosen, name, label)
-
-
-def _header_and_data(
-    path: StrPath, rows: list[tuple[int, list[str]]]
-) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """Data begins at the first row with about as many numbers as is usual. Above it are a header and titles."""
-    numbers = [sum(parse_number(cell) is not None for cell in cells) for _, cells in rows]
-    if not any(numbers):
+    sheet = read_sheet(path)
+    if sheet is None:
         raise _no_vectors(path)
-    usual = Counter(count for count in reversed(numbers) if count).most_common(1)[0][0]
-    width = Counter(len(cells) for (_, cells), count in zip(rows, numbers, strict=True) if count == usual)
-    columns = width.most_common(1)[0][0]
-
-    def is_data(at: int) -> bool:
-        gaps = sum(cell.lower() in _NOT_NUMBERS[1:] for cell in rows[at][1])
-        return 2 * (numbers[at] + gaps) >= usual and sum(map(bool, rows[at][1])) >= min(2, columns)
-
-    first = next(filter(is_data, range(len(rows))), 0)
-    if _is_column_numbers(rows[first][1]):
-        first += 1
-    elif headers := [at for at in range(first) if not numbers[at] and len(rows[at][1]) == columns]:
-        # Below a header, a row with few numbers is data with a fault.
-        first = next((at for at in range(headers[-1], first) if numbers[at]), first)
-    above = rows[first - 1][1] if first else []
-    is_header = len(above) == columns and sum(map(bool, above)) >= max(columns - 1, min(2, columns))
-    data = [(number, cells) for number, cells in rows[first:] if not is_header or cells != above]
-    for number, cells in data:
-        if len(cells) > columns and any(cells[columns:]):
-            raise PagekinError(
-                f"{path}, line {number}: {len(cells)} cells where others have {columns}; correct it."
-            )
-        cells += [""] * (columns - len(cells))
-    return above if is_header else [str(number) for number in range(1, columns + 1)], data
-
-
-def _is_column_numbers(cells: list[str]) -> bool:
-    """pandas names the columns of a plain array 0, 1, 2, with an empty cell above its index."""
-    return len(cells) > 2 and cells[0] == "" and cells[1:] == [str(n) for n in range(len(cells) - 1)]
-
-
-def _refuse_mixed_decimals(path: StrPath, rows: _Rows, columns: list[int]) -> None:
-    found: dict[str, tuple[int, str]] = {}
-    for number, cells in rows:
-        for cell in (cells[at] or "" for at in columns):
-            if mark := re.fullmatch(r"[^.,]*([.,])\d+", cell):
-                found.setdefault(mark[1], (number, cell))
-    if len(found) == 2:
-        raise PagekinError(
-            f"{path} has {found['.'][1]} on line {found['.'][0]} but {found[','][1]} on line {found[','][0]}: "
-            "save it with one decimal mark and no thousands separators."
-        )
+    name, label, numeric = sheet.roles()
+    chosen = _positions(path, sheet.header, wanted) if wanted else numeric
+    sheet.refuse_mixed_decimals(chosen)
+    table = _table(path, sheet.header, sheet.rows, chosen, name, label)
+    return replace(table, notes=(*sheet.notes, *table.notes))
 
 
 def _positions(path: StrPath, header: list[str], wanted: Sequence[str]) -> list[int]:

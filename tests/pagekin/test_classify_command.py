@@ -24,25 +24,25 @@ def place(folder, *sources):
 
 
 def test_new_pages_join_their_template_and_other_kinds_join_none(folder):
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     known = [html_of(kind, 999) for kind in ("article", "product", "listing")]
     unknown = [html_of("profile"), html_of("article", site="elsewhere"), STRANGER]
     assert place(folder, *known, *unknown) == [0, 1, 2, None, None, None]
 
 
 def test_a_new_kind_still_belongs_to_its_site(folder):
-    pagekin.cluster(folder, level="site")
+    pagekin.cluster(workspace=folder, level="site")
     assert place(folder, html_of("profile"), STRANGER) == [0, None]
 
 
 @pytest.mark.parametrize("features", ["structure", "time,button,nav,div"])
 def test_pages_are_placed_in_the_space_that_was_clustered(folder, features):
-    pagekin.cluster(folder, features=features, k=3)
+    pagekin.cluster(workspace=folder, features=features, k=3)
     assert place(folder, html_of("product", 999), html_of("listing", 999), STRANGER) == [1, 2, None]
 
 
 def test_files_in_other_encodings_read_the_same_and_others_are_named(folder):
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     assert place(folder, html_of("product", 999).encode("utf-16"), b"", b"%PDF-1.4 <a") == [
         1,
         "not HTML",
@@ -51,7 +51,7 @@ def test_files_in_other_encodings_read_the_same_and_others_are_named(folder):
 
 
 def test_urls_are_fetched_unless_stored_and_one_failure_spares_the_rest(folder, site, cli):
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     site.add("/new", html_of("listing", 999))
     site.add("/odd", STRANGER)
     pages = [site.url + "/new", PAGES[0][0], site.url + "/odd", site.url + "/gone", "missing.html"]

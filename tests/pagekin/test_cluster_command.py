@@ -31,7 +31,7 @@ def names(result):
 
 
 def test_each_cluster_is_described(folder):
-    clusters = pagekin.cluster(folder).clusters
+    clusters = pagekin.cluster(workspace=folder).clusters
     assert [(c.size, c.name, c.pattern.text) for c in clusters] == [
         (40, "blog", "/blog/{id}/{slug}"),
         (25, "item", "/shop/item-{id}.html"),
@@ -52,14 +52,16 @@ def test_a_selector_can_ask_for_what_a_page_lacks(make_workspace):
     pages = [
         (f"http://a.test/{k}{n}", f"<main class=page>{v}", k) for k, v in frames.items() for n in range(9)
     ]
-    for cluster in pagekin.cluster(make_workspace(pages)).clusters:
+    for cluster in pagekin.cluster(workspace=make_workspace(pages)).clusters:
         matched = [url for url, html, _ in pages if LexborHTMLParser(html).css_first(cluster.selector.text)]
         assert len(matched) == 9
         assert cluster.examples[0] in matched
 
 
 def test_names_come_from_the_markup_when_urls_say_nothing(make_workspace):
-    result = pagekin.cluster(make_workspace({f"http://a.test/{n}": page[1] for n, page in enumerate(PAGES)}))
+    result = pagekin.cluster(
+        workspace=make_workspace({f"http://a.test/{n}": page[1] for n, page in enumerate(PAGES)})
+    )
     assert names(result)[0] == "post"
     assert len(set(names(result).values())) == 3
     assert result.clusters[0].pattern == pagekin.Match("/{id}", pytest.approx(40 / 77), 1)
@@ -82,7 +84,7 @@ def test_url_patterns(members, others, expected):
 
 def test_each_host_gets_its_own_templates_with_distinct_names(make_workspace):
     twin = [(url.replace("shop.test", "twin.test"), html, label) for url, html, label in PAGES[:65]]
-    result = pagekin.cluster(make_workspace(PAGES + twin), labels="host")
+    result = pagekin.cluster(workspace=make_workspace(PAGES + twin), labels="host")
     assert sorted(names(result).values()) == [
         *("blog (shop.test)", "blog (twin.test)", "item (shop.test)", "item (twin.test)", "search")
     ]
@@ -91,44 +93,46 @@ def test_each_host_gets_its_own_templates_with_distinct_names(make_workspace):
 
 def test_level_site(make_workspace):
     pages = PAGES + shop("news", article=9, profile=9)
-    assert pagekin.cluster(make_workspace(pages), level="site").labels.tolist() == [0] * 77 + [1] * 18
+    result = pagekin.cluster(workspace=make_workspace(pages), level="site")
+    assert result.labels.tolist() == [0] * 77 + [1] * 18
+    assert names(result) == {0: "shop.test", 1: "news.test"}
 
 
 def test_ids_stay_when_the_crawl_grows_and_other_methods_are_tried(folder, make_workspace):
-    before = names(pagekin.cluster(folder))
-    pagekin.cluster(folder, k=2)
+    before = names(pagekin.cluster(workspace=folder))
+    pagekin.cluster(workspace=folder, k=2)
     changed = [(url, html + "<p>new", label) for url, html, label in PAGES]
     make_workspace(changed + shop(start=100, listing=90, profile=50), folder)
     assert stored(folder).cluster_of(100) is None
-    after = pagekin.cluster(folder)
+    after = pagekin.cluster(workspace=folder)
     assert [(c.id, c.size) for c in after.clusters] == [(2, 102), (3, 50), (0, 40), (1, 25)]
     assert before.items() < names(after).items()
 
 
 def test_a_given_name_outlives_reruns_and_derived_data(folder, make_workspace, cli):
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     assert cli("cluster", "-w", folder, "--rename", 1, "Things for sale")[0] == 0
     assert "Things for sale" in cli("cluster", "-w", folder, "--show")[1]
-    assert "Things for sale" not in names(pagekin.cluster(folder, level="site")).values()
+    assert "Things for sale" not in names(pagekin.cluster(workspace=folder, level="site")).values()
     with Workspace.open(folder) as workspace:
         shutil.rmtree(workspace.derived)
     make_workspace(shop(start=100, product=50), folder)
-    assert names(pagekin.cluster(folder)) == {0: "Things for sale", 1: "blog", 2: "search"}
+    assert names(pagekin.cluster(workspace=folder)) == {0: "Things for sale", 1: "blog", 2: "search"}
     pagekin.rename_cluster(0, name="Goods", workspace=folder)
-    assert names(pagekin.cluster(folder))[0] == "Goods"
+    assert names(pagekin.cluster(workspace=folder))[0] == "Goods"
     for cluster, name, cause in [(9, "x", "no cluster 9"), (1, " ", "empty"), (1, "Goods", "already")]:
         with pytest.raises(pagekin.UsageError, match=cause):
             pagekin.rename_cluster(cluster, name=name, workspace=folder)
 
 
 def test_the_stored_clustering_is_the_result_and_damage_only_loses_it(folder):
-    result = pagekin.cluster(folder)
+    result = pagekin.cluster(workspace=folder)
     assert stored(folder).result == result
     with Workspace.open(folder) as workspace:
         for path in workspace.derived.glob("*.npz"):
             path.write_bytes(path.read_bytes()[:200])
     assert stored(folder) is None
-    assert pagekin.cluster(folder) == result
+    assert pagekin.cluster(workspace=folder) == result
 
 
 def test_the_command_prints_all_and_writes_rows_in_input_order(make_workspace, cli, tmp_path):
@@ -171,7 +175,7 @@ def test_other_methods_find_the_kinds_too(folder, cli, options):
 @pytest.mark.parametrize("count", [1, 6])
 def test_one_page_or_identical_pages_are_one_cluster(make_workspace, method, count):
     folder = make_workspace({f"http://a.test/{n}": html_of("listing") for n in range(count)})
-    assert pagekin.cluster(folder, method=method).labels.tolist() == [0] * count
+    assert pagekin.cluster(workspace=folder, method=method).labels.tolist() == [0] * count
 
 
 @pytest.mark.parametrize(
@@ -222,5 +226,5 @@ def test_features_ranks_with_and_without_labels_and_draws_each_class(make_worksp
 
 def test_the_default_does_not_wait_for_scikit_learn(make_workspace):
     folder = make_workspace([page[:2] for page in PAGES])
-    script = "import pagekin, sys; pagekin.cluster(sys.argv[1]); sys.exit('sklearn' in sys.modules)"
+    script = "import pagekin, sys; pagekin.cluster(workspace=sys.argv[1]); sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script, folder], check=False).returncode == 0

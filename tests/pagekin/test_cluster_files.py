@@ -39,6 +39,9 @@ def exported(folder, write, name, *arguments):
         "\ufeffMy vectors;\n;\nx;y\n1,5;0\n2;-0,25\n10;3\n",
         "Vectors of 2026\n1.5\t0\n2\t-0.25\n10\t3\n".encode("utf-16"),
         'x,y\n"1,5",0\n2,"-0,25"\n10,3\n',
+        "name,x,y,label\na,1.5,0,\nb,2,-0.25,\nc,10,3,\nTotal,13.5,2.75,\n",
+        "1.5e+00 0\n2 -2.5e-01\n10 3\n",
+        "1,5;0\n2;-0,25\n10;3\n",
         ",0,1\n0,1.5,0\n1,2,-0.25\n2,10,3\n",
         "id,x,y,label,cluster\n7,1.5,0,1,0\n8,2,-0.25,1,0\n9,10,3,2,1\n",
     ],
@@ -67,6 +70,7 @@ def test_arff_with_comments_quotes_and_sparse_rows(tmp_path):
         ("a.csv", "x,y\n1\n3,4\n5,6\n", "line 2, column y has a missing value"),
         ("a.csv", "x,y\n1,2\n3,4,5\n5,6\n", "line 3: 3 cells"),
         ("a.csv", "x;y\n1.234;0,5\n", "one decimal mark"),
+        ("a.csv", ",2\n3,4\n5,6\n", "line 1, column 1 has a missing value"),
         ("a.csv", "x,y\n", "no numbers"),
         ("a.csv", "1e300,1\n", "too large"),
         ("a.arff", ARFF + "1,?,p\n", "line 6, column y z has a missing value"),
@@ -142,7 +146,7 @@ def test_exported_vectors_read_back_the_same_in_every_format(make_workspace, fea
 
 def test_exported_clusters(make_workspace):
     folder = make_workspace(shop(product=5, article=6))
-    pagekin.cluster(folder)
+    pagekin.cluster(workspace=folder)
     pagekin.rename_cluster(1, name="=1+1", workspace=folder)
     rows = list(csv.DictReader(io.StringIO(exported(folder, write_clusters, "c.csv").read_text())))
     assert [(row["cluster"], row["name"], row["size"]) for row in rows] == [

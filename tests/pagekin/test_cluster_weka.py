@@ -68,7 +68,10 @@ def test_given_wekas_partition_our_error_and_accuracy_are_wekas(export):
 def test_on_clear_groups_both_programs_report_the_same(export):
     folder, path = export("time,video")
     error, wrong = simple_k_means(path, 2)
-    for ours in (pagekin.cluster(folder, features="time,video", k=2), pagekin.cluster(vectors=path, k=2)):
+    for ours in (
+        pagekin.cluster(workspace=folder, features="time,video", k=2),
+        pagekin.cluster(vectors=path, k=2),
+    ):
         assert ours.figures["squared error"] == pytest.approx(error, rel=1e-9)
         assert ours.evaluation.weka_accuracy == pytest.approx(1 - wrong / 67)
 
