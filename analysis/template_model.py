@@ -17,7 +17,8 @@ from analysis.structure_bits import (
 )
 from analysis.template_evidence import EVIDENCE
 
-_ALWAYS, _NEVER = 0.9, 0.02
+_ALWAYS, _NEVER = 0.8, 0.02
+_FEW_PAGES = 5
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Placement:
     """Each page's closest template, and how the page departs from it, in token weights."""
 
     closest: Labels
-    lacking: Shares  # markup that the template always has, and the page has not
+    lacking: Shares  # markup that the template nearly always has, and the page has not
     foreign: Shares  # markup that the page has, and the template never has
     expected: Shares  # all that the template always has
     seen: Indices  # the pages that the template is known from
@@ -60,7 +61,10 @@ class TemplateModel:
         chances = 0.02 + 0.96 * token_shares(pages, groups)
         self._gain, self._base = weights * np.log(chances / (1 - chances)), np.log(1 - chances) @ weights
         shares, self._sizes = token_shares(pages, templates), np.bincount(templates)
-        self._always, self._ever = weights * (shares >= _ALWAYS), weights * (shares > _NEVER)
+        # One page does not vouch for its own markup, or an odd page in a small template would always fit.
+        sizes = self._sizes[:, None]
+        vouched = (shares > _NEVER) & ((shares * sizes > 1.5) | (sizes < _FEW_PAGES))
+        self._always, self._ever = weights * (shares >= _ALWAYS), weights * vouched
 
     @classmethod
     def of(cls, bits: Bits, labels: Labels) -> "TemplateModel":

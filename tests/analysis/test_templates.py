@@ -57,6 +57,11 @@ def test_a_page_like_no_other_is_an_outlier():
     assert templates_of(pages).labels.tolist() == [0] * 30 + [-1]
 
 
+def test_an_odd_page_does_not_hide_in_a_small_template():
+    login = html_of("listing").split("<main>")[0] + "<main><form class=login><input></form></main>"
+    assert templates_of([*shop(article=30, listing=8), ("", login, "odd")]).labels[-1] == -1
+
+
 def test_rare_templates_survive_sampling():
     common = bits_of([html_of("article", n) for n in range(2000)])
     bits = np.concatenate([np.tile(common, (25, 1)), bits_of([html_of("product", n) for n in range(4)])])
