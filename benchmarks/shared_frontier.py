@@ -151,16 +151,25 @@ async def shadow_speed(server: Postgres, name: str, folder: Folder) -> float:
     return changes / (time.process_time() - started)
 
 
+async def server_cpu(sessions: list[Session]) -> float:
+    """Seconds that their server processes have used, which a busy machine hardly changes. Linux only."""
+    processes = [await session.database.value("SELECT pg_backend_pid()") for session in sessions]
+    return sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in processes) / 1e9
+
+
 async def capacity(server: Postgres, size: float, folder: Path) -> None:
     print("URLs found and stored through one PostgreSQL, with every worker pulling every change")
     for workers in WORKER_COUNTS:
         name = f"capacity-{workers}"
         sessions = [await join(server, name, Folder(folder / f"{name}-{n}")) for n in range(workers)]
-        started = time.monotonic()
+        started, cpu_before = time.monotonic(), await server_cpu(sessions)
         until = started + SECONDS_EACH * size
-        stored = await asyncio.gather(*(exchange_flat_out(s, n, until) for n, s in enumerate(sessions)))
-        speed = sum(stored) / (time.monotonic() - started)
-        print(f"  {workers:2} workers: {speed:6,.0f} URLs/s, or {speed / workers:6,.0f} for each")
+        stored = sum(await asyncio.gather(*(exchange_flat_out(s, n, until) for n, s in enumerate(sessions))))
+        speed, cpu = stored / (time.monotonic() - started), await server_cpu(sessions) - cpu_before
+        print(
+            f"  {workers:2} workers: {speed:6,.0f} URLs/s, or {speed / workers:6,.0f} for each; "
+            f"{cpu / stored * 1e6:.0f} µs of the server's CPU for a URL"
+        )
         for session in sessions:
             session.database.close()
     server.sql("VACUUM ANALYZE pagekin.urls")

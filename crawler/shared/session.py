@@ -31,9 +31,10 @@ FROM (
     FROM pagekin.urls WHERE crawl = %(crawl)s AND version > 0 AND version > %(after)s
     ORDER BY version LIMIT %(limit)s
 ) next"""
+# The next report makes up for one that is lost, so this one need not wait for the disk.
 _REPORT = """
 UPDATE pagekin.workers SET seen_at = now(), hosts = %(hosts)s, capacity = %(capacity)s
-WHERE id = %(worker)s RETURNING session"""
+WHERE id = %(worker)s RETURNING session, set_config('synchronous_commit', 'off', true)"""
 _LEAVE = """
 UPDATE pagekin.workers SET seen_at = now(), hosts = 0, reserved = 0, session = NULL
 WHERE id = %(worker)s AND session = %(session)s"""
@@ -146,7 +147,7 @@ class Session:
             statement, **ours, lease=self.terms.lease, reach=self.terms.reach, **parameters
         )
 
-    def _check(self, current: list[tuple[str | None]]) -> None:
+    def _check(self, current: list[Any]) -> None:
         if not current or current[0][0] is None:
             raise Away("PostgreSQL has ended this worker's session.")
         if current[0][0] != self.session:

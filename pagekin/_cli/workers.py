@@ -93,5 +93,7 @@ def suggest_for_shared(queued: int, workspace: Path) -> None:
 
 
 def suggest_merging() -> None:
-    tell("Each worker holds its own pages: copy their workspaces to one machine to merge them.")
+    tell(
+        "Each worker holds its own pages: merge their workspaces on one machine, and `requeue` any that is lost."
+    )
     suggest("import WORKSPACE... -w merged")

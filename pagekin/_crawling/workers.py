@@ -126,12 +126,13 @@ async def _requeue_in_shadow(worker: str, folder: Folder) -> int:
     async with Store.open(folder) as store:
         if (last := last_shared_status(folder)) is None:
             raise UsageError(f"{folder} is no worker of a shared crawl: name a worker's workspace with -w.")
-        _check_known(worker, [known.name for known in last.workers if known.name != last.this_worker])
         count = await store.change(
             "UPDATE urls SET outcome = NULL, detail = NULL WHERE outcome = ? AND detail = ?",
             Outcome.ELSEWHERE,
             worker,
         )
+        if not count:
+            _check_known(worker, [known.name for known in last.workers if known.name != last.this_worker])
         await store.commit()
     return count
 

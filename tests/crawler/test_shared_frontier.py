@@ -256,7 +256,8 @@ def _snapshot(crawl):
         for t in ("urls", "hosts", "leases", "workers")
     ]
     crawl.sql(
-        f"CREATE TABLE {table} AS SELECT {', '.join(parts)}, c AS crawl FROM pagekin.crawls c WHERE name = '{crawl.name}'"
+        f"CREATE TABLE {table} AS SELECT {', '.join(parts)}, c AS crawl "
+        f"FROM pagekin.crawls c WHERE name = '{crawl.name}'"
     )
     return table
 
