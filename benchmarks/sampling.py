@@ -100,9 +100,9 @@ def plot(results: dict[str, tuple[int, dict[str, list[int]]]], path: Path) -> No
     from matplotlib.figure import Figure
     from PIL import Image
 
-    columns = min(4, len(results))
+    columns = min(5, len(results))
     rows = -(-len(results) // columns)
-    figure = Figure(figsize=(2.7 * columns, 2.1 * rows + 0.6), layout="constrained")
+    figure = Figure(figsize=(max(7, 2.4 * columns), 2.1 * rows + 0.6), layout="constrained")
     for index, (name, (spent, curves)) in enumerate(results.items(), 1):
         axes = figure.add_subplot(rows, columns, index, title=name, xscale="log")
         longest = max(spent, *(moments[-1] for moments in curves.values() if moments))
@@ -126,9 +126,11 @@ def main() -> None:
     print("Templates found within the sample's requests, and in brackets the requests to find all.")
     orders = "--sample | Breadth-first | Random | One per URL pattern"
     print(f"| Manual | Pages | Requests | Templates | {orders} | Ending | Size error |")
-    results = {manual.name: measure(manual) for manual in manuals(arguments)}
-    if arguments.plot:
-        plot(results, arguments.plot)
+    results = {}
+    for manual in manuals(arguments):
+        results[manual.name] = measure(manual)
+        if arguments.plot:
+            plot(results, arguments.plot)
 
 
 if __name__ == "__main__":

@@ -39,10 +39,12 @@ class Focus(Sampler):
             return []
         table = pool.table()
         direct = self._chances(table, wanted)
-        if (likely := open_slots & (direct >= _LIKELY)).any():
+        likely = (pool.rows["state"] <= State.OUT) & (direct >= _LIKELY)
+        if likely.any():  # even if only on a busy host: the others are not searched meanwhile
             # A few pages of a small template are clustered with a large one. Fetching the example's
             # closest kin first gathers enough of them to stand apart.
-            return self._best(likely, direct + self._chances(table, closest), 1 + int(wanted.sum()) // 8)
+            kinship = direct + self._chances(table, closest)
+            return self._best(likely & open_slots, kinship, 1 + int(wanted.sum()) // 8)
         last_find = int(pool.rows["turn"][wanted].max())
         misses = self._turn - last_find
         if misses > self._patience(last_find):

@@ -40,6 +40,8 @@ class SteeredFrontier(LocalFrontier):
         await self._store.change(_QUEUE_EXAMPLES, json.dumps(examples))
         await self._store.commit()
         await self.load()
+        if not self.totals.queued:
+            return
         with Workspace(self._store.folder) as workspace:
             lessons = stored_lessons(workspace)
             while chunk := await asyncio.to_thread(list, islice(lessons, _REPLAYED_AT_ONCE)):

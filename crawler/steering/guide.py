@@ -25,6 +25,7 @@ Scores = NDArray[np.float64]
 #: Beyond this many URLs, the least promising half is left to the queue on disk.
 POOL_URLS = 100_000
 _POOL_VISITS = 5_000
+_WORTH_RECALLING = 0.1
 _GROWTH = 1.1  # of the pages, between two clusterings
 _UNPLACED = -2
 _SITEMAP_CUE = (Family.SHAPE, "sitemap")
@@ -50,7 +51,7 @@ class Guide(ABC):
     def __init__(self, *, hosts_apart: bool) -> None:
         self.pool = Pool(hosts_apart=hosts_apart)
         self.requests: Counter[str] = Counter()  # by host
-        self.has_forgotten = False  # queued URLs, for want of room
+        self.has_forgotten = False  # promising URLs, for want of room
         self.is_cut_short = False  # by its allowance, though some URL was still promising
         self._hosts_apart = hosts_apart
         self._urgent: dict[str, None] = {}
@@ -62,7 +63,7 @@ class Guide(ABC):
 
     @abstractmethod
     def _promise(self) -> Scores:
-        """How much each URL deserves its place in the pool."""
+        """How much each URL deserves its place in the pool, from 0 to about 1."""
 
     def hurry(self, urls: Iterable[str]) -> None:
         """These go first, whatever they promise."""
@@ -154,10 +155,11 @@ class Guide(ABC):
         states = pool.rows["state"]
         waiting, visited = np.flatnonzero(states == State.WAITING), np.flatnonzero(states > State.CLOSED)
         kept = states == State.OUT
-        kept[waiting[np.argsort(-self._promise()[waiting])[: POOL_URLS // 2]]] = True
+        promise = self._promise()
+        kept[waiting[np.argsort(-promise[waiting])[: POOL_URLS // 2]]] = True
         kept[visited[np.argsort(-pool.rows["turn"][visited])[:_POOL_VISITS]]] = True
         kept[pool.find_all(self._never_forgotten())] = True
-        self.has_forgotten |= not kept[waiting].all()
+        self.has_forgotten |= bool((promise[waiting[~kept[waiting]]] >= _WORTH_RECALLING).any())
         pool.keep(kept)
 
     def _never_forgotten(self) -> list[str]:

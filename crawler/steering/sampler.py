@@ -27,8 +27,9 @@ _SOLE_URL = 1 / 400
 
 _REFUSED_VISIT = 0.2  # of a trial: it says little of the URLs that no rule refuses
 _MENU_SIGHTINGS = 30
+_TOP_STAKE = 25_000  # URLs
 # A cue's value must reach this bar, which rises with the share of the host's URLs already requested.
-_BAR, _BAR_RISE = 0.15, 1.0
+_BAR, _BAR_RISE = 0.1, 0.6
 
 # However varied a host is, its sample ends after so many requests, or this share of its URLs if that is more.
 _LEAST_ALLOWANCE = 480
@@ -86,9 +87,15 @@ class Sampler(Guide):
         visited = (states > State.CLOSED) | (states == State.OUT)
         trials = np.where(states == State.REFUSED, _REFUSED_VISIT, visited) @ table
         is_item = (cues["family"] == Family.LABEL) & (waiting > 0)
-        stakes = np.cbrt(np.maximum(waiting, is_item * np.minimum(cues["sightings"], _MENU_SIGHTINGS)))
+        stakes = np.cbrt(
+            np.clip(waiting, is_item * np.minimum(cues["sightings"], _MENU_SIGHTINGS), _TOP_STAKE)
+        )
         rarity = self._rarity()
-        finds = np.maximum(rarity, self._credit_for_links(rarity)) @ table
+        found = np.maximum(rarity, self._credit_for_links(rarity))
+        # What a sitemap lists speaks for other sitemaps, not for the host's pages.
+        finds = np.where(
+            cues["family"] == Family.HOST, (found * (states != State.SITEMAP)) @ table, found @ table
+        )
         return (finds + _PRIORS[cues["family"]]) * stakes, trials
 
     def _rarity(self) -> Scores:

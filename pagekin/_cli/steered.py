@@ -28,7 +28,9 @@ def print_sample(sample: "SampleSummary", clustering: "Clustering | None") -> No
     shown = sample.templates[:_MOST_TEMPLATES]
     if shown:
         columns = ["id", "estimated size", "sampled", "name", "URL pattern"]
-        print_table(columns, map(_row, shown), right=["estimated size"])
+        print_table(
+            columns, [_row(t, exact=sample.ending == "complete") for t in shown], right=["estimated size"]
+        )
     if rest := sample.templates[_MOST_TEMPLATES:]:
         print(f"and {len(rest):,} smaller: `pagekin cluster --show --all` lists them")
     if shown and sample.ending != "complete":
@@ -40,10 +42,16 @@ def print_sample(sample: "SampleSummary", clustering: "Clustering | None") -> No
             print(f"{'' if number else template.cluster.id:>3}  {plain(url)}")
 
 
-def _row(template: "TemplateEstimate") -> list[object]:
+def _row(template: "TemplateEstimate", *, exact: bool) -> list[object]:
     cluster, size = template.cluster, template.estimated_size
     rounded = max(cluster.size, round(size, min(0, 2 - len(str(size)))))  # more digits would claim too much
-    return [cluster.id, f"~{rounded:,}", cluster.size, cluster.name, cluster.pattern and cluster.pattern.text]
+    return [
+        cluster.id,
+        size if exact else f"~{rounded:,}",
+        cluster.size,
+        cluster.name,
+        cluster.pattern and cluster.pattern.text,
+    ]
 
 
 def print_focus(focus: "FocusSummary") -> None:
