@@ -33,7 +33,7 @@ def classify(
         print_table(["page", "cluster", "name", "votes", "most like"], map(_cells, read), right=["votes"])
     for one in placed:
         if one.error:
-            tell(f"Error: {one.page}: {one.error}. Give an HTML file or the URL of a page.")
+            tell(f"Error: {one.page}: {one.error}. Give an HTML file, or a page's whole URL.")
     if len(read) < len(placed):
         raise typer.Exit(1)
     suggest("cluster --show", workspace)

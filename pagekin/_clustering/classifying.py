@@ -1,6 +1,7 @@
 """`classify`: the cluster of a page that was not clustered, or none."""
 
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from analysis.structure_bits import Bits, structure_distances
 from analysis.template_model import fits_template
 from crawler.outcomes import Refusal
 from crawler.page_reading import PageReading, read_page
+from crawler.urls import host_of, parse_seed
 from crawler.workspace import Workspace
 from pagekin._clustering.options import AUTO, Options
 from pagekin._clustering.results import Classification
@@ -25,9 +27,8 @@ from pagekin._defaults import WORKSPACE, StrPath
 
 _KNOWN_PAGES = 2000  # of each cluster
 _REACH = 1.5  # times the widest gap between a cluster's own pages
-_WEB_ADDRESS = re.compile(
-    r"https?://|(?:[\w-]+\.)+(?!x?html?\b)(?:[a-z]{2,}|\d+)(?::\d+)?(?:/|$)", re.IGNORECASE
-)
+# A bare name such as `page.php` is a mistyped file, and must not be asked of the network.
+_WEB_ADDRESS = re.compile(r"https?://|[\w.-]+:\d+(?:/|$)|(?:[\w-]+\.)+\w+/", re.IGNORECASE)
 
 
 def classify(
@@ -62,29 +63,28 @@ def _read(workspace: Workspace, pages: list[str], delay: float) -> Iterator[tupl
     """Each page's vectors, or why there are none."""
     remote = {}
     for page in pages:
-        url = page if "://" in page else f"https://{page}"
-        if not _is_file(page) and (stored := workspace.find(page) or workspace.find(url)):
-            vectors = workspace.tag_counts()[stored.row], workspace.structure()[stored.row]
-            yield page, PageReading(*(vector.tobytes() for vector in vectors))
-        elif _WEB_ADDRESS.match(page) and not _is_file(page):
-            remote[page] = page
-        else:
+        if not (url := _url_of(page)):
             yield page, _read_file(page)
+        elif stored := workspace.find(page) or workspace.find(url):
+            tag_counts, structure = workspace.tag_counts()[stored.row], workspace.structure()[stored.row]
+            yield page, PageReading(tag_counts.tobytes(), structure.tobytes())
+        else:
+            remote[page] = url
     if remote:
         from crawler.fetch_list import fetch_pages
 
-        for page, fetched in zip(remote, fetch_pages(list(remote), delay=delay), strict=True):
+        for page, fetched in zip(remote, fetch_pages(list(remote.values()), delay=delay), strict=True):
             if fetched.html is None:
                 yield page, f"not fetched ({fetched.detail or fetched.outcome})"
             else:
                 yield page, _reading(fetched.html.encode(errors="replace"), "text/html; charset=utf-8")
 
 
-def _is_file(page: str) -> bool:
-    try:
-        return Path(page).expanduser().is_file()
-    except (OSError, ValueError, RuntimeError):  # too long for a file name, for one
-        return False
+def _url_of(page: str) -> str | None:
+    """None for a file."""
+    # Unlike pathlib's test, this one does not raise for a URL that is too long for a file name.
+    is_file = os.path.isfile(page)  # noqa: PTH113
+    return parse_seed(page)[0] if _WEB_ADDRESS.match(page) and not is_file else None
 
 
 def _read_file(path: str) -> PageReading | str:
@@ -125,7 +125,12 @@ class _Judge:
     def place(self, page: str, reading: PageReading) -> Classification:
         bits = np.frombuffer(reading.structure, np.uint8)[None]
         if self._options.method == AUTO:
-            winner = vote(structure_distances(bits, self._bits), self._labels, self._neighbours)
+            distances = structure_distances(bits, self._bits)
+            # Hosts that run the same software have the same templates, each under its own id.
+            host = host_of(_url_of(page) or "")
+            if own := [cluster.id for cluster in self._clusters.values() if cluster.host == host]:
+                distances[~np.isin(self._labels, own)] = np.inf
+            winner = vote(distances, self._labels, self._neighbours)
             fits_in = fits_site if self._options.level == "site" else fits_template
             fits = fits_in(bits, self._bits[self._labels == winner.label])
         else:

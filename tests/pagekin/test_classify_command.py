@@ -64,6 +64,15 @@ def test_urls_are_fetched_unless_stored_and_one_failure_spares_the_rest(folder, 
     assert "none of these" in cli("classify", site.url + "/odd", "-w", folder, "--delay", 0)[1]
 
 
+def test_a_url_goes_to_its_own_hosts_copy_of_a_template(folder, make_workspace):
+    make_workspace([(url.replace("shop.test", "twin.test"), html) for url, html, _ in PAGES], folder)
+    pagekin.cluster(workspace=folder)
+    placed = pagekin.classify(
+        ["http://twin.test/search?page=1", "http://shop.test/search?page=1"], workspace=folder
+    )
+    assert [one.cluster.host for one in placed] == ["twin.test", "shop.test"]
+
+
 def test_before_clustering_it_says_what_to_run(folder, cli):
     code, _, err = cli("classify", PAGES[0][0], "-w", folder)
     assert code == 1
