@@ -36,7 +36,11 @@ def classes_of(urls: Sequence[str], own: Classes, labels: StrPath | None) -> Cla
     if labels is None:
         return own
     if str(labels) in ("host", "hosts", "site") and not Path(labels).is_file():
-        return [host_of(url) or None for url in urls]
+        if not any(hosts := [host_of(url) or None for url in urls]):
+            raise PagekinError(
+                "--labels host needs URLs with hosts, and these have none: give a file of labels."
+            )
+        return hosts
     rows = _rows(labels)
     if rows and all(len(cells) == 1 for _, cells in rows):
         return _in_order(labels, [cells[0] for _, cells in rows], len(urls))

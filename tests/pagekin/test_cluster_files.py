@@ -125,6 +125,8 @@ def test_labels_by_url_pattern_host_or_order(tmp_path, text, caplog):
 def test_labels_that_match_nothing(tmp_path, caplog):
     with pytest.raises(pagekin.PagekinError, match=r"match no page.*http://a.test/blog/1"):
         classes_of(URLS, [], saved(tmp_path, "url,label\nhttp://c.test/,x\n"))
+    with pytest.raises(pagekin.PagekinError, match="needs URLs with hosts"):
+        classes_of(["doc:1"], [], "host")
     with pytest.raises(pagekin.PagekinError, match="2 labels, for 4 pages"):
         classes_of(URLS, [], saved(tmp_path, "x\ny\n"))
     assert classes_of(URLS, [], saved(tmp_path, "/typo/*,x\nb.test,y\n")) == [None, None, None, "y"]
