@@ -194,7 +194,29 @@ async def test_more_than_a_batch_goes_both_ways(crawl, monkeypatch):
         assert await second.crawl.store.select("SELECT sum(in_sitemap) FROM urls") == [(30,)]
 
 
-@pytest.mark.parametrize(("seed", "loses_commits"), [(0, False), (2, True), (3, True)])
+@in_a_loop
+async def test_a_server_that_missed_some_commits_is_brought_up_to_date(crawl):
+    async with crawl.worker("a", A) as worker:
+        await worker.take()
+        past = _snapshot(crawl)
+        await worker.visit(A, links=[f"{A}gone", f"{A}unsaved"])
+        await worker.take()
+        await worker.visit(f"{A}gone", Outcome.HTTP_ERROR)
+    async with crawl.worker("lost", A) as worker:
+        await worker.take()
+        await worker.visit(f"{A}unsaved")
+    async with crawl.worker("a", A) as worker:
+        assert (await worker.outcomes())[f"{A}unsaved"] == Outcome.ELSEWHERE
+    _fall_back(crawl, past)
+    async with crawl.worker("b", A) as worker:
+        await worker.find(B)  # under a version that the first worker believes it has seen
+    expected = {A: Outcome.STORED, f"{A}gone": Outcome.HTTP_ERROR, f"{A}unsaved": None, B: None}
+    async with crawl.worker("a", A) as worker:
+        assert await worker.outcomes() == expected
+    assert dict(crawl.sql("SELECT url, outcome FROM pagekin.urls WHERE OURS")) == expected
+
+
+@pytest.mark.parametrize(("seed", "loses_commits"), [(0, False), (2, True)])
 @in_a_loop
 async def test_workers_converge_whatever_the_order_of_events(postgres, tmp_path, seed, loses_commits):
     """Workers come and go, and the server may fall back to an earlier state, as a promoted standby does."""

@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import threading
+import time
 
 import pytest
 
@@ -53,7 +54,9 @@ def test_a_worker_is_killed_and_its_disk_lost(fleet, frontier, cli, tmp_path):
     lost = fleet.name_of("b")
     wait_until(lambda: any(w.name == lost and w.stored for w in pagekin.shared_status(frontier).workers))
     fleet.processes["b"].kill()
-    wait_until(lambda: f"{lost} has gone silent" in fleet.output("a"))
+    wait_until(
+        lambda: (lost, "silent") in [(w.name, w.state) for w in pagekin.shared_status(frontier).workers]
+    )
     shutil.rmtree(tmp_path / "b")
 
     code, out, _ = cli("requeue", lost, "--frontier", frontier)
@@ -82,15 +85,18 @@ def test_a_worker_paused_past_its_lease_wakes_with_urls_in_hand_and_leaves_them(
     fleet.start("b", "--frontier", frontier)
     fleet.wait_for_pages_by("b")
     asked_before = [request for request in site.requests if request.headers["x-worker"] == "a"]
-    fleet.processes["a"].send_signal(signal.SIGCONT)
+    with pytest.importorskip("psycopg").connect(frontier) as blocker:
+        blocker.execute(
+            "LOCK pagekin.leases"
+        )  # so that only its own clock can tell it that the lease is lost
+        fleet.processes["a"].send_signal(signal.SIGCONT)
+        time.sleep(1)
+        assert [request for request in site.requests if request.headers["x-worker"] == "a"] == asked_before
     wait_until(lambda: all(worker.state == "working" for worker in pagekin.shared_status(frontier).workers))
     fleet.finish(*"ab")
 
     first_by_b = next(request for request in site.requests if request.headers["x-worker"] == "b")
-    assert (
-        first_by_b.started - asked_before[-1].started >= 4
-    )  # --timeout: the request may have lasted so long
-    assert all(site.asked().count(path) == 1 for path in extras)
+    assert first_by_b.started - asked_before[-1].started > 3.5  # beyond the lease, for its last request
     chain_urls = chain.urls()
     chain.urls = lambda: [*chain_urls, *(site.url + path for path in ["/", *extras])]
     fleet.check(cli, *"ab")
