@@ -23,6 +23,7 @@ _QUEUE_EXAMPLES = f"""
 UPDATE urls SET outcome = NULL, status = NULL, detail = NULL, depth = 0
 WHERE url {_LISTED} AND page IS NULL AND outcome IS NOT '{Outcome.REDIRECT}'"""
 _REPLAYED_AT_ONCE = 32
+_URGENT_SITEMAPS = 5
 
 
 class SteeredFrontier(LocalFrontier):
@@ -64,8 +65,12 @@ class SteeredFrontier(LocalFrontier):
         await super().record(batch, found)
         self._out.difference_update(result.target.url for result in batch.results)
         await self._teach(await asyncio.to_thread(lessons_of, batch.results))
-        if sitemaps := [discovery.url for discovery in found if discovery.kind != Kind.PAGE]:
-            await asyncio.to_thread(self._guide.admit, (await self._look_up(sitemaps)).values())
+        if sitemaps := [discovery for discovery in found if discovery.kind != Kind.PAGE]:
+            known = await self._look_up([sitemap.url for sitemap in sitemaps])
+            await asyncio.to_thread(self._guide.admit, known.values())
+            # A site's own sitemaps go first. An index's parts and deeper pages' feeds must earn their turn.
+            own = [sitemap.url for sitemap in sitemaps if sitemap.depth <= 1 and not sitemap.hops]
+            self._guide.hurry(own[:_URGENT_SITEMAPS])
         self._has_news = self._visited_since_sweep = True
 
     def is_done(self) -> bool:

@@ -169,6 +169,6 @@ class Guide(ABC):
 def by_host(slots: Indices, scores: Scores, pool: Pool, most: int) -> list[Indices]:
     """The best `most` of the slots of each host, best first."""
     hosts = pool.rows["host"][slots]
-    order = np.lexsort((pool.rows["lot"][slots], -scores[slots].round(6), hosts))
+    order = np.lexsort((pool.rows["lot"][slots], -scores[slots].astype(np.float32), hosts))
     groups = np.split(slots[order], np.flatnonzero(np.diff(hosts[order])) + 1)
     return [group[:most] for group in groups if len(group)]

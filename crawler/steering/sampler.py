@@ -5,6 +5,8 @@ its visits so far whose find is still rare: a template, markup, or links that fe
 counting as they recur, so the estimate dies away by itself.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -27,7 +29,7 @@ _SOLE_URL = 1 / 400
 
 _REFUSED_VISIT = 0.2  # of a trial: it says little of the URLs that no rule refuses
 _MENU_SIGHTINGS = 30
-_TOP_STAKE = 25_000  # URLs
+_AMPLE_STAKE, _TOP_STAKE = 100, 25_000  # URLs
 # A cue's value must reach this bar, which rises with the share of the host's URLs already requested.
 _BAR, _BAR_RISE = 0.1, 0.6
 
@@ -35,8 +37,26 @@ _BAR, _BAR_RISE = 0.1, 0.6
 _LEAST_ALLOWANCE = 480
 _SHARE_OF_URLS = 0.04
 
+_NORM = 6
 _SHORTLIST = 300
 _MOST_AT_ONCE = 32
+
+
+class _Cues(NamedTuple):
+    finds: Scores
+    trials: Scores
+    stakes: Scores  # URLs waiting
+
+    def values(self, top_stake: int = _TOP_STAKE) -> Scores:
+        """The chance of a find, times a slowly growing measure of how much could hide there."""
+        return self.finds / (self.trials + 1) * np.cbrt(np.minimum(self.stakes, top_stake))
+
+    def urgencies(self) -> Scores:
+        """For ordering URLs, to which a small template counts as much as a large one.
+
+        The power lets a URL's best cue outweigh the many middling ones that a popular page has.
+        """
+        return self.values(_AMPLE_STAKE) ** _NORM
 
 
 class Sampler(Guide):
@@ -52,8 +72,7 @@ class Sampler(Guide):
     def _promise(self) -> Scores:
         """A cue's value is shared among its URLs, so that the pool keeps some of every kind."""
         table = self.pool.table()
-        worth, trials = self._appraise(table)
-        return np.asarray(table @ (worth / (trials + 1) / np.maximum(table.sum(axis=0), 1)))
+        return np.asarray(table @ (self._appraise(table).values() / np.maximum(table.sum(axis=0), 1)))
 
     def _requests_and_urls(self) -> tuple[Indices, Indices]:
         requests = np.array([self.requests[host] for host in self.pool.hosts])
@@ -62,41 +81,34 @@ class Sampler(Guide):
     def _explore(self, open_slots: Mask, counts: Indices) -> list[int]:
         """Up to `counts[host]` URLs of each host."""
         table, hosts = self.pool.table(), self.pool.rows["host"]
-        worth, trials = self._appraise(table)
-        values = worth / (trials + 1)
+        cues = self._appraise(table)
         requests, seen = self._requests_and_urls()
         bars = _BAR + _BAR_RISE * requests / np.maximum(seen, 1)
-        best = np.maximum.reduceat(np.append(values[table.indices], 0), table.indptr[:-1])
+        best = np.maximum.reduceat(np.append(cues.values()[table.indices], 0), table.indptr[:-1])
         promising = np.flatnonzero(open_slots & (best >= bars[hosts]))
         chosen = []
-        for shortlist in by_host(promising, table @ values**2, self.pool, _SHORTLIST):
+        for shortlist in by_host(promising, table @ cues.urgencies(), self.pool, _SHORTLIST):
             host = hosts[shortlist[0]]
             self.is_cut_short |= bool(counts[host] <= 0)
-            picks = _varied(table[shortlist], worth, trials, bars[host], min(counts[host], _MOST_AT_ONCE))
+            picks = _varied(table[shortlist], cues, bars[host], min(counts[host], _MOST_AT_ONCE))
             chosen += shortlist[picks].tolist()
         return chosen
 
-    def _appraise(self, table: csr_array) -> tuple[Scores, Scores]:
-        """Each cue's worth and its trials. Its value is worth / (trials + 1): a chance, times what is at stake.
-
-        The stake grows with the cue's waiting URLs, but slowly, since a small template counts as much as
-        a large one. A menu's item has one URL and may stand for a whole section.
-        """
+    def _appraise(self, table: csr_array) -> _Cues:
         states, cues = self.pool.rows["state"], self.pool.cues
         waiting = (states == State.WAITING) @ table
         visited = (states > State.CLOSED) | (states == State.OUT)
         trials = np.where(states == State.REFUSED, _REFUSED_VISIT, visited) @ table
         is_item = (cues["family"] == Family.LABEL) & (waiting > 0)
-        stakes = np.cbrt(
-            np.clip(waiting, is_item * np.minimum(cues["sightings"], _MENU_SIGHTINGS), _TOP_STAKE)
-        )
+        # A menu's item has one URL, and may stand for a whole section.
+        stakes = np.maximum(waiting, is_item * np.minimum(cues["sightings"], _MENU_SIGHTINGS))
         rarity = self._rarity()
         found = np.maximum(rarity, self._credit_for_links(rarity))
         # What a sitemap lists speaks for other sitemaps, not for the host's pages.
         finds = np.where(
             cues["family"] == Family.HOST, (found * (states != State.SITEMAP)) @ table, found @ table
         )
-        return (finds + _PRIORS[cues["family"]]) * stakes, trials
+        return _Cues(finds + _PRIORS[cues["family"]], trials, stakes)
 
     def _rarity(self) -> Scores:
         """1 for a page whose template is not known yet. Rare markup hints at one that more pages would split off."""
@@ -118,17 +130,16 @@ class Sampler(Guide):
         return np.minimum(credit, 1)
 
 
-def _varied(rows: csr_array, worth: Scores, trials: Scores, bar: float, count: int) -> list[int]:
+def _varied(rows: csr_array, cues: _Cues, bar: float, count: int) -> list[int]:
     """The best few rows, each chosen as if those before it had brought nothing."""
-    cues = np.unique(rows.indices)
-    has_cue, worth, trials = rows[:, cues].toarray(), worth[cues], trials[cues]
+    used = np.unique(rows.indices)
+    has_cue, cues = rows[:, used].toarray(), _Cues(*(column[used] for column in cues))
     chosen = []
     for _ in range(count):
-        values = worth / (trials + 1)
-        scores = (has_cue @ values**2) * (has_cue @ (values >= bar) > 0)
+        scores = (has_cue @ cues.urgencies()) * (has_cue @ (cues.values() >= bar) > 0)
         if not scores[best := int(scores.argmax())]:
             break
         chosen.append(best)
-        trials = trials + has_cue[best]
+        cues = cues._replace(trials=cues.trials + has_cue[best])
         has_cue[best] = 0
     return chosen

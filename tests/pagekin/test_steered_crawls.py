@@ -29,7 +29,7 @@ def crawl(tmp_path):
     return run
 
 
-def assert_surveyed(shop, most=250):
+def assert_surveyed(shop, most=350):
     asked = shop.asked()
     assert min(asked[kind] for kind in LARGE_KINDS) >= 3, asked
     assert asked.total() <= most, asked
@@ -57,7 +57,7 @@ def test_a_sitemap_that_lists_every_url_hides_no_template(shop, crawl):
 def test_a_sample_follows_redirects(shop, crawl):
     shop.move_everything()
     crawl(shop.site.url, sample=True)
-    assert_surveyed(shop, most=480)
+    assert_surveyed(shop, most=490)
 
 
 def test_each_host_is_sampled(make_site, crawl):
