@@ -7,6 +7,7 @@ Queries are one to four neighbouring words of a random page. A given workspace l
 """
 
 import argparse
+import os
 import random
 import resource
 import shutil
@@ -91,11 +92,13 @@ def sample_queries(folder: Path) -> list[str]:
 def print_latency(name: str, search: Callable[[str], object], queries: list[str]) -> None:
     taken = []
     for query in queries:
-        started = time.perf_counter()
+        started, cpu = time.perf_counter(), time.process_time()
         search(query)
-        taken.append(1000 * (time.perf_counter() - started))
+        taken.append((time.perf_counter() - started, time.process_time() - cpu))
+    median, high = 1000 * np.percentile(taken, [50, 95], axis=0)
     print(
-        f"{name}: median {np.median(taken):.1f} ms, 95th percentile {np.percentile(taken, 95):.1f} ms",
+        f"{name}: median {median[0]:.1f} ms ({median[1]:.1f} of CPU), "
+        f"95th percentile {high[0]:.1f} ms ({high[1]:.1f} of CPU)",
         flush=True,
     )
 
@@ -132,11 +135,13 @@ def step(name: str, job: Callable[..., None], *arguments: object) -> None:
         print(f"{name}: {process.submit(_measured, job, *arguments).result()}", flush=True)
 
 
-def cold_seconds(folder: Path, query: str) -> float:
-    started = time.perf_counter()
+def cold_seconds(folder: Path, query: str) -> tuple[float, float]:
+    """By the clock, and of CPU."""
+    before = os.times()
     command = [Path(sys.executable).with_name("pagekin"), "search", query, "-w", folder]
     subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started
+    after = os.times()
+    return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
 
 
 def main() -> None:
@@ -160,9 +165,8 @@ def main() -> None:
         queries = sample_queries(folder)
         step("searching", search, folder, queries)
         step("tantivy searching", tantivy_search, peer, queries)
-        print(
-            f"pagekin search from cold: median {np.median([cold_seconds(folder, q) for q in queries[:5]]):.2f} s"
-        )
+        cold = np.median([cold_seconds(folder, query) for query in queries[:5]], axis=0)
+        print(f"pagekin search from cold: median {cold[0]:.2f} s ({cold[1]:.2f} s of CPU)")
         if generated:
             generate(folder, arguments.pages, 100, arguments.words)
             step("reading and indexing 100 more pages", index, folder)

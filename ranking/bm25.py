@@ -46,26 +46,36 @@ def bm25(index: Index, words: Mapping[str, float], weights: Weights) -> tuple[Ar
     """The score of every row for these weighted words, and the idf of each word that some page has."""
     scores = np.zeros(index.size, np.float32)
     rarities = {}
-    in_field = np.array([weights.title, 1, weights.headings], np.float32)
     for word, weight in words.items():
-        rows, by_field = index.postings(word)
-        norms = length_norm(index.relative_lengths.take(rows, axis=0), weights.length)
-        counts = (by_field / norms) @ in_field
-        pages_with_word = len(rows)
-        if weights.anchors:
-            rows, counts = _with_anchors(index, word, rows, counts, weights.anchors)
-        if len(rows):
-            rarities[word] = idf(pages_with_word or len(rows), index.page_count)
-            scores[rows] += weight * rarities[word] * saturation(counts)
+        rows, counts = _weighted_counts(index, word, weights)
+        targets, links = index.anchor_postings(word) if weights.anchors else (rows[:0], counts[:0])
+        if pages_with_word := len(rows) or len(targets):
+            rarities[word] = idf(pages_with_word, index.page_count)
+            worth = weight * rarities[word]
+            if len(targets):
+                scores += worth * saturation(_by_row(index, rows, counts, targets, weights.anchors * links))
+            else:
+                scores[rows] += worth * saturation(counts)
     return scores, rarities
 
 
-def _with_anchors(index: Index, word: str, rows: Array, counts: Array, weight: float) -> tuple[Array, Array]:
-    targets, links = index.anchor_postings(word)
-    if not len(targets):
-        return rows, counts
+def _weighted_counts(index: Index, word: str, weights: Weights) -> tuple[Array, Array]:
+    rows, by_field = index.postings(word)
+    title, body, headings = by_field.T
+    title_lengths, body_lengths, heading_lengths = index.relative_lengths
+    counts = body / length_norm(body_lengths.take(rows), weights.length)
+    # Few of a common word's pages have it in the title or a heading.
+    named = np.flatnonzero((title | headings) > 0)
+    for weight, field, lengths in (
+        (weights.title, title, title_lengths),
+        (weights.headings, headings, heading_lengths),
+    ):
+        counts[named] += weight * (field[named] / length_norm(lengths.take(rows[named]), weights.length))
+    return rows, counts
+
+
+def _by_row(index: Index, rows: Array, counts: Array, targets: Array, links: Array) -> Array:
     by_row = np.zeros(index.size, np.float32)
     by_row[rows] = counts
-    np.add.at(by_row, targets, weight * links)
-    rows = np.flatnonzero((by_row > 0) & index.live)
-    return rows, by_row[rows]
+    np.add.at(by_row, targets, links)
+    return by_row

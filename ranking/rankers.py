@@ -1,6 +1,7 @@
 """The rankers that work from the index, and the table of them all."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
@@ -61,8 +62,8 @@ def _refined(
     pairs: bool = True,
     neighbours: bool = True,
 ) -> Ranking:
-    signals |= _boosts(request, np.sum(list(signals.values()), axis=0))
-    rows, total = shortlist(request, np.sum(list(signals.values()), axis=0), _STUDIED)
+    signals |= _boosts(request, reduce(np.add, signals.values()))
+    rows, total = shortlist(request, reduce(np.add, signals.values()), _STUDIED)
     parts = {name: values[rows] for name, values in signals.items()}
     head, padding = rows[:_STUDIED], (0, max(len(rows) - _STUDIED, 0))
     if pairs and len(head):

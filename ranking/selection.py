@@ -52,9 +52,9 @@ def _is_within(host: str, wanted: str) -> bool:
 
 def without_copies(index: Index, rows: Array, scores: Array) -> Array:
     """Of each set of duplicates among the ascending `rows`, the one that scores best, or else the first."""
-    originals = index.originals[rows]
-    if np.array_equal(originals, rows):
+    if not index.has_copies:
         return rows
+    originals = index.originals[rows]
     best = np.zeros(index.size, scores.dtype)
     np.maximum.at(best, originals, scores[rows])
     winners = scores[rows] == best[originals]

@@ -30,12 +30,16 @@ class Index:
 
     @cached_property
     def relative_lengths(self) -> Array:
-        """By row, each field's length over the mean length of that field in the pages that have it."""
+        """By field and row, the field's length over the mean length of that field in the pages that have it."""
         lengths = np.concatenate([segment.lengths for segment in self._segments]).astype(np.float32)
         current = lengths[self.live]
         means = current.sum(axis=0, dtype=np.float64) / np.maximum(np.count_nonzero(current, axis=0), 1)
         relative: Array = lengths / np.maximum(means, 1).astype(np.float32)
-        return relative
+        return np.ascontiguousarray(relative.T)
+
+    @cached_property
+    def has_copies(self) -> bool:
+        return not np.array_equal(self.originals, np.arange(self.size))
 
     @cached_property
     def content_keys(self) -> Array:
@@ -81,7 +85,7 @@ class Index:
         summary = self._summary
         spans = [slice(0), *_spans(summary.keys, summary.anchor_starts, self.keys(word))]
         rows = np.concatenate([summary.anchor_rows[span] for span in spans])
-        return rows, np.concatenate([summary.anchor_counts[span] for span in spans])
+        return self._live_only(rows, np.concatenate([summary.anchor_counts[span] for span in spans]))
 
     def _live_only(self, rows: Array, counts: Array) -> tuple[Array, Array]:
         if self.page_count == self.size:
