@@ -21,7 +21,7 @@ class TolerantConnector(aiohttp.TCPConnector):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(force_close=True, **options)
-        self._factory = partial[ResponseHandler](_MendingHandler, loop=asyncio.get_running_loop())
+        self._factory = partial(_MendingHandler, loop=asyncio.get_running_loop())  # type: ignore[assignment]
 
 
 class _MendingHandler(ResponseHandler):
