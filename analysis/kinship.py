@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import NOISE, Indices, Labels, chunks
-from analysis.structure_bits import BIT_WEIGHTS, Bits, Shares, total_weight, unpack, used_columns
-from analysis.vector_layout import BLOCK, PART_STARTS
+from analysis.structure_bits import Bits, Shares, total_weight, unpack, used_columns
+from analysis.vector_layout import PART_STARTS
 
 _AKIN = 0.6  # of two pages' markup is shared, at least, if they have one template
 
@@ -26,13 +26,12 @@ def nearest_templates(new: Bits, placed: Bits, templates: Labels) -> Labels:
     return labels
 
 
-def rare_frame(bits: Bits, enough: int) -> Shares:
-    """The weight of each page's root and layout tokens that fewer than `enough` pages have."""
+def rare_markup(bits: Bits, part: int, enough: int) -> Shares:
+    """How many of each page's tokens in one part of the vector are on fewer than `enough` pages."""
     columns = used_columns(bits)
-    columns = columns[columns < PART_STARTS[BLOCK]]
-    pages = unpack(bits, columns)
-    weights: Shares = pages @ (BIT_WEIGHTS[columns] * (pages.sum(axis=0) < enough))
-    return weights
+    pages = unpack(bits, columns[(PART_STARTS[part] <= columns) & (columns < PART_STARTS[part + 1])])
+    counts: Shares = pages[:, pages.sum(axis=0) < enough].sum(axis=1)
+    return counts
 
 
 def like_examples(bits: Bits, rows: Indices, templates: Labels, examples: Indices) -> NDArray[np.bool_]:

@@ -45,8 +45,9 @@ def url_cues(url: str) -> list[Cue]:
     ending = name[len(stem) :] + "/" * path.endswith("/")
     words = _WORDS.findall(stem) or [stem]
     parameters = [pair.partition("=") for pair in query.split("&")[:8] if pair]
-    punctuation = "".join(sorted(set(_LETTERS.sub("", stem)))) + "0" * (stem == "0")
-    shapes = [f"form {punctuation} {stem[:1].isupper()} {ending}", f"depth {len(folders)}"]
+    punctuation = _punctuation(stem)
+    form = f"{punctuation} {stem[:1].isupper()} {ending}"
+    shapes = [f"form {_punctuation(folders[-1]) if folders else ''}/{form}", f"depth {len(folders)}"]
     shapes += [f"top {folder}" for folder in folders[:1]]
     others = [f"first {words[0]}", f"last {words[-1]}", f"name {stem}"]
     others += [f"folder {folder}" for folder in folders[1:][-4:]]
@@ -56,6 +57,10 @@ def url_cues(url: str) -> list[Cue]:
         shapes.append(f"query {sorted({_SERIAL.sub('0', key) for key, _, _ in parameters})}")
         others += [f"value {key}={_SERIAL.sub('0', value)}" for key, _, value in parameters]
     return [(Family.HOST, ""), *((Family.SHAPE, t) for t in shapes), *((Family.WORD, t) for t in others)]
+
+
+def _punctuation(name: str) -> str:
+    return name if name == "0" else "".join(sorted(set(_LETTERS.sub("", name))))
 
 
 class _Place(NamedTuple):

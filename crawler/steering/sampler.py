@@ -11,7 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from analysis.arrays import NOISE, Indices
-from analysis.kinship import rare_frame
+from analysis.kinship import rare_markup
+from analysis.vector_layout import LAYOUT, ROOT
 from crawler.steering.cues import Family
 from crawler.steering.guide import Guide, Scores, by_host
 from crawler.steering.pool import NOBODY, Mask, State
@@ -115,7 +116,10 @@ class Sampler(Guide):
         pages, rarity = self._pages(), np.zeros(len(self.pool.urls))
         if len(pages.slots):
             sizes = np.bincount(pages.templates + 1)[pages.templates + 1]
-            markup = np.minimum(_RARE_TOKEN * rare_frame(pages.bits, _ENOUGH_PAGES), _ALL_RARE_TOKENS)
+            layout = _RARE_TOKEN * rare_markup(pages.bits, LAYOUT, _ENOUGH_PAGES)
+            # A class on <body> often names the template, unless most pages have one of their own.
+            named = rare_markup(pages.bits, ROOT, _ENOUGH_PAGES) > 0
+            markup = np.maximum(np.minimum(layout, _ALL_RARE_TOKENS), named * max(0, 1 - 2 * named.mean()))
             rarity[pages.slots] = np.where((pages.templates == NOISE) | (sizes < _ENOUGH_PAGES), 1, markup)
         return rarity
 

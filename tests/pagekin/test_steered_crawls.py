@@ -73,7 +73,7 @@ def test_a_sample_says_which_limit_ended_it(shop, crawl, monkeypatch):
     monkeypatch.setattr(sampler, "_LEAST_ALLOWANCE", 30)
     monkeypatch.setattr(sampler, "_SHARE_OF_URLS", 0)
     assert crawl(sample=True, forget="max-pages").sample.ending == "allowance"
-    assert len(shop.site.asked()) == 29  # and /sitemap.xml
+    assert len(shop.site.asked()) == 30
 
 
 def test_a_site_of_one_page_is_sampled_whole(site, cli):
