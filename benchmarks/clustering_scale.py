@@ -7,11 +7,12 @@ python -m benchmarks.clustering_scale hosts [--sizes 1000 10000]
 
 import argparse
 import csv
+import os
 import random
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,14 @@ def apart(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+def timed(command: Sequence[object]) -> tuple[float, str]:
+    """Its seconds, and a line with its CPU time too, which a busy machine changes less."""
+    before = os.times()
+    cost = measure(command)
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    return cost.seconds, f"{cost.seconds:.1f} s ({cpu:.1f} s of CPU), {cost.megabytes:.0f} MB"
+
+
 def write_blobs(path: Path, count: int) -> None:
     """Ten Gaussian clouds in 10 dimensions, in which a point has a twentieth of all as neighbours, and noise."""
     generator = np.random.default_rng(0)
@@ -58,16 +67,14 @@ def dbscan(folder: Path, sizes: list[int]) -> None:
     for size in sizes:
         apart(write_blobs, vectors, size)
         options = ["--eps", EPS, "--min-points", MIN_POINTS, "--no-scale", "--output", ours]
-        cost = measure([*PAGEKIN, "cluster", "--vectors", vectors, *options])
-        print(f"{size:,} vectors: pagekin {cost.seconds:.1f} s, {cost.megabytes:.0f} MB", flush=True)
+        seconds, cost = timed([*PAGEKIN, "cluster", "--vectors", vectors, *options])
+        print(f"{size:,} vectors: pagekin {cost}", flush=True)
         if size <= PEER_LIMIT:
-            peer = measure([sys.executable, "-c", PEER, vectors, theirs])
+            peer_seconds, peer = timed([sys.executable, "-c", PEER, vectors, theirs])
             if not apart(same_partition, ours, theirs):
                 raise SystemExit("The clusters differ from scikit-learn's.")
-            ratio = peer.seconds / cost.seconds
-            print(
-                f"  scikit-learn {peer.seconds:.1f} s, {peer.megabytes:.0f} MB: {ratio:.1f} times; same clusters"
-            )
+            ratio = peer_seconds / seconds
+            print(f"  scikit-learn {peer}: {ratio:.1f} times; same clusters")
 
 
 def _word(number: int) -> str:
@@ -124,10 +131,8 @@ def outcome(folder: Path) -> str:
 def grow(write: Callable[[Path, int, int], None], unit: str, folder: Path, sizes: list[int]) -> None:
     for start, size in zip([0, *sizes], sizes, strict=False):
         apart(write, folder / "w", start, size)
-        cost = measure([*PAGEKIN, "cluster", "-w", folder / "w"])
-        print(
-            f"{size:,} {unit}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB; {apart(outcome, folder / 'w')}"
-        )
+        _, cost = timed([*PAGEKIN, "cluster", "-w", folder / "w"])
+        print(f"{size:,} {unit}: {cost}; {apart(outcome, folder / 'w')}")
 
 
 def main() -> None:
