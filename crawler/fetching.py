@@ -26,12 +26,17 @@ _SITEMAP_ALLOWANCE = 4  # times the limit on a page, since the protocol allows 5
 _ROBOTS_TIMEOUT = 10.0
 
 
-async def fetch(client: HttpClient, target: Target, limits: Limits, *, is_robots: bool = False) -> Result:
+async def fetch(
+    client: HttpClient, target: Target, limits: Limits, *, is_robots: bool, with_care: bool
+) -> Result:
     result = Result(target, Outcome.HTTP_ERROR, fetched_at=time.time())
     started = time.perf_counter()
     timeout = min(limits.timeout, _ROBOTS_TIMEOUT) if is_robots else limits.timeout
     try:
-        async with asyncio.timeout(timeout), await client.get(target.url, _conditions(target)) as response:
+        async with (
+            asyncio.timeout(timeout),
+            await client.get(target.url, _conditions(target), with_care=with_care) as response,
+        ):
             _read_head(response, result)
             if is_robots and 200 <= response.status < 300:
                 await _read_robots(response, result)

@@ -3,7 +3,7 @@
 import ssl
 import sys
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from types import TracebackType
 from typing import Any, Self
 
@@ -21,6 +21,7 @@ from crawler.tolerant_http import MAX_HEAD_BYTES, TolerantConnector
 from crawler.urls import host_of, name_of
 
 _KEEP_ALIVE_SECONDS = 10.0
+_MISHAPS_BORNE = 5
 _FILES_BESIDE_SOCKETS = 64
 
 
@@ -61,7 +62,7 @@ class HttpClient:
             aiohttp.TCPConnector(keepalive_timeout=_KEEP_ALIVE_SECONDS, **connections)
         )
         self._tolerant = self._session(TolerantConnector(**connections))
-        self._odd_hosts: set[str] = set()
+        self._mishaps: Counter[str] = Counter()
         self._kept: OrderedDict[str, float] = OrderedDict()
         spare_files = _open_file_limit() - _FILES_BESIDE_SOCKETS - 2 * options.jobs
         self._max_kept = max(1, min(spare_files, 1000) // min(options.per_host, options.jobs))
@@ -94,7 +95,7 @@ class HttpClient:
         await self._strict.close()
         await self._tolerant.close()
 
-    async def get(self, url: str, headers: dict[str, str]) -> aiohttp.ClientResponse:
+    async def get(self, url: str, headers: dict[str, str], *, with_care: bool) -> aiohttp.ClientResponse:
         """One request. Redirects are the caller's, so that scope, robots.txt and delays apply to each hop."""
         host = host_of(url)
         if host not in self._kept and is_address(name := name_of(host)):  # these never reach the resolver
@@ -102,16 +103,17 @@ class HttpClient:
         headers |= self._credentials.headers_for(url) or {}
         if not self._may_keep_alive(host):
             headers["Connection"] = "close"
-        session = self._tolerant if host in self._odd_hosts else self._strict
+        session = self._tolerant if with_care else self._strict
         proxy = self._credentials.proxy_for(url)
         return await session.get(URL(url, encoded=True), headers=headers, allow_redirects=False, proxy=proxy)
 
-    def tolerates(self, host: str) -> bool:
-        return host in self._odd_hosts
+    def needs_care(self, host: str) -> bool:
+        """Whether to use a new connection for each request to a host, and to mend its answers."""
+        return self._mishaps[host] >= _MISHAPS_BORNE
 
-    def tolerate(self, host: str) -> None:
-        """Mend this host's answers from now on."""
-        self._odd_hosts.add(host)
+    def note_mishap(self, host: str, *, malformed: bool) -> None:
+        """A hang-up may be chance, but some servers close every connection without saying so."""
+        self._mishaps[host] += _MISHAPS_BORNE if malformed else 1
 
     def _may_keep_alive(self, host: str) -> bool:
         """aiohttp puts no limit on idle connections, so only so many hosts may leave any."""

@@ -73,7 +73,8 @@ class CrawlJob:
     async def _ask_for_robots(self, host: Host, robots: Robots, target: Target) -> None:
         host.limit = 1
         if host.busy == 1:  # else wait for the requests under way, one of which may be this very one
-            answer = await self._request(host, Target(0, robots.next_url), is_robots=True)
+            request = Target(0, robots.next_url, attempts=robots.attempts)
+            answer = await self._request(host, request, is_robots=True)
             if answer and (failure := self.politeness.after_robots(host, robots, answer)):
                 raise failure
             self.sink.discover(self.admission.sitemaps_of(robots))
@@ -81,12 +82,14 @@ class CrawlJob:
         self.scheduler.put_back(host, target)
 
     async def _request(self, host: Host, target: Target, *, is_robots: bool = False) -> Result | None:
-        """None if the answer was malformed, and asking again with more tolerance may help."""
-        tolerant = self.client.tolerates(host.name)
+        """None if the answer was malformed, and asking again with care may help."""
+        with_care = target.attempts > 0 or self.client.needs_care(host.name)
         self.scheduler.begin(host)
-        result = await fetch(self.client, target, self.options, is_robots=is_robots)
+        result = await fetch(self.client, target, self.options, is_robots=is_robots, with_care=with_care)
         self.scheduler.rest(host, host.delay)  # the delay runs from the end of the response
-        if result.outcome is Outcome.BAD_RESPONSE and result.status is None and not tolerant:
-            self.client.tolerate(host.name)
-            return None
-        return result
+        if with_care or result.status is not None:
+            return result
+        malformed = result.outcome is Outcome.BAD_RESPONSE
+        if malformed or result.outcome is Outcome.CONNECTION_ERROR:
+            self.client.note_mishap(host.name, malformed=malformed)
+        return None if malformed else result

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborHTMLParser
 
 from analysis.vector_layout import TAGS
-from crawler import urls
+from crawler import urls, xhtml
 from crawler.charsets import as_utf8
 from crawler.compiled_walk import walk_pages
 from crawler.headers import Headers, content_type_of
@@ -46,6 +46,12 @@ class PageReading:
         return memoryview(self.tag_counts).cast("I")[TAGS.index(tag)]
 
 
+def markup_of(body: bytes, content_type: str) -> tuple[bytes, str]:
+    """A body as UTF-8 for the HTML parser, and the encoding that it came in."""
+    markup, encoding = as_utf8(body, content_type)
+    return xhtml.as_html(markup, content_type), encoding
+
+
 def read_page(url: str, body: bytes, content_type: str = "") -> PageReading:
     """Read one page outside a crawl. Raises Refusal if it breaks a default limit."""
     [reading] = read_pages([(url, body, [("content-type", content_type)])], Limits())
@@ -58,7 +64,7 @@ def read_pages(
     pages: Sequence[tuple[str, bytes, Headers]], limits: Limits, agent: str = PRODUCT_TOKEN
 ) -> list[PageReading | Outcome]:
     """Read (url, body, headers) triples together, so that the GIL is given up once for all of them."""
-    decoded = [as_utf8(body, content_type_of(headers)) for _, body, headers in pages]
+    decoded = [markup_of(body, content_type_of(headers)) for _, body, headers in pages]
     walks = walk_pages([html for html, _ in decoded], limits)
     readings: list[PageReading | Outcome] = []
     for (url, _, headers), (html, encoding), walk in zip(pages, decoded, walks, strict=True):

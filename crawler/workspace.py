@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from analysis.errors import PagekinError
 from analysis.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
-from crawler import charsets, urls
+from crawler import urls
 from crawler.headers import Headers, content_type_of
 from crawler.outcomes import Outcome
+from crawler.page_reading import markup_of
 from crawler.storage import blocks, recovery, schema
 from crawler.storage.folder import Folder, WorkspaceBusy
 from crawler.storage.page_files import Placed
@@ -172,7 +173,7 @@ class Workspace:
         return [(name, value) for name, value in self._stored(page.row)[0][2]]
 
     def html(self, page: Page) -> str:
-        return charsets.decode(self.body(page), content_type_of(self.headers(page)))
+        return markup_of(self.body(page), content_type_of(self.headers(page)))[0].decode()
 
     def links(self, rows: Iterable[int] | None = None) -> Iterator[tuple[int, list[str]]]:
         """The distinct link targets of the pages at `rows` (by default, all current pages)."""

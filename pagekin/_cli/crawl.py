@@ -1,7 +1,5 @@
 """`pagekin crawl`."""
 
-import signal
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -122,8 +120,6 @@ def _pairs(texts: list[str], mark: str, complaint: str) -> dict[str, str]:
 def _run(arguments: dict[str, Any]) -> "CrawlResult":
     from pagekin._cli.crawl_display import CrawlDisplay
 
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         with progress_bar() as bar, CrawlDisplay(bar) as display:
             return pagekin.crawl(**arguments, watch=display.watch, progress=display.progress)

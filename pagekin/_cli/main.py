@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -95,7 +96,12 @@ def run(arguments: Sequence[str]) -> int:
         return 0
     except SystemExit:  # typer's answer to a closed pipe
         return 0
-    except (PagekinError, OSError) as error:
+    except OSError as error:
+        tell(
+            f"Error: {error.filename or 'the output'}: {error.strerror}; check the disk and its permissions."
+        )
+        return 1
+    except PagekinError as error:
         tell(f"Error: {error}")
         return 2 if isinstance(error, UsageError) else 1
     except (KeyboardInterrupt, typer.Abort):
@@ -105,6 +111,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # A shell starts a background job with Ctrl-C ignored; `kill -INT` and `kill` should still stop it cleanly.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     gc.set_threshold(20_000)  # at the default, collecting takes a tenth of the event loop's time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")

@@ -115,3 +115,12 @@ def test_canonical_links_and_exact_duplicates_are_recorded(site, crawl):
 )
 def test_an_empty_javascript_shell_is_flagged(html, is_shell):
     assert read_page(URL, html.encode()).shell is is_shell
+
+
+def test_a_self_closing_script_in_xhtml_hides_nothing(site, crawl):
+    xhtml = '<html><head><title/><script src="a.js"/></head><body><br/><a href="/next">on</a></body></html>'
+    site.add("/", xhtml, headers={"Content-Type": "application/xhtml+xml"})
+    site.add_page("/next")
+    crawled = crawl()
+    assert crawled.stored == {"/", "/next"}
+    assert '<script src="a.js"></script></head><body><br/>' in crawled.html["/"]

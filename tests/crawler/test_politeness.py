@@ -126,3 +126,13 @@ def test_a_slow_host_never_holds_up_another(site, make_site, crawl, how):
     seeds = [f"/{number}" for number in range(1000)]
     crawled = crawl(*seeds, f"{quick.url}/", jobs=4, per_host=4, stop_at=len(paths))
     assert crawled.stored == {quick.url + path for path in paths}
+
+
+def test_a_server_that_closes_each_connection_unannounced_loses_no_page(site, crawl):
+    def then_hang_up(request):
+        yield response(pages[request.path]) if request.path in pages else response(status=404)
+        site.closing.wait(0.02)  # long enough for the next request to be on its way
+
+    paths = add_tree(site, 40)
+    pages, site.routes, site.fallback = site.routes, {}, then_hang_up
+    assert crawl(per_host=4).stored == paths
