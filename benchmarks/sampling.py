@@ -100,7 +100,7 @@ def plot(results: dict[str, tuple[int, dict[str, list[int]]]], path: Path) -> No
     from matplotlib.figure import Figure
     from PIL import Image
 
-    columns = min(5, len(results))
+    columns = min(4, len(results))
     rows = -(-len(results) // columns)
     figure = Figure(figsize=(max(7, 2.4 * columns), 2.1 * rows + 0.6), layout="constrained")
     for index, (name, (spent, curves)) in enumerate(results.items(), 1):
