@@ -9,6 +9,7 @@ import argparse
 import gzip
 import json
 import os
+import re
 import shutil
 import statistics
 import sys
@@ -107,7 +108,9 @@ def pages_served(log: Path, web: Web) -> list[str]:
     lines = [line.split(" ") for line in log.read_text().splitlines()]
     log.write_text("")
     pages = [(f[3], f[5].partition("?")[0]) for f in lines if f[2] == "200" and f[4] == "text/html"]
-    return list(dict.fromkeys(f"{scheme}://{address}:{port}{path}" for address, path in pages))
+    # nginx gives one file for `/a/`, `/a//` and `/a/index.html`, and crawlers spell such links differently.
+    files = [(address, re.sub("/+$", "/index.html", path)) for address, path in pages]
+    return list(dict.fromkeys(f"{scheme}://{address}:{port}{path}" for address, path in files))
 
 
 def compare(web: Web, scratch: Path, log: Path, repeat: int) -> bool:

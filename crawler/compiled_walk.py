@@ -14,8 +14,12 @@ from crawler.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk, 
 from crawler.structure import ROOT_TAGS, level_of
 
 _FUNCTIONS = (
-    *("lxb_html_document_create", "lxb_html_document_destroy", "lxb_html_document_parse_chunk_begin"),
-    *("lxb_html_document_parse_chunk", "lxb_html_document_parse_chunk_end"),
+    *("lxb_html_document_create", "lxb_html_document_destroy", "lxb_html_document_dom_opt_set_noi"),
+    *(
+        "lxb_html_document_parse_chunk_begin",
+        "lxb_html_document_parse_chunk",
+        "lxb_html_document_parse_chunk_end",
+    ),
     *("lxb_dom_node_first_child_noi", "lxb_dom_node_next_noi", "lxb_dom_node_parent_noi"),
     *("lxb_dom_node_type_noi", "lxb_dom_element_qualified_name"),
     *("lxb_dom_element_first_attribute_noi", "lxb_dom_element_next_attribute_noi"),

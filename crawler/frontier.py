@@ -78,14 +78,12 @@ class LocalFrontier:
     async def take(self) -> list[Target]:
         hosts = self._hosts_to_fill()
         share = max(4, min(16 * self._options.per_host + 48, _MAX_IN_HAND // max(1, len(self._in_hand))))
-        wanted = [
-            (self._store.host_ids[host], list(self._in_hand[host]))
-            for host in hosts
-            if len(self._in_hand[host]) <= share // 2
-        ]
+        wanted = [host for host in hosts if len(self._in_hand[host]) <= share // 2]
         if not wanted:
             return []
-        [(taken,)] = await self._store.select(self._take, json.dumps(wanted), share - share // 2)
+        host_ids = json.dumps([self._store.host_ids[host] for host in wanted])
+        in_hand = json.dumps([held for host in wanted for held in self._in_hand[host]])
+        [(taken,)] = await self._store.select(self._take, host_ids, share - share // 2, in_hand)
         targets = [Target(*row) for row in json.loads(taken)]
         for target in targets:
             self._in_hand[host_of(target.url)].add(target.id)

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
+from can_ada import URL
 from selectolax.lexbor import LexborHTMLParser
 
 from analysis.vector_layout import TAGS
@@ -25,6 +27,7 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']
 _LINK_HEADER = re.compile(r"""<([^>]*)>[^<]*?;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))""", re.IGNORECASE)
 _ADDRESSED = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:(.*)", re.IGNORECASE)
 _SHADOW_ROOT = re.compile(rb"<template(?=[^<>]*\sshadowroot)", re.IGNORECASE)
+_LINKS_KNOWN = 400
 _SHELL_MAX_CHARACTERS = 100
 _SHELL_MAX_LINKS = 3
 
@@ -151,19 +154,32 @@ class _Reader:
 
     def _resolved(self) -> Iterator[str]:
         base = urls.parse(self._base)
-        legacy = not self._encoding.startswith("utf")
+        known = _links_known_in(self._base.partition("?")[0].rpartition("/")[0])
         for href in filter(None, self._hrefs):
-            if legacy and not href.isascii():
-                href = urls.with_query_in(self._encoding, href)
-            parsed = urls.parse(href, base)
-            if parsed is None:
-                self._reading.unusable_links += 1
-            elif url := urls.web_address(parsed):
-                if "?" in url or ";" in url or "(S(" in url:
-                    sessionless = urls.without_session(url)
-                    self._reading.session_links += sessionless != url
-                    url = urls.without_tracking(sessionless)
+            if url := known.get(href) or self._resolve(href, base, known):
                 yield url
+
+    def _resolve(self, href: str, base: URL | None, known: dict[str, str]) -> str | None:
+        is_legacy = not (href.isascii() or self._encoding.startswith("utf"))
+        parsed = urls.parse(urls.with_query_in(self._encoding, href) if is_legacy else href, base)
+        if parsed is None:
+            self._reading.unusable_links += 1
+            return None
+        url = urls.web_address(parsed)
+        if url and ("?" in url or ";" in url or "(S(" in url):
+            sessionless = urls.without_session(url)
+            self._reading.session_links += sessionless != url
+            return urls.without_tracking(sessionless)
+        # A link that names no path at all, such as "http:", depends on the page and not only on its folder.
+        if url and url != self._base.partition("?")[0] and len(known) < _LINKS_KNOWN and len(href) < 200:
+            known[href] = url
+        return url
+
+
+@lru_cache(maxsize=256)
+def _links_known_in(folder: str) -> dict[str, str]:
+    """Where links have led from a folder's other pages, whose menus repeat."""
+    return {}
 
 
 def _refresh_target(content: str) -> str:

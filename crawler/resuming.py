@@ -65,6 +65,8 @@ async def prepare(
 async def _follow_stored_links(store: Store, admission: Admission, options: CrawlOptions) -> None:
     """Links that led out of the earlier scope may be inside this one."""
     with Workspace(store.folder) as workspace:
+        if not workspace.row_count:
+            return
         pages = (
             Discovery(link, page.depth + 1)
             for page, (_, links) in zip(workspace.pages(), workspace.links(), strict=True)

@@ -46,6 +46,8 @@ def _may_be_sitemap(target: Target) -> bool:
 
 def outcome_of(media: str, prefix: bytes, target: Target) -> Outcome:
     """STORED, SITEMAP or NOT_HTML."""
+    if media == "text/html" and target.kind == Kind.PAGE and prefix[:14].lower() == b"<!doctype html":
+        return Outcome.STORED
     text = text_of(prefix[:PREFIX_BYTES])
     if _SITEMAP_ROOT.match(text):
         return Outcome.SITEMAP

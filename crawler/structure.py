@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from analysis.vector_layout import BLOCK, BLOCK_TAGS, LAYOUT, NAMED_BY_ID, ROOT, TEXT, TEXT_TAGS
 
@@ -32,7 +32,7 @@ def structure_tokens(html: str | bytes) -> set[Token]:
 
 def elements_of(html: str | bytes) -> Iterator[tuple[str, dict[str, str | None], int, tuple[Token, ...]]]:
     """The tag, attributes, depth (from 1) and tokens of each element, in document order."""
-    root = LexborHTMLParser(html).root
+    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
     pending: list[tuple[LexborNode, str, str, int]] = [(root, "", "", 1)] if root else []
     while pending:
         node, parent, parent_name, depth = pending.pop()

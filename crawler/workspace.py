@@ -7,10 +7,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from types import TracebackType
-from typing import Any, NamedTuple, Self
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from analysis.errors import PagekinError
 from analysis.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
@@ -22,6 +19,10 @@ from crawler.storage import blocks, recovery, schema
 from crawler.storage.folder import Folder, WorkspaceBusy
 from crawler.storage.page_files import Placed
 from crawler.storage.statements import REAL_URLS
+
+if TYPE_CHECKING:  # a crawl needs no arrays, and starts a tenth of a second sooner without numpy
+    import numpy as np
+    from numpy.typing import NDArray
 
 _CHUNK = 5000
 
@@ -116,12 +117,14 @@ class Workspace:
                 recovery.repair(self._files, suspected=True)
             raise PagekinError("The frontier had to be restored: run the command again.") from error
 
-    def rows(self) -> NDArray[np.int64]:
+    def rows(self) -> "NDArray[np.int64]":
         """The rows of the current pages, ascending."""
         return self._rows
 
     @cached_property
-    def _rows(self) -> NDArray[np.int64]:
+    def _rows(self) -> "NDArray[np.int64]":
+        import numpy as np
+
         query = f"SELECT group_concat(row) FROM {schema.CURRENT_PAGES} WHERE row < ?"
         [(listed,)] = self.select(query, self.row_count)
         rows = np.sort(np.fromstring(listed, np.int64, sep=",")) if listed else np.empty(0, np.int64)
@@ -185,13 +188,15 @@ class Workspace:
                 first, lines = block.first_row, text.decode().split("\n")
             yield row, lines[row - first].split()
 
-    def tag_counts(self) -> NDArray[np.uint32]:
-        return self._mapped(self._files.tag_counts, np.uint32, TAG_COLUMNS)
+    def tag_counts(self) -> "NDArray[np.uint32]":
+        return self._mapped(self._files.tag_counts, "<u4", TAG_COLUMNS)
 
-    def structure(self) -> NDArray[np.uint8]:
-        return self._mapped(self._files.structure, np.uint8, STRUCTURE_BYTES)
+    def structure(self) -> "NDArray[np.uint8]":
+        return self._mapped(self._files.structure, "u1", STRUCTURE_BYTES)
 
-    def _mapped(self, path: Path, dtype: type[np.generic], columns: int) -> NDArray[Any]:
+    def _mapped(self, path: Path, dtype: str, columns: int) -> "NDArray[Any]":
+        import numpy as np
+
         if not self.row_count:
             return np.empty((0, columns), dtype)
         return np.memmap(path, dtype, "r", shape=(self.row_count, columns))

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from crawler.admission import Admission
@@ -30,6 +31,7 @@ class Writer:
         self._frontier = frontier
         self._scheduler = scheduler
         self._admission = admission
+        self._readers = ThreadPoolExecutor(_READERS, "pagekin-reader")
         self._arrived: list[Result] = []
         self._arrived_bytes = 0
         self._linger: asyncio.TimerHandle | None = None
@@ -39,7 +41,7 @@ class Writer:
         self._unrecorded = self._unrecorded_bytes = 0
         self._has_room = asyncio.Event()
         self._has_work = asyncio.Event()
-        self._stopping = False
+        self._stopping = self._closed = False
 
     async def put(self, result: Result) -> None:
         self._arrived.append(result)
@@ -68,6 +70,13 @@ class Writer:
 
     async def run(self) -> None:
         """Until the frontier is done, the limit on pages is reached, or `stop`."""
+        try:
+            await self._write()
+        finally:
+            self._closed = True
+            self._readers.shutdown(wait=False, cancel_futures=True)
+
+    async def _write(self) -> None:
         committed = time.monotonic()
         while True:
             await self._record()
@@ -113,18 +122,20 @@ class Writer:
         self._start_reading()
 
     def _start_reading(self) -> None:
-        if not self._arrived or sum(not future.done() for future in self._reading) >= _READERS:
+        """A full batch may queue for a reader. A smaller one goes only to an idle reader, or else grows."""
+        is_reader_idle = sum(not future.done() for future in self._reading) < _READERS
+        if self._closed or not self._arrived or not (is_reader_idle or self._is_batch_full()):
             return
         if self._linger:
             self._linger.cancel()
         results, size = self._arrived, self._arrived_bytes
         self._arrived, self._arrived_bytes, self._linger = [], 0, None
         arguments = results, self._options, self._options.agent_token
-        future = asyncio.get_running_loop().run_in_executor(None, read_batch, *arguments)
+        future = asyncio.get_running_loop().run_in_executor(self._readers, read_batch, *arguments)
         self._reading[future] = size
         future.add_done_callback(self._batch_read)
 
     def _batch_read(self, _: asyncio.Future[Batch]) -> None:
         self._has_work.set()
-        if self._is_batch_full() or self._linger is None or self._stopping or self._scheduler.is_still():
+        if self._linger is None or self._stopping or self._scheduler.is_still():
             self._start_reading()

@@ -27,6 +27,9 @@ _MARKS = (
 )
 _INVISIBLE = "\ufeff\u200b\u00a0\x1a \t\r\n"
 _BAD_LINES_NAMED = 10
+_SPREADSHEET_ERROR = re.compile(
+    r"#N/A|#[A-Z/0]+[!?]"
+)  # a value gone wrong, which must not pass for a comment
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -104,7 +107,7 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip(_INVISIBLE) for cell in row]
-        if any(cells) and not cells[0].startswith("#"):
+        if any(cells) and (not cells[0].startswith("#") or _SPREADSHEET_ERROR.fullmatch(cells[0])):
             yield reader.line_num, cells
 
 

@@ -84,14 +84,14 @@ SELECT name FROM hosts WHERE EXISTS (SELECT 1 FROM urls WHERE host = hosts.id AN
 
 
 def take(*, level_by_level: bool) -> str:
-    """For each (host, ids in hand), up to ?2 other queued URLs, nearest to a seed first."""
-    queued = "FROM urls WHERE host = wanted.host AND outcome IS NULL"
+    """For each host in ?1, up to ?2 queued URLs whose ids are not in ?3, nearest to a seed first."""
+    queued = "FROM urls WHERE host = wanted.value AND outcome IS NULL"
     same_level = f"AND depth = (SELECT min(depth) {queued})" if level_by_level else ""
     return f"""
     SELECT json_group_array(json_array(next.id, next.url, depth, kind, hops, suspect, digest, etag, modified))
-    FROM {json_rows("host", "in_hand")} AS wanted
+    FROM json_each(?1) AS wanted
     CROSS JOIN urls AS next ON next.id IN (
-        SELECT id {queued} {same_level} AND id NOT IN (SELECT value FROM json_each(wanted.in_hand))
+        SELECT id {queued} {same_level} AND id NOT IN (SELECT value FROM json_each(?3))
         ORDER BY depth, id LIMIT ?2
     )
     LEFT JOIN pages ON pages.row = next.page"""

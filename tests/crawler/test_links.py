@@ -124,3 +124,10 @@ def test_a_self_closing_script_in_xhtml_hides_nothing(site, crawl):
     crawled = crawl()
     assert crawled.stored == {"/", "/next"}
     assert '<script src="a.js"></script></head><body><br/>' in crawled.html["/"]
+
+
+def test_a_link_to_the_page_itself_is_not_passed_on_to_its_neighbours():
+    html = b'<a href=" "></a><a href="http:"></a><a href="x"></a>'
+    for name in "one", "two":
+        url = f"http://a.test/folder/{name}"
+        assert read_page(url, html).links == [url, "http://a.test/folder/x"]
