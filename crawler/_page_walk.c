@@ -11,7 +11,7 @@
 
 enum { ROOT, LAYOUT, BLOCK, TEXT, PARTS };
 enum { WHOLE, TOO_DEEP, TOO_MANY, TOO_SLOW, FAILED }; /* as in compiled_walk._REFUSALS */
-enum { ELEMENT_NODE = 1, RULE_SLOTS = 1024, NAME_BYTES = 16, CHUNK_BYTES = 2048 };
+enum { ELEMENT_NODE = 1, WITHOUT_EVENTS = 1, RULE_SLOTS = 1024, NAME_BYTES = 16, CHUNK_BYTES = 2048 };
 static const double FIRST_CHECK_SECONDS = 0.05, PARSE_SECONDS = 5;
 
 typedef struct { const char *start; size_t length; } Text;
@@ -19,6 +19,7 @@ typedef struct { char *start; size_t length, capacity; int failed; } Buffer;
 
 static struct { /* in the order of compiled_walk._FUNCTIONS */
     void *(*create)(void), *(*destroy)(void *);
+    void (*set_options)(void *, uint32_t);
     unsigned (*begin)(void *), (*feed)(void *, const char *, size_t), (*end)(void *);
     void *(*child)(void *), *(*next)(void *), *(*parent)(void *);
     int (*type)(void *);
@@ -203,6 +204,7 @@ static double seconds(clockid_t clock) {
  * thread's own CPU time can refuse a page, never a busy or sleeping machine. */
 static int parse(Page *page, void *document) {
     double next_check = seconds(CLOCK_MONOTONIC) + FIRST_CHECK_SECONDS, deadline = 0;
+    lexbor.set_options(document, WITHOUT_EVENTS);
     if (lexbor.begin(document)) return FAILED;
     for (size_t at = 0; at < page->html.length; at += CHUNK_BYTES) {
         size_t left = page->html.length - at;
