@@ -26,8 +26,8 @@ def test_every_page_link_and_outcome_is_there(folder):
         pages = [(page.url, workspace.html(page), workspace.headers(page)) for page in workspace.pages()]
         visits = [(visit.url, visit.outcome, visit.status, visit.redirect) for visit in workspace.visits()]
         content = json.dumps([pages, list(workspace.links()), visits])
-    assert (len(pages), len(visits)) == (PAGES, VISITS)
-    assert hashlib.sha256(content.encode()).hexdigest()[:16] == "DIGEST"
+    assert (len(pages), len(visits)) == (351, 362)
+    assert hashlib.sha256(content.encode()).hexdigest()[:16] == "e9b382a136742654"
 
 
 def test_stored_vectors_mean_what_new_ones_do(folder):
@@ -41,9 +41,12 @@ def test_stored_vectors_mean_what_new_ones_do(folder):
 
 def test_what_the_user_added_is_there(folder):
     assert "My own name" in [cluster.name for cluster in pagekin.cluster(workspace=folder).clusters]
-    assert pagekin.search("goal", workspace=folder, ranker="usage").hits[0].url == "CLICKED"
+    assert (
+        pagekin.search("brakes", workspace=folder, ranker="usage").hits[0].url
+        == "http://127.0.0.1:55381/questions/12/why-do-the-brakes-squeal-on-my-tandem"
+    )
 
 
 def test_it_can_be_written_to(folder, site):
     site.add_page("/")
-    assert pagekin.crawl(site.url, workspace=folder, delay=0, analysis=False).status.stored == PAGES + 1
+    assert pagekin.crawl(site.url, workspace=folder, delay=0, analysis=False).status.stored == 352
