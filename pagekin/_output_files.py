@@ -1,13 +1,17 @@
 """Writing the files that users ask for."""
 
+import csv
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from analysis.errors import PagekinError
 from pagekin._defaults import StrPath
+
+_CONTROL_CODES = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 @contextmanager
@@ -30,21 +34,45 @@ def open_output(path: StrPath, *, binary: bool = False) -> Iterator[IO[Any]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise PagekinError(
-            f"{path} cannot be written ({error.strerror}): choose another --output."
-        ) from error
+        raise PagekinError(f"{path} cannot be written ({error.strerror}): choose another path.") from error
     finally:
         if not in_place and draft.exists():
             draft.unlink()
 
 
+def without_control_codes(text: str) -> str:
+    """Tabs and line ends stay."""
+    return _CONTROL_CODES.sub("", text)
+
+
+def write_csv(columns: Sequence[str], rows: Iterable[Iterable[object]], file: IO[bytes]) -> int:
+    """Returns the number of rows, without the header."""
+    writer = csv.writer(_Utf8Writer(file))
+    writer.writerow(columns)
+    count = 0
+    for row in rows:
+        writer.writerow(map(csv_cell, row))
+        count += 1
+    return count
+
+
 def csv_cell(value: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers stay as they are."""
     if not isinstance(value, str):
-        return value
-    text = value.replace("\0", "")
+        return str(value).lower() if isinstance(value, bool) else value
+    text = without_control_codes(value)
     return (
         f"'{text}"
         if text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
         else text
     )
+
+
+class _Utf8Writer:
+    """Unlike io.TextIOWrapper, it never closes the file, which may be standard output."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, text: str) -> None:
+        self._file.write(text.encode(errors="replace"))

@@ -1,9 +1,8 @@
 """The writers behind `export vectors` and `export clusters`. Each returns the number of rows written."""
 
-import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import IO, Any
 
@@ -18,7 +17,7 @@ from pagekin._clustering.arff import Attribute, arff_lines, arff_row
 from pagekin._clustering.options import STRUCTURE
 from pagekin._clustering.results import Cluster
 from pagekin._clustering.stored import UNCLUSTERED, required_clustering
-from pagekin._output_files import csv_cell
+from pagekin._output_files import write_csv
 
 FORMATS = ("jsonl", "csv", "arff", "npy")
 
@@ -37,7 +36,7 @@ def write_vectors(workspace: Workspace, file: IO[bytes], format: str, features: 
     elif format == "csv":
         # `label` is an HTML tag, so the column of classes has Weka's name.
         rows = ([page.url, *values, page.label] for page, values in vectors.pages())
-        _write_csv(file, ["url", *vectors.columns, "class"], rows)
+        write_csv(["url", *vectors.columns, "class"], rows, file)
     else:
         for page, values in vectors.pages():
             _write_json(
@@ -65,8 +64,7 @@ def write_clusters(workspace: Workspace, file: IO[bytes], format: str) -> int:
         values = [names.get(label, f"cluster{label}") for label in labels.tolist()]
         _write_arff(file, _Vectors(workspace, stored.result.features), "cluster", values)
     elif format == "csv":
-        columns = list(_flat(Cluster(0, "", 0)))
-        _write_csv(file, columns, (list(_flat(cluster).values()) for cluster in stored.clusters))
+        write_csv(list(_flat(Cluster(0, "", 0))), map(_cells, stored.clusters), file)
     else:
         for cluster in stored.clusters:
             _write_json(file, _flat(cluster))
@@ -130,15 +128,8 @@ def _write_arff(file: IO[bytes], vectors: _Vectors, last: str, values: Sequence[
         file.write(f"% {' '.join(page.url.split())}\n{row}".encode())
 
 
-def _write_csv(file: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    text = io.TextIOWrapper(file, "utf-8", "replace", newline="")
-    try:
-        table = csv.writer(text)
-        table.writerow(columns)
-        for row in rows:
-            table.writerow([csv_cell(" ".join(cell) if isinstance(cell, tuple) else cell) for cell in row])
-    finally:
-        text.detach()
+def _cells(cluster: Cluster) -> list[object]:
+    return [" ".join(value) if isinstance(value, tuple) else value for value in _flat(cluster).values()]
 
 
 def _write_json(file: IO[bytes], record: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """`cluster`: from options to a stored, described and evaluated clustering."""
 
-import csv
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -29,10 +28,11 @@ from pagekin._clustering.spaces import page_space, prepared, ranked_columns
 from pagekin._clustering.stored import new_clustering
 from pagekin._clustering.vector_files import read_vectors
 from pagekin._defaults import WORKSPACE, StrPath
-from pagekin._output_files import csv_cell, open_output
+from pagekin._output_files import open_output, write_csv
 
 _LISTED_OUTLIERS = 1000
 _MOST_TEMPLATES_AS_K = 100
+_NOT_CSV = (".arff", ".npy", ".json", ".jsonl", ".xlsx", ".gz")
 
 
 def cluster(
@@ -95,8 +95,10 @@ def _check_files(
         plot_format(plot)
         if options.method != "dbscan":
             raise UsageError("--plot draws DBSCAN's k-distance curve: add --method dbscan.")
-    if output is not None and Path(output).suffix.lower() in (".arff", ".npy", ".json", ".jsonl", ".xlsx"):
-        raise UsageError("--output writes CSV: end its name in .csv, or use `pagekin export clusters`.")
+    if output is not None and (str(output) == "-" or Path(output).suffix.lower() in _NOT_CSV):
+        raise UsageError(
+            "--output writes plain CSV to a file: end its name in .csv, or use `pagekin export clusters`."
+        )
     if output is not None and Path(output).resolve() in [Path(path).resolve() for path in inputs if path]:
         raise UsageError(f"--output would overwrite the input {output}: choose another name.")
 
@@ -147,14 +149,15 @@ class _Run:
         )
 
     def write(self, path: StrPath, result: Clustering) -> None:
-        names = {cluster.id: csv_cell(cluster.name) for cluster in result.clusters}
-        labelled = result.evaluation is not None
-        keys = map(csv_cell, self._urls) if self._urls else range(1, result.pages + 1)
-        with open_output(path) as file:
-            table = csv.writer(file)
-            table.writerow(["url" if self._urls else "row", "cluster", "name", "label"][: 3 + labelled])
-            for key, label, known in zip(keys, result.labels.tolist(), self._classes, strict=True):
-                table.writerow([key, label, names.get(label), csv_cell(known)][: 3 + labelled])
+        names = {cluster.id: cluster.name for cluster in result.clusters}
+        width = 3 if result.evaluation is None else 4
+        columns = ["url" if self._urls else "row", "cluster", "name", "label"]
+        pages = zip(
+            self._urls or range(1, result.pages + 1), result.labels.tolist(), self._classes, strict=True
+        )
+        rows = ([key, label, names.get(label), known][:width] for key, label, known in pages)
+        with open_output(path, binary=True) as file:
+            write_csv(columns[:width], rows, file)
 
     def _select(self, ranked: list[FeatureScore]) -> list[str]:
         best = [score.name for score in ranked[: self._options.select]]

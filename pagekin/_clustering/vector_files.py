@@ -32,6 +32,10 @@ class VectorTable:
 def read_vectors(path: StrPath, wanted: Sequence[str] | None = None) -> VectorTable:
     """The columns in `wanted`, or all those of numbers."""
     name = Path(path).name.lower().removesuffix(".gz")
+    if name.endswith((".json", ".jsonl", ".ndjson")):
+        raise PagekinError(f"{path} is JSON: save or export the vectors as .npy, .arff or .csv.")
+    if Path(path).name.lower().endswith(".npy.gz"):
+        raise PagekinError(f"{path} is a compressed array: unzip it first.")
     reader = (
         _read_npy if name.endswith((".npy", ".npz")) else _read_arff if name.endswith(".arff") else _read_csv
     )

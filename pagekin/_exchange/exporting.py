@@ -14,8 +14,8 @@ from crawler.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._exchange.markdown_files import markdown_documents, write_markdown_files
 from pagekin._exchange.page_rows import LINK_COLUMNS, PAGE_COLUMNS, link_rows, page_rows
-from pagekin._exchange.tables import Row, write_csv, write_json_lines
-from pagekin._output_files import open_output
+from pagekin._exchange.tables import Row, write_json_lines
+from pagekin._output_files import open_output, write_csv
 
 #: The first format of each is its default.
 _FORMATS = {
@@ -116,7 +116,9 @@ def _write(
         file.writelines(f"{document}\n".encode() for _, document in markdown_documents(source, progress))
         return len(source.rows())
     columns, rows = _table(what, source, progress)
-    return write_csv(columns, rows, file) if format == "csv" else write_json_lines(rows, file)
+    if format == "csv":
+        return write_csv(columns, ([row[column] for column in columns] for row in rows), file)
+    return write_json_lines(rows, file)
 
 
 def _table(what: str, source: Workspace, progress: Progress) -> tuple[Sequence[str], Iterable[Row]]:

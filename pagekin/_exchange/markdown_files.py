@@ -14,8 +14,8 @@ from crawler.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._exchange.json_lines_source import PLAIN_TEXT_SCHEME
 from pagekin._exchange.markdown import page_as_markdown, text_as_markdown
-from pagekin._exchange.tables import as_json, without_control_codes
-from pagekin._output_files import open_output
+from pagekin._exchange.tables import as_json
+from pagekin._output_files import open_output, without_control_codes
 from pagekin._texts import PageTexts
 
 

@@ -146,6 +146,21 @@ def test_exported_vectors_read_back_the_same_in_every_format(make_workspace, fea
     assert [list(json.loads(line)["vector"].values()) for line in lines] == points.tolist()
 
 
+def test_no_csv_carries_control_codes(make_workspace):
+    folder = make_workspace([("http://a.test/", "<title>A\x1b[2J\x9bB</title><p>", "\x1b=1")])
+    pagekin.cluster(workspace=folder)
+    pagekin.rename_cluster(0, name="A\x1b[2J\x9bB", workspace=folder)
+    assert "\n0,A[2JB,1," in exported(folder, write_clusters, "c.csv").read_text()
+    assert exported(folder, write_vectors, "v.csv").read_text().endswith(",'=1\n")
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("v.jsonl", "as .npy, .arff or .csv"), ("v.npy.gz", "unzip")])
+def test_an_export_that_cannot_be_read_back_is_named_for_what_it_is(make_workspace, tmp_path, name, remedy):
+    pagekin.export("vectors", workspace=make_workspace(shop(article=3)), output=tmp_path / name)
+    with pytest.raises(pagekin.PagekinError, match=remedy):
+        read_vectors(tmp_path / name)
+
+
 def test_exported_clusters(make_workspace):
     folder = make_workspace(shop(product=5, article=6))
     pagekin.cluster(workspace=folder)

@@ -103,7 +103,7 @@ def test_crawled_text_stays_text(cli, make_workspace):
         (["links", "--format", "warc"], 2, "jsonl or csv"),
         (["pages", "--output", "pages.xlsx"], 2, "--format"),
         (["pages", "--features", "tags"], 2, "vectors"),
-        (["pages", "--output", "."], 1, "--output"),
+        (["pages", "--output", "."], 1, "choose another path"),
         (["pages", "-w", "nowhere", "--output", "pages.csv"], 1, "no workspace"),
         (["clusters", "--output", "clusters.csv"], 1, "cluster"),
     ],
