@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _SHORT_LIST, _LONG_LIST = 15, 30
 _WIDEST_TABLE = 16
+_WITHOUT_A_RUN = ("workspace", "show", "rename", "everything", "format")
 
 LabelsOption = Annotated[
     str | None,
@@ -38,6 +39,7 @@ def _option(metavar: str, help: str, *names: str) -> typer.models.OptionInfo:
 
 
 def cluster(
+    context: typer.Context,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     method: Annotated[str, _option("NAME", "auto, kmeans, kmedians, dbscan or hdbscan.")] = "auto",
     level: Annotated[str, _option("NAME", "What to find: template or site.")] = "template",
@@ -85,6 +87,9 @@ def cluster(
     format: FormatOption = "table",
 ) -> None:
     """Find the page templates, or cluster by another method."""
+    if show or rename:
+        _refuse_run_options(context, "--rename" if rename else "--show")
+        output = plot = vectors = None  # pagekin.toml may give these, for runs
     if rename:
         pagekin.rename_cluster(rename[0], name=rename[1], workspace=workspace)
         tell(f"Cluster {rename[0]} is now called {rename[1]}.")
@@ -109,6 +114,16 @@ def cluster(
         suggest("report", workspace)
     elif output is None:
         tell("Next: add --output clusters.csv to keep each row's cluster.")
+
+
+def _refuse_run_options(context: typer.Context, mode: str) -> None:
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name not in _WITHOUT_A_RUN and source and source.name == "COMMANDLINE":
+            other = "; `pagekin export pages` has each page's latest cluster" * (option.name == "output")
+            raise pagekin.UsageError(
+                f"{mode} runs nothing, so {option.opts[0]} would do nothing: drop one of them{other}."
+            )
 
 
 def _latest(folder: Path) -> "Clustering":

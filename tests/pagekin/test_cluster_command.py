@@ -150,7 +150,7 @@ def test_the_command_prints_all_and_writes_rows_in_input_order(make_workspace, c
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [row["url"] for row in rows] == [url for url, *_ in pages]
     assert [int(row["cluster"]) for row in rows] == [-1] + [2] * 12 + [1] * 25 + [0] * 40
-    assert rows[0]["label"].startswith("'=")
+    assert rows[0]["label"] == "'=[2Jodd"
 
 
 @pytest.mark.parametrize(
@@ -191,6 +191,12 @@ def test_one_page_or_identical_pages_are_one_cluster(make_workspace, method, cou
         (["--eps", 1, "--plot", "a.doc"], 2, ".png"),
         (["--labels", "missing.csv"], 1, "missing.csv cannot be read"),
         (["--labels", "same.csv", "--output", "same.csv"], 2, "overwrite"),
+        (["--output", "out.csv.gz"], 2, "writes plain CSV"),
+        (["--output", "-"], 2, "writes plain CSV"),
+        (["--eps", 1, "--plot", "/dev/null/a.png"], 1, "choose another path"),
+        (["--show", "--output", "out.csv"], 2, "--output would do nothing"),
+        (["--show", "--labels", "host"], 2, "--labels would do nothing"),
+        (["--rename", 0, "posts", "-k", 2], 2, "--rename runs nothing"),
         (["--show"], 1, "run `pagekin cluster` first"),
     ],
 )
@@ -199,6 +205,14 @@ def test_bad_options_get_one_sentence_and_store_nothing(folder, cli, options, co
     assert (found, out, err.count("\n")) == (code, "", 1)
     assert cause in err
     assert stored(folder) is None
+
+
+def test_show_passes_over_the_run_options_of_the_settings_file(folder, cli, tmp_path):
+    pagekin.cluster(workspace=folder)
+    (tmp_path / "pagekin.toml").write_text('[cluster]\noutput = "out.csv"\nk = 2\n')
+    code, out, err = cli("cluster", "-w", folder, "--show", "--all")
+    assert (code, out.splitlines()[0]) == (0, "3 templates in 77 pages")
+    assert "Wrote" not in err
 
 
 def test_no_pages(make_workspace, cli):
