@@ -25,7 +25,7 @@ from pagekin._web.schematic import schematic_of
 
 _FILE = "report.html"
 _CARDS = 100
-_OTHER_FORMATS = (".pdf", ".csv", ".json", ".jsonl", ".md", ".png", ".docx", ".xlsx", ".sqlite")
+_OTHER_FORMATS = (".pdf", ".csv", ".json", ".jsonl", ".md", ".png", ".docx", ".xlsx", ".sqlite", ".gz")
 
 
 def report(
@@ -33,6 +33,8 @@ def report(
 ) -> Path:
     """Write the report, by default to `report.html` in the workspace, and return its path."""
     path = Path(workspace) / _FILE if output is None else Path(output).expanduser()
+    if str(path) == "-":
+        raise UsageError("The report is written to a file: end --output in .html.")
     if path.is_dir():
         path /= _FILE
     if path.suffix.lower() in _OTHER_FORMATS:

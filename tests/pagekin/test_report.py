@@ -178,6 +178,8 @@ def test_the_command_and_its_refusals(clustered, cli, make_workspace, tmp_path):
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == ["mine.html", "report.html"]
     for arguments, wanted, words in (
         (["-w", clustered, "--output", "r.pdf"], 2, "end --output in .html"),
+        (["-w", clustered, "--output", "-"], 2, "written to a file"),
+        (["-w", clustered, "--output", "r.html.gz"], 2, "not .gz"),
         (["-w", clustered, "--output", "new/mine.html/r.html"], 1, "cannot be written"),
         (["-w", make_workspace([])], 1, "holds no pages"),
         (["-w", "absent"], 1, "absent"),
