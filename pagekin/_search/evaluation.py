@@ -10,6 +10,7 @@ from statistics import fmean
 from analysis.errors import PagekinError, UsageError
 from analysis.progress import Progress, no_progress
 from crawler.workspace import Workspace
+from pagekin._clustering.plots import plot_format
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._search.judged_files import read_judgements, read_queries
 from pagekin._search.searcher import Searcher
@@ -87,8 +88,8 @@ def _check(rankers: Sequence[str], cutoff: int, plot: StrPath | None) -> None:
         check_ranker(ranker)
     if cutoff < 1:
         raise UsageError(f"The cut-off cannot be {cutoff}: give 1 or more.")
-    if plot is not None and Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise UsageError(f"The plot cannot be saved as {plot}: end the name with .png, .svg or .pdf.")
+    if plot is not None:
+        plot_format(plot)
 
 
 def _judged_queries(queries: StrPath, qrels: StrPath) -> tuple[dict[str, str], Judgements]:

@@ -9,6 +9,7 @@ from statistics import median
 from matplotlib.figure import Figure
 
 from analysis.progress import Progress
+from pagekin._clustering.plots import plot_format
 from pagekin._defaults import StrPath
 from pagekin._output_files import open_output
 from pagekin._search.snapshot import Snapshot
@@ -65,4 +66,4 @@ def write_plot(path: StrPath, precisions: Mapping[str, float], cutoff: int, time
     for axes in (left, right):
         axes.spines[["top", "right"]].set_visible(False)
     with open_output(path, binary=True) as file:
-        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=120)
+        figure.savefig(file, format=plot_format(path), dpi=120)

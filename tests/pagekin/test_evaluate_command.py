@@ -44,6 +44,12 @@ def test_the_measures_are_those_worked_by_hand(evaluate):
     )
 
 
+def test_a_plot_needs_a_picture_format(evaluate):
+    code, out, err = evaluate("--plot", "charts.doc")
+    assert (code, out) == (2, "")
+    assert ".png, .svg or .pdf" in err
+
+
 def test_rankers_stand_side_by_side_and_are_plotted(evaluate):
     code, out, _ = evaluate("--plot", "charts.svg")
     assert code == 0
