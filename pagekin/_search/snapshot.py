@@ -69,8 +69,11 @@ class Snapshot:
             raise UsageError("The pages have not been clustered yet: run `pagekin cluster` first.")
         known = [found.id for found in self.clustering.clusters]
         if cluster not in (*known, -1):
-            choice = f"one from {min(known)} to {max(known)}, or " if known else ""
-            raise UsageError(f"There is no cluster {cluster}: give {choice}-1 for the pages in none.")
+            # Ids outlast runs, so they have gaps and no range describes them.
+            raise UsageError(
+                f"There is no cluster {cluster}: give an id that `pagekin cluster --show` lists, "
+                "or -1 for the pages in none."
+            )
         return self._by_row(self.clustering.labels == cluster)
 
     def wording(self, row: int) -> Wording:

@@ -100,7 +100,7 @@ def test_a_cluster_filters_without_indexing_again(cli, make_workspace, workspace
     pagekin.cluster(workspace=workspace, method="kmeans", k=2)
     cluster = pagekin.search("steep", workspace=workspace)[0].cluster
     assert found(cli, "tea", "--cluster", cluster) == ["tea", "pot"]
-    assert "no cluster 7" in cli("search", "tea", "--cluster", 7)[2]
+    assert "no cluster 7: give an id that `pagekin cluster --show`" in cli("search", "tea", "--cluster", 7)[2]
     assert sorted((workspace / "derived" / "index").iterdir()) == index
 
 
