@@ -18,6 +18,7 @@ _SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
 _BLOCK_START = re.compile(r"^( *\d*)((?<=\d)[.)](?= |$)|(?<!\d)(?:[#>=|]|[+-](?!\w)))", re.MULTILINE)
 _SPACES = re.compile(r"\s+")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+-]+)", re.ASCII)
+_EXPONENT = re.compile(r"[-−+]?\d+(?:\.\d+)?")
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
 _CODE_TAGS = ("code", "kbd", "samp", "tt")
 _BLOCK_KINDS = (BLOCK, DIALOG, VERBATIM)
@@ -156,6 +157,8 @@ class _Writer:
             pad = " " if "`" in text else ""
             return _wrap(text, " " * touches + ticks + pad, pad + ticks)
         text = "".join(self._inline(child, depth + 1) for child in self._children(node))
+        if node.tag == "sup" and _EXPONENT.fullmatch(text):  # or 2 to the 48th would read as 248
+            return f"^{text}"
         if mark := _EMPHASIS.get(node.tag or ""):
             return _wrap(text, mark, mark)
         href = node.attrs.get("href") if node.tag == "a" else None

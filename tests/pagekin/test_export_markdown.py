@@ -32,6 +32,7 @@ def markdown(html):
         ("<table><tr><th>k<th>v<tr><td>a|b<td><p>c<p>d</table>", "| k | v |\n| --- | --- |\n| a\\|b | c d |"),
         ("<table><tr><td><h1>Layout</h1><td>only</table>", "# Layout\n\nonly"),
         ("<pre><code class=language-py>if a:\n  ```</code></pre>", "````py\nif a:\n  ```\n````"),
+        ("<p>2<sup>48</sup>, 10<sup>-3</sup>, 1<sup>st</sup>", "2^48, 10^-3, 1st"),
         ("<blockquote><p>a<p>b</blockquote>", "> a\n>\n> b"),
         (
             "<p>snake_case &lt;script&gt; [x](y)<p>1. no list",
