@@ -39,6 +39,8 @@ class Admission:
             return Refusal(Outcome.BEYOND_MAX_DEPTH)
         if target.kind == Kind.PAGE and not (self._scope.contains(url) and self._scope.passes_filters(url)):
             return Refusal(Outcome.EXCLUDED)
+        if target.kind != Kind.PAGE and self._scope.excludes(url):
+            return Refusal(Outcome.EXCLUDED)
         reason = self._traps.reason_to_cut(target) if self._traps else None
         return Refusal(Outcome.TRAP, reason) if reason else None
 

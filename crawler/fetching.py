@@ -14,7 +14,7 @@ from crawler import content_coding, robots, sniffing, urls
 from crawler.headers import content_type_of, storable
 from crawler.http_client import HttpClient
 from crawler.limits import Limits
-from crawler.outcomes import Outcome, Refusal
+from crawler.outcomes import SETS_COOKIE, Outcome, Refusal
 from crawler.records import Result, Target
 
 BROKE_OFF = "the answer broke off"
@@ -72,6 +72,7 @@ def _read_head(response: aiohttp.ClientResponse, result: Result) -> None:
             Outcome.REDIRECT,
             _redirect_target(headers["location"], result.target.url),
         )
+        result.detail = SETS_COOKIE if "Set-Cookie" in response.headers else None
     elif status >= 300:
         result.detail = f"HTTP {status}" + (" without a Location" if status in _REDIRECTS else "")
         if status in (429, 503):
@@ -125,7 +126,10 @@ async def _read_body(response: aiohttp.ClientResponse, result: Result, limits: L
     body, ended = content_coding.decode(raw, coding, cap)
     if max(len(body), len(raw)) > cap:
         raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
-    if not body and not whole:
+    # A stump is better than nothing, but not better than a stored copy.
+    if (not body and not whole) or (
+        result.target.digest is not None and not (whole if ended is None else ended)
+    ):
         raise Refusal(Outcome.CONNECTION_ERROR, BROKE_OFF)
     result.body, result.truncated = body, not whole or ended is False
     if result.truncated:

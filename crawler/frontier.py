@@ -64,10 +64,13 @@ class LocalFrontier:
         self._in_hand: dict[str, set[int]] = {}
         self._to_look_at: dict[str, None] = {}  # hosts that gained URLs or made room, in order
         self._waiting: dict[str, None] = {}
+        self._known_at_start = 0
+        self._gates_passed: set[str] = set()
 
     async def load(self) -> None:
         """Read the state of the queue. Needed at first, and after changing outcomes behind its back."""
         by_outcome = dict(await self._store.select(statements.COUNT_OUTCOMES))
+        self._known_at_start = await self._store.url_count()
         self.totals.queued = by_outcome.pop(None, 0)
         self.totals.visited = sum(by_outcome.values())
         self.totals.stored = by_outcome.get(Outcome.STORED, 0) + by_outcome.get(Outcome.ELSEWHERE, 0)
@@ -114,21 +117,35 @@ class LocalFrontier:
         self.totals.queued = max(0, self.totals.queued + await self._store.add(found) - len(batch.results))
         self.totals.hosts = len(self._store.host_ids)
         self._to_look_at.update((host_of(discovery.url), None) for discovery in found)
-        await self._close_loops([result.target.url for result in batch.results if result.redirect])
+        if redirecting := [result.target.url for result in batch.results if result.redirect]:
+            await self._close_loops(redirecting)
+            await self._pass_gates(redirecting)
 
     async def _close_loops(self, redirecting: list[str]) -> None:
         """A redirect that comes back may be setting a cookie on the way, so it gets a few more hops."""
-        if not redirecting:
-            return
         [(listed,)] = await self._store.select(statements.REDIRECT_LOOPS, json.dumps(redirecting))
         for url, redirect, hops in json.loads(listed):
             if hops < min(_LOOP_HOPS, self._options.max_redirects):
-                await self._store.change(statements.QUEUE_AGAIN, hops + 1, redirect)
-                self._to_look_at[host_of(redirect)] = None
-                self.totals.queued, self.totals.visited = self.totals.queued + 1, self.totals.visited - 1
+                await self._queue_again(redirect, hops + 1)
             else:
                 await self._store.change(statements.SET_OUTCOME, Outcome.REDIRECT_LOOP, url)
                 self.totals.errors += 1
+
+    async def _pass_gates(self, redirecting: list[str]) -> None:
+        """Cookies last for one run, so a resumed crawl goes through a gate again, and then back to the page."""
+        at_gates = await self._store.select(
+            statements.AT_A_GATE, json.dumps(redirecting), self._known_at_start
+        )
+        for url, gate, hops, is_visited in at_gates:
+            if is_visited and gate not in self._gates_passed:
+                await self._queue_again(gate, hops)
+            self._gates_passed.add(gate)
+            await self._queue_again(url, 1)
+
+    async def _queue_again(self, url: str, hops: int) -> None:
+        await self._store.change(statements.QUEUE_AGAIN, hops, url)
+        self._to_look_at[host_of(url)] = None
+        self.totals.queued, self.totals.visited = self.totals.queued + 1, self.totals.visited - 1
 
     async def rest(self, host: str, until: float) -> None:
         await self._store.change("UPDATE hosts SET rest_until = ? WHERE name = ?", until, host)

@@ -42,7 +42,7 @@ class CrawlJob:
             try:
                 result = await self._visit(host, target)
             except Refusal as refusal:
-                result = Result(target, refusal.outcome, detail=refusal.detail)
+                result = Result(target, refusal.outcome, target.last_status, refusal.detail)
             except Exception as error:  # one bad page never stops a job
                 log.debug("Visiting a URL failed", exc_info=True)
                 result = Result(target, Outcome.BAD_RESPONSE, detail=type(error).__name__)

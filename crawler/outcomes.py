@@ -66,6 +66,9 @@ REFUSED = (
     - {Outcome.QUEUED, Outcome.STORED, Outcome.ELSEWHERE, Outcome.REDIRECT, Outcome.SITEMAP, Outcome.NOT_HTML}
 )
 
+#: The detail of a redirect that may be a gate: one that other pages send visitors through for a cookie.
+SETS_COOKIE = "sets a cookie"
+
 
 class Refusal(Exception):
     """Ends one URL's visit with a named outcome."""

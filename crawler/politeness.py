@@ -47,6 +47,8 @@ class Politeness:
 
     def after_page(self, host: Host, robots: Robots, result: Result) -> float | None:
         """In how many seconds to try the URL again, or None if the result stands."""
+        if host.delay > self._options.delay:  # so that Crawl-delay holds across a restart
+            self._on_rest(host.name, time.time() + host.delay)
         if result.outcome not in _NO_ANSWER and result.status not in _PASSING_STATUSES:
             robots.strikes = host.rests = 0
             if (
@@ -58,7 +60,7 @@ class Politeness:
             if result.detail != BROKE_OFF:
                 return None
         target, attempts = result.target, self._options.retries + 1
-        target.attempts += 1
+        target.attempts, target.last_status = target.attempts + 1, result.status
         if result.status == 429 or result.retry_after is not None:
             self._rest_as_asked(host, robots, result)
             # While the host serves other pages in between, it is limiting our rate and not refusing this URL.
@@ -94,7 +96,7 @@ class Politeness:
             robots.given_up = Refusal(answer.outcome, answer.detail)
         elif robots.attempts < attempts and answer.outcome is not Outcome.TLS_ERROR:
             self._scheduler.rest(host, _backoff(robots.attempts))
-        elif answer.status is None:
+        elif answer.status is None and (robots.rules or not self._options.ignore_robots):
             robots.given_up = Refusal(Outcome.HOST_DOWN, answer.detail)
             return None if robots.rules else Refusal(answer.outcome, answer.detail)
         elif robots.rules or self._options.ignore_robots:  # the RFC lets the last copy stand
@@ -110,7 +112,7 @@ class Politeness:
         if result.fetched_at >= host.rested_at:
             host.rests, host.limit, host.rested_at = host.rests + 1, max(1, host.limit / 2), time.time()
         seconds = _backoff(host.rests + 1) if result.retry_after is None else result.retry_after
-        self._on_rest(host.name, time.time() + seconds)
+        self._on_rest(host.name, time.time() + max(seconds, host.delay))
         if seconds > self._options.max_wait:
             self._postpone(host, robots, f"the host asks for a pause of {seconds:,.0f} s")
         elif host.rests > _MAX_RESTS:

@@ -43,6 +43,7 @@ class Target:
     etag: str | None = None
     modified: str | None = None
     attempts: int = 0
+    last_status: int | None = None  # of its latest attempt
 
 
 @dataclass(slots=True)

@@ -41,10 +41,15 @@ async def prepare(
     if revisits.refresh and not store.refreshing:
         await store.set_refreshing(True)
         await store.change(f"{_QUEUE_AGAIN}, change = NULL WHERE outcome IS NOT NULL AND url LIKE 'http%'")
-    again = set(FAILED if revisits.retry_failed else POSTPONED)
+    # The URLs whose answers stopped their host wait until the rest have had a turn, or they might stop it again.
+    by_outcome = f"{_QUEUE_AGAIN} WHERE outcome {_LISTED}"
+    if not await store.change(f"{by_outcome} AND status IS NULL", json.dumps(list(POSTPONED))):
+        await store.change(by_outcome, json.dumps(list(POSTPONED)))
+    again = set(FAILED if revisits.retry_failed else ())
     if not options.has_rules_of(earlier):
         again |= REFUSED
-    await store.change(f"{_QUEUE_AGAIN} WHERE outcome {_LISTED}", json.dumps(list(again)))
+    if again:
+        await store.change(by_outcome, json.dumps(list(again)))
     # Someone who runs a crawl again after its seed failed has mended something, and expects a new try.
     await store.change(
         f"{_QUEUE_AGAIN} WHERE url {_LISTED} AND outcome {_LISTED}",

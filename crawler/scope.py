@@ -71,8 +71,11 @@ class Scope:
         path = _path_of(url).partition("?")[0] + "/"
         return path.startswith(tuple(self._folders[host].values()))
 
+    def excludes(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._exclude)
+
     def passes_filters(self, url: str) -> bool:
-        if any(pattern.search(url) for pattern in self._exclude):
+        if self.excludes(url):
             return False
         return not self._include or any(pattern.search(url) for pattern in self._include)
 

@@ -29,6 +29,8 @@ class _MendingHandler(ResponseHandler):
     _body_bytes_left: int | None = None
 
     def data_received(self, data: bytes) -> None:
+        if not data:  # aiohttp's call to resume a paused parser
+            super().data_received(data)
         while self._head is not None and data:
             self._head = (self._head + data).lstrip()
             end = _END_OF_HEAD.search(self._head)

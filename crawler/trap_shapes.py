@@ -28,6 +28,8 @@ _CALENDAR_NAME = re.compile(
 _CALENDAR_WORD = re.compile(rf"\b(?:{CALENDAR_WORDS})\b", re.IGNORECASE)
 _PAGING = re.compile(r"(?:page|paged|p|pg|start|offset|from|skip)=\d*$", re.IGNORECASE)
 _LIST_MARK = re.compile(r"[,|+~]|%2c|%7c", re.IGNORECASE)
+_WRAPPED_URL = re.compile("%252525(?:2F|3F)", re.IGNORECASE)  # `/login?next=` four deep
+_STAMP = re.compile(r"(?<==)\d{10,}(?=&|$)")
 _MAX_SEGMENTS = 40
 _LONG_CHAIN = 100
 
@@ -41,6 +43,8 @@ class Family(NamedTuple):
 
 def runaway(url: str) -> str | None:
     """Why no site would mean this URL, or None."""
+    if url.count("?") >= 5 or _WRAPPED_URL.search(url):
+        return "a URL wrapped in itself again and again"
     if url.count("/") < 6 and "&" not in url:
         return None
     path, _, query = url[url.index("/", 8) :].partition("?")
@@ -72,6 +76,8 @@ def family_of(url: str, depth: int) -> Family | None:
         tokenless, tokens = _TOKEN.subn("*", f"{folder};{parameters}?{query}")
         if tokens:
             return Family(SESSION, f"{origin}{tokenless} {name}", 3)
+        if _STAMP.search(query):
+            return Family(SESSION, origin + _STAMP.sub("*", rest), 30)
         if depth >= _LONG_CHAIN:
             return Family(CHAIN, origin + _DIGITS.sub("0", rest), 1000)
     if query:

@@ -6,7 +6,9 @@ new words, pictures or ways out), and it must have been found within such a fami
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TypeVar
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -74,7 +76,7 @@ class Traps:
         if len(self._seen) + 4 * len(self._records) > _MAX_REMEMBERED:
             self._seen.clear()
             self._records.clear()
-        record = self._records.setdefault(family.key, _Record(unread=min(10, family.patience // 3)))
+        record = self._record_of(family)
         if self._new([(family.key, part) for part in family.parts]):
             record.dull = record.quiet = 0
             return False
@@ -88,9 +90,12 @@ class Traps:
             record.unread = 20 if record.lively >= 5 else 0
             return False
         record.quiet, record.lively = record.quiet + 1, 0
-        linked = (family_of(link, page.target.depth + 1) for link in new_links)
+        # A link that carries this page's address ("log in and come back") leads nowhere new.
+        here = unquote(page.target.url.partition("?")[2] or page.target.url.split("/", 3)[3])
+        onward = (link for link in new_links if here not in unquote(unquote(link.partition("?")[2])))
+        linked = {family_of(link, page.target.depth + 1) for link in onward}
         others = [other for other in linked if other is None or other.key != family.key]
-        if any(map(self._is_way_out, others)):
+        if [other for other in others if self._is_way_out(other)]:
             record.dull = 0
             return False
         record.dull += _SLIGHT if others and family.kind == CHAIN else cost
@@ -99,8 +104,12 @@ class Traps:
     def _is_way_out(self, family: Family | None) -> bool:
         if family is None:
             return True
-        record = self._records.get(family.key)
-        return family.kind != SESSION and (record is None or record.quiet < _QUIET)
+        record = self._record_of(family)
+        record.quiet += 1  # a family that is linked to and never gives a page (feeds, errors) goes quiet too
+        return family.kind != SESSION and record.quiet < _QUIET
+
+    def _record_of(self, family: Family) -> _Record:
+        return self._records.setdefault(family.key, _Record(unread=min(10, family.patience // 3)))
 
     def _cost(self, page: Result, family: Family) -> float:
         """0 for new text or pictures, 1 for nothing new. What merely echoes the URL is not new."""
@@ -117,11 +126,15 @@ class Traps:
             for run in text.split("\0")
         ]
         letters = sum(map(len, self._new(runs)))
-        pictures = [source for node in tree.css("img") if "?" not in (source := node.attrs.get("src") or "")]
+        pictures = [(node.attrs.get("src") or "").partition("?")[0] for node in tree.css("img")]
         near = {int(number) + step for number in _NUMBER.findall(url) for step in (-1, 0, 1)}
-        numbers = {int(number) for number in _NUMBER.findall(text)} - near
-        if family.kind == CALENDAR:
-            numbers = {number for number in numbers if number > 53}  # days and weeks
+        written = list(map(int, _NUMBER.findall(text)))
+        numbers: set[object] = {number for number in written if number not in near}
+        if (
+            family.kind == CALENDAR
+        ):  # small numbers are days and weeks, unless they make a new series of readings
+            readings = tuple(n for before, n in pairwise([0, *written]) if n != before + 1 and n not in near)
+            numbers = {*(n for n in readings if n > 53), *[readings] * (len(readings) > 1)}
         new_numbers = self._new([(family.key, number) for number in numbers])
         if self._new(pictures) or letters >= _NEW_LETTERS:
             return 0

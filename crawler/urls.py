@@ -15,7 +15,7 @@ _TRACKING = re.compile(
 # `sid` and its like also name stories and sections, so those count only with a value as long as a token.
 _SESSION_PARAMETER = re.compile(
     r"(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)="
-    r"|(?:sid|sessid|session|session_?id)=[\w-]{16,}$",
+    r"|(?:sid|sessid|session|session_?id)=(?=[a-z]*\d)[a-z\d]{16,}$",
     re.IGNORECASE,
 )
 _SESSION_IN_PATH = re.compile(
@@ -44,7 +44,8 @@ def web_address(parsed: can_ada.URL) -> str | None:
 
 def without_session(url: str) -> str:
     path, mark, query = url.partition("?")
-    return _without_parameters(_SESSION_IN_PATH.sub("", path) + mark + query, _SESSION_PARAMETER)
+    path = _SESSION_IN_PATH.sub("", path)
+    return _without_parameters(path + "/" * (path.count("/") < 3) + mark + query, _SESSION_PARAMETER)
 
 
 def without_tracking(url: str) -> str:
@@ -55,7 +56,7 @@ def _without_parameters(url: str, unwanted: re.Pattern[str]) -> str:
     path, _, query = url.partition("?")
     parameters = query.split("&")
     kept = [parameter for parameter in parameters if not unwanted.match(parameter)]
-    if len(kept) == len(parameters):
+    if query and len(kept) == len(parameters):  # a bare `?` goes too, since it is never sent
         return url
     return f"{path}?{'&'.join(kept)}" if any(kept) else path
 

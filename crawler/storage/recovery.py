@@ -49,8 +49,15 @@ def _stamp(folder: Folder) -> dict[str, int]:
     return {"size": size_of(folder.frontier), "modified": folder.frontier.stat().st_mtime_ns}
 
 
+def _journal(folder: Folder) -> Path:
+    """Left by a kill while the frontier changed its journal mode. Only a writer can roll it back."""
+    return Path(f"{folder.frontier}-journal")
+
+
 def looks_whole(folder: Folder) -> bool:
     """A reader's quick test."""
+    if _journal(folder).exists() and not folder.is_busy():
+        return False
     untouched = folder.frontier.exists() and read_json(folder.verified) == _stamp(folder)
     thorough = not untouched and size_of(folder.frontier) < _CHECKED_ON_OPENING and not folder.is_busy()
     if not is_sound(folder.frontier, thorough=thorough):
@@ -61,6 +68,9 @@ def looks_whole(folder: Folder) -> bool:
 
 def repair(folder: Folder, *, suspected: bool = False) -> Extent:
     """Make the frontier and the files agree. The caller holds the lock."""
+    if _journal(folder).exists() and folder.frontier.exists():
+        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(folder.frontier)) as frontier:
+            frontier.execute("SELECT count(*) FROM sqlite_master")
     if not is_sound(folder.frontier, thorough=suspected or size_of(folder.frontier) < _CHECKED_ON_OPENING):
         _replace_frontier(folder)
     with closing(sqlite3.connect(folder.frontier, timeout=30)) as frontier:

@@ -77,7 +77,13 @@ def sync_shadow(folder: Folder, shadow: Folder) -> None:
 def _what_it_holds(shadow: Folder, snapshot: sqlite3.Connection) -> Extent:
     if not shadow.frontier.exists():
         return Extent(0, {})
-    head = head_of(shadow.frontier)
+    try:
+        head = head_of(shadow.frontier)
+    except sqlite3.DatabaseError as error:
+        # Only a crawl or import in the shadow itself leaves this file; without it, nothing there is newer.
+        if not schema.is_corruption(error) or shadow.frontier_shadow.exists():
+            raise
+        return Extent(0, {})
     ours = snapshot.execute("SELECT commits FROM runs WHERE token = ?", (head.token,)).fetchone()
     if head.token and (ours is None or ours[0] < head.commits):
         raise PagekinError(

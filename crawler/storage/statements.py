@@ -3,7 +3,7 @@
 `executemany` would take the GIL back after every row, and wait for the busy event loop each time.
 """
 
-from crawler.outcomes import Outcome
+from crawler.outcomes import SETS_COOKIE, Outcome
 from crawler.records import Kind
 
 
@@ -68,6 +68,11 @@ WITH RECURSIVE chain (start, url) AS (
 SELECT json_group_array(json_array(url, redirect, hops)) FROM chain JOIN urls USING (url) WHERE start = url"""
 
 QUEUE_AGAIN = "UPDATE urls SET outcome = NULL, status = NULL, redirect = NULL, hops = ? WHERE url = ?"
+# Of the given redirecting URLs, those that lead to a gate whose cookie is gone with an earlier run, and the gate.
+AT_A_GATE = f"""
+SELECT source.url, gate.url, gate.hops, gate.outcome IS NOT NULL FROM json_each(?1)
+CROSS JOIN urls AS source ON source.url = value CROSS JOIN urls AS gate ON gate.url = source.redirect
+WHERE source.hops = 0 AND gate.detail = '{SETS_COOKIE}' AND gate.id <= ?2 AND gate.id != source.id"""
 SET_OUTCOME = "UPDATE urls SET outcome = ? WHERE url = ?"
 
 #: The URLs that belong to the site, as against a guess of ours that missed.

@@ -104,7 +104,7 @@ def crawl(
     """Crawl a site, or resume a crawl. The workspace remembers the options, but never the secrets."""
     arguments: dict[str, Any] = dict(locals())
     arguments["urls"], arguments["like"] = urls or (), like or None
-    arguments["headers"] = _pairs(headers or [], ":", "--header takes 'Name: value'.")
+    arguments["headers"] = _pairs(headers or [], ":", "--header takes 'Name: value', in quotes.")
     arguments["cookies"] = _pairs(";".join(cookies or []).split(";"), "=", "--cookie takes name=value.")
     result = _run(arguments)
     _print_summary(result, refreshed=refresh)
@@ -112,7 +112,8 @@ def crawl(
 
 def _pairs(texts: list[str], mark: str, complaint: str) -> dict[str, str]:
     parts = [text.partition(mark) for text in texts if text.strip()]
-    if not all(name.strip() and found for name, found, _ in parts):
+    # An unquoted `--header Name: token` has no value here, and would have its token taken for a URL.
+    if not all(name.strip() and found and (value.strip() or mark == "=") for name, found, value in parts):
         raise UsageError(complaint)  # without the text, which may be a secret
     return {name.strip(): value.strip() for name, _, value in parts}
 
@@ -134,12 +135,11 @@ def _print_summary(result: "CrawlResult", *, refreshed: bool) -> None:
     status = result.status
     speed = f"in {result.seconds:.1f} s ({result.new_pages / result.seconds:,.1f} pages/s)"
     earlier = f"; the workspace holds {status.stored:,}" if status.stored != result.new_pages else ""
-    print(f"Stored {counted(result.new_pages, 'page')} {speed}{earlier}.")
     if refreshed:
-        print(
-            ", ".join(f"{status.changes.get(c, 0):,} {c}" for c in ("new", "changed", "gone", "unchanged"))
-            + "."
-        )
+        changes = (f"{status.changes.get(c, 0):,} {c}" for c in ("new", "changed", "gone", "unchanged"))
+        print(f"Refreshed in {result.seconds:.1f} s: {', '.join(changes)}.")
+    else:
+        print(f"Stored {counted(result.new_pages, 'page')} {speed}{earlier}.")
     print_leftovers(status)
     if result.sample:
         print_sample(result.sample, result.clustering)

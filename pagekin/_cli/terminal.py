@@ -5,7 +5,7 @@ import shlex
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -67,7 +67,8 @@ def counted(number: int, noun: str) -> str:
 
 def tell(text: str) -> None:
     sys.stdout.flush()
-    print(plain(text), file=sys.stderr, flush=True)
+    with suppress(OSError):  # a job goes on though nobody reads its progress
+        print(plain(text), file=sys.stderr, flush=True)
 
 
 def suggest(command: str, workspace: StrPath | None = None) -> None:

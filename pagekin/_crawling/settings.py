@@ -14,7 +14,7 @@ from crawler.options import CrawlOptions
 from crawler.resuming import Revisits
 from crawler.steering.opening import Steering
 from crawler.storage.folder import Folder, read_json
-from crawler.urls import parse_seed
+from crawler.urls import host_of, parse_seed
 from pagekin._crawling.seed_files import read_seeds
 from pagekin._defaults import StrPath
 
@@ -89,6 +89,10 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
     sample = given.pop("sample", False)
     credentials = _credentials(given, seeds, typed + examples)
     if credentials:
+        if not typed and len(set(map(host_of, seeds))) > 1:
+            raise UsageError(
+                "This workspace has seeds on several hosts: give the URLs that the secrets are for."
+            )
         given["had_credentials"] = True
     elif earlier.had_credentials and "credentials" not in forget:
         log.warning(

@@ -17,7 +17,7 @@ def links_of(html, headers=()):
     [
         ('<A HREF=" /x\n/y\t ">', ["/x/y"]),
         ('<a href="\\x\\y">', ["/x/y"]),
-        ('<a href="?">', ["/dir/page?"]),
+        ('<a href="?">', ["/dir/page"]),
         ('<a href="a b?c d#e">', ["/dir/a%20b?c%20d"]),
         ('<a href="//A.TEST:80">', ["/"]),
         ('<a href="/100%">', ["/100%"]),
@@ -51,6 +51,8 @@ def links_of(html, headers=()):
         ),
         ('<div><template shadowrootmode="open"><a href="/shadow"></a></template></div>', ["/shadow"]),
         ('<template><a href="/inert"></a></template><!-- <a href="/no"> --><textarea><a href="/no">', []),
+        ('<a href="/t?session=opening-keynote-address">', ["/t?session=opening-keynote-address"]),
+        (f'<a href="/(S({"a1" * 12}))">', ["/"]),
         ('</html><a href="/after">', ["/after"]),
         ('<a href="/x?utm_source=a&id=1&fbclid=b"><a href="/y?gclid=1">', ["/x?id=1", "/y"]),
         ('<a href="/x;jsessionid=1A?sid=7"><a href="/y?PHPSESSID=ab">', ["/x?sid=7", "/y"]),

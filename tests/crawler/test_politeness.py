@@ -136,3 +136,13 @@ def test_a_server_that_closes_each_connection_unannounced_loses_no_page(site, cr
     paths = add_tree(site, 40)
     pages, site.routes, site.fallback = site.routes, {}, then_hang_up
     assert crawl(per_host=4).stored == paths
+
+
+def test_urls_that_always_ask_for_a_pause_do_not_block_every_run(site, crawl):
+    site.add_page("/", "/shop", "/a", "/b")
+    site.add("/shop", status=503, headers={"Retry-After": "0.01"})
+    site.fallback = lambda request: page()
+    assert crawl(max_wait=0).stored == {"/"}
+    assert crawl().stored == {"/", "/a", "/b"}
+    site.add_page("/shop")
+    assert "/shop" in crawl().stored

@@ -147,3 +147,13 @@ def test_a_power_cut_finds_every_committed_page_synced(site, crawl, monkeypatch,
     assert len(list(folder.bodies.iterdir())) > 2
     assert len(checks) > 9
     assert all(checks)
+
+
+def test_a_kill_that_leaves_a_rollback_journal_does_no_harm(site, crawl):
+    paths = add_tree(site, 20)
+    folder = crawl().folder
+    half_done = "PRAGMA cache_size = 1; BEGIN; UPDATE urls SET detail = zeroblob(50000);"
+    script = f"import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.executescript({half_done!r}); os._exit(0)"
+    subprocess.run([sys.executable, "-c", script, folder / "frontier.sqlite"], check=True)
+    assert (folder / "frontier.sqlite-journal").exists()
+    assert_whole(Crawled(folder, site.url), site, paths)

@@ -86,3 +86,12 @@ def test_a_server_that_insists_on_a_session_id_is_obeyed(site, crawl):
     site.add_redirect("/", "/;jsessionid=1", 302)
     site.add_page("/;jsessionid=1")
     assert crawl().stored == {"/;jsessionid=1"}
+
+
+def test_a_resumed_crawl_passes_a_cookie_gate_again(site, crawl):
+    site.add("/gate", status=302, headers={"Location": "/", "Set-Cookie": "ok=1"})
+    inside, outside = page(*(f"/{number}" for number in range(30))), response("", 302, {"Location": "/gate"})
+    site.fallback = lambda request: inside if request.headers.get("cookie") else outside
+    site.routes["/robots.txt"] = None
+    assert len(crawl(max_pages=5, sitemaps=False).stored) == 5
+    assert len(crawl(max_pages=99).stored) == 31

@@ -48,3 +48,10 @@ def test_an_interrupted_refresh_goes_on_where_it_stopped(site, crawl, tmp_path):
     assert pagekin.status(workspace=tmp_path / "crawl").stored == len(paths)
     crawl(refresh=True)
     assert len(paths) <= len(site.asked()) <= len(paths) + 1
+
+
+def test_a_refresh_that_breaks_off_keeps_the_whole_copy(site, crawl):
+    site.add_page("/", text="whole " * 500)
+    before = crawl().html
+    site.routes["/"] = [response(page(text="newer " * 500))[:2000]]
+    assert crawl(refresh=True).html == before

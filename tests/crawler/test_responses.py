@@ -161,3 +161,11 @@ def test_damaged_compression_never_raises(encoded, cut, tail):
     label, body = encoded
     decoded, _ = content_coding.decode(body[:cut] + tail, label or "", 10_000)
     assert len(decoded) < 100_000
+
+
+def test_a_large_chunked_page_arrives_on_a_retry(site, crawl):
+    body = BODY * 3000
+    pieces = b"".join(chunked(body[at : at + 4000])[:-5] for at in range(0, len(body), 4000)) + b"0\r\n\r\n"
+    answers = iter([response(status=502), raw(b"Transfer-Encoding: chunked\r\n", pieces)])
+    site.routes["/"] = lambda request: next(answers)
+    assert crawl(timeout=10).pages["/"].size == len(body)

@@ -168,3 +168,15 @@ def test_the_public_samples(shared_data):
     )
     for file in (shared_data / "formats" / "robots-samples").glob("*.txt"):
         assert rules(file.name).allows("http://a.test/robots.txt")
+
+
+def test_an_owner_may_ignore_a_robots_txt_that_gives_no_answer(small, crawl):
+    small.routes["/robots.txt"] = []
+    assert len(crawl(ignore_robots=True).stored) == 3
+
+
+def test_crawl_delay_holds_across_a_restart(small, crawl):
+    small.add("/robots.txt", "User-agent: *\nCrawl-delay: 0.4")
+    crawl(max_pages=1)
+    crawl(max_pages=2)
+    assert min(gaps(small)) >= 0.4

@@ -67,3 +67,8 @@ def test_depth_is_the_shortest_way_even_when_that_way_is_slow(site, crawl):
     outcomes = crawl(max_depth=3, per_host=8).outcomes
     assert (outcomes["/leaf"], outcomes["/beyond"]) == ("stored", "beyond_max_depth")
     assert crawl(max_depth=4).outcomes["/beyond"] == "stored"
+
+
+def test_a_feed_can_be_excluded(site, crawl):
+    site.routes["/"] = '<link rel="alternate" type="application/rss+xml" href="/private/feed">'
+    assert crawl(exclude="/private/").outcomes["/private/feed"] == "excluded"

@@ -98,3 +98,11 @@ def test_https_needs_a_trusted_certificate(make_site, crawl, tmp_path):
         crawl(secure.url)
     assert crawl(secure.url, ca_bundle=tmp_path / "ca.pem").stored == {f"{secure.url}/"}
     assert crawl(secure.url, insecure=True, workspace=tmp_path / "other").stored == {f"{secure.url}/"}
+
+
+def test_a_secret_is_not_sent_to_every_remembered_seed(site, make_site, crawl):
+    other = make_site()
+    site.add_page("/")
+    folder = crawl("/", f"{other.url}/").folder
+    with pytest.raises(pagekin.UsageError, match="several hosts"):
+        pagekin.crawl(workspace=folder, refresh=True, cookies={"for": "one"})

@@ -143,3 +143,11 @@ def test_a_named_shadow_restores_the_frontier_when_its_own_is_damaged_too(site, 
     crawled = crawl(max_pages=99)
     assert crawled.folder == folder
     assert_whole(crawled, site, paths)
+
+
+def test_a_shadow_with_a_damaged_frontier_is_copied_afresh(site, crawl, tmp_path):
+    paths, shadow = add_tree(site, 20), tmp_path / "shadow"
+    crawl(max_pages=9, shadows=shadow)
+    (shadow / "frontier.sqlite").write_bytes(b"garbage" * 999)
+    crawl(max_pages=99)
+    assert_whole(Crawled(shadow, site.url), site, paths)

@@ -2,11 +2,11 @@ import random
 import re
 from collections import Counter
 from datetime import date, timedelta
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, quote, urlencode
 
 import pytest
 
-from tests.loopback_site import page
+from tests.loopback_site import page, response
 
 REAL = ["/about", "/contact", "/news"]
 
@@ -43,9 +43,25 @@ def tokens(request):
     return page(*(f"/forum/{name}?s={token}" for name in "abcd"), text=f"The page of {request.path[:8]}")
 
 
+def with_link(answer, request, mark, link):
+    return response(status=404) if mark in request.path else answer(request) + page(link)
+
+
 TRAPS = {
     "years": ("/cal?y=2020", years, 300),
     "months and days": ("/events/2020/01", months_and_days, 900),
+    "years with exports": ("/cal?y=2020", lambda r: with_link(years, r, "ical=1", f"{r.path}&ical=1"), 400),
+    "filters with logins": (
+        "/shop?",
+        lambda r: with_link(filters, r, "/login", f"/login?next={quote(r.path)}"),
+        900,
+    ),
+    "wrapped logins": (
+        "/in",
+        lambda r: page(*(f"/{to}?next={quote(r.path, '')}" for to in ("in", "up"))),
+        100,
+    ),
+    "stamps": ("/a", lambda r: page(*(f"/{to}?t={random.randrange(10**12, 10**13)}" for to in "ab")), 300),
     "a growing path": ("/loop/", lambda request: page("more/"), 20),
     "a branching path": ("/loop/", lambda request: page("a/", "b/", "c/", "d/", "e/"), 1000),
     "a growing query": ("/q?x=1", lambda request: page(f"{request.path}&x=1"), 20),
@@ -91,6 +107,19 @@ def diary(request):
     return page(*[f"/diary/{day + timedelta(1)}"] * (day.year < 2021), text=words)
 
 
+def weather(request):
+    day = date(*numbers(request))
+    readings = random.Random(str(day)).choices(range(40), k=6)
+    return page(*[f"/weather/{day + timedelta(1)}"] * (day.year < 2021), text=f"Degrees: {readings}")
+
+
+def gallery(request):
+    number = int(request.path.split("/")[2], 16)
+    return f'<img src="/img/{number}.jpg?w=1200">' + page(
+        *[f"/photo/{number + 1:x}/"] * (number < 0xA1B2C3D464)
+    )
+
+
 def catalogue(request):
     _, number = numbers(request)
     return page(*(f"/p?cat={child % 3}&id={child}" for child in (2 * number, 2 * number + 1) if child < 500))
@@ -102,6 +131,8 @@ def catalogue(request):
         ("/list?sort=new&cat=all&page=1", listing, 600),
         ("/page/1", lambda r: page(*[f"/page/{numbers(r)[0] + 1}"] * (numbers(r)[0] < 400)), 400),
         ("/diary/2020-01-01", diary, 367),
+        ("/weather/2020-01-01", weather, 367),
+        ("/photo/a1b2c3d401/", gallery, 100),
         ("/p?cat=1&id=1", catalogue, 499),
     ],
 )

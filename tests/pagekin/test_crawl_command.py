@@ -78,6 +78,7 @@ def test_status_names_every_outcome(cli, site):
         (["crawl", "{site}", "--scope", "world"], 2, "host, path"),
         (["crawl", "{site}", "--exclude", "*.pdf"], 2, "regular expression"),
         (["crawl", "{site}", "--header", "secret"], 2, "Name: value"),
+        (["crawl", "{site}", "--header", "Authorization:", "secret"], 2, "in quotes"),
         (["crawl", "{site}", "--proxy", "socks5://me:secret@127.0.0.1:1"], 2, "HTTP proxy"),
         (["crawl", "{site}", "--ca-bundle", "mine.txt"], 2, "PEM"),
         (["crawl", "{site}", "--forget", "it"], 2, "no remembered option"),
