@@ -5,9 +5,10 @@ from pathlib import Path
 
 from analysis.errors import UsageError
 from crawler.failover import Plan
+from crawler.options import CrawlOptions
 from crawler.shared.shadow import membership_of
 from crawler.storage.folder import Folder
-from pagekin._crawling.settings import CrawlSettings, make_plan
+from pagekin._crawling.settings import CrawlSettings, make_plan, several
 
 
 async def plan_run(urls: str | Iterable[str], workspace: Path, settings: CrawlSettings) -> Plan:
@@ -24,9 +25,12 @@ async def plan_run(urls: str | Iterable[str], workspace: Path, settings: CrawlSe
     ):
         if value is not None and not alone:
             raise UsageError(f"{flag} is for a shared crawl: add --frontier, or leave it out.")
-    if not alone and (member := membership_of(Folder(workspace))):
+    member = membership_of(Folder(workspace))
+    if member and not alone:
         raise UsageError(
             f"{workspace} is a worker of the shared crawl {member.crawl!r}: give --frontier again, "
             "or --alone if no other worker is running."
         )
+    if member:  # as when it joined, a worker's secrets are for all the shared seeds
+        urls = (*CrawlOptions.load(Folder(workspace)).seeds, *several(urls))
     return make_plan(urls, workspace, settings)
