@@ -66,10 +66,16 @@ static uint32_t crc_tag(uint32_t crc, Text tag) {
 
 static int is_digit(char c) { return c >= '0' && c <= '9'; }
 static int is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\f' || c == '\r'; }
-static int equals(Text text, const char *word) { return text.length == strlen(word) && !memcmp(text.start, word, text.length); }
+static inline int equals(Text text, const char *word) { return text.length == strlen(word) && !memcmp(text.start, word, text.length); }
 
 /* As structure._SERIAL: eight or more hexadecimal digits, or any decimal ones, become a 0. */
 static uint32_t crc_folded(uint32_t crc, const char *at, const char *end) {
+    int may_fold = 0, hex_run = 0; /* few names do, and this look ahead has no branch to mispredict */
+    for (const char *c = at; c < end; c++) {
+        hex_run = (hex_run + 1) * ((unsigned)(*c - 'a') < 6);
+        may_fold |= ((unsigned)(*c - '0') < 10) | (hex_run == 8);
+    }
+    if (!may_fold) return crc_text(crc, (Text){at, end - at});
     while (at < end) {
         const char *run = at;
         while (run < end && (is_digit(*run) || (*run >= 'a' && *run <= 'f'))) run++;
@@ -103,8 +109,18 @@ static void append(Buffer *buffer, Text text) {
     buffer->start[buffer->length++] = 0;
 }
 
+static size_t hash_of(Text text) {
+    uint64_t hash = text.length, word;
+    size_t at = 0;
+    for (; at + 8 <= text.length; at += 8) {
+        memcpy(&word, text.start + at, 8);
+        hash = (hash ^ word) * 0x9E3779B97F4A7C15u, hash ^= hash >> 32;
+    }
+    return crc_text(hash, (Text){text.start + at, text.length - at});
+}
+
 static size_t *slot_of(Page *page, Text href) {
-    size_t *slots = (size_t *)page->seen.start, mask = page->seen.length - 1, at = crc_text(~0u, href) & mask;
+    size_t *slots = (size_t *)page->seen.start, mask = page->seen.length - 1, at = hash_of(href) & mask;
     while (slots[at] && !equals(href, page->hrefs.start + slots[at] - 1)) at = (at + 1) & mask;
     return slots + at;
 }
@@ -165,7 +181,7 @@ static Ancestor visit(Page *page, void *element, const Ancestor *parent) {
         if (equals(name, "class")) classes = value;
         else if (equals(name, "id")) id = value;
         else if (equals(name, "xlink:href")) svg_link = value;
-        else if (equals(name, rule->link)) link = value;
+        else if (rule->link[0] && equals(name, rule->link)) link = value;
         else for (int i = 0; i < 3 && rule->noted[i][0]; i++) if (equals(name, rule->noted[i])) noted[i] = value;
     }
     page->counts[rule->column]++;

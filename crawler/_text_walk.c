@@ -116,6 +116,8 @@ static void add_text(Walker *w, void *node) {
     if (!at || !to) return;
     if (w->verbatim) memcpy(to, at, length), to += length;
     else for (const char *end = at + length, *line = w->text + w->line_start; at < end;) {
+        if (!w->space) while (at < end && (signed char)*at > ' ') *to++ = *at++; /* the rest of an ASCII word */
+        if (at == end) break;
         int space = space_at(at, end);
         if (space) w->space = 1, at += space;
         else if (is_latin(at, end, '\xad')) at += 2; /* a soft hyphen */
@@ -197,7 +199,9 @@ static void add_link(Walker *w, const Open *opened) {
     if (!text) return;
     length = copy_single_spaced(text, w->text + opened->offset, length);
     if (!length && w->image_text.length) length = copy_single_spaced(text, w->image_text.start, w->image_text.length);
-    add_pair(w, string(opened->attributes[HREF].start, opened->attributes[HREF].length), string(text, length));
+    Span href = opened->attributes[HREF];
+    const char *fragment = memchr(href.start, '#', href.length);
+    if (length) add_pair(w, string(href.start, fragment ? (size_t)(fragment - href.start) : href.length), string(text, length));
 }
 
 static void add_box(Walker *w, const Open *opened, Py_ssize_t end) {
@@ -209,8 +213,14 @@ static void add_box(Walker *w, const Open *opened, Py_ssize_t end) {
         to += names[i].length, *to++ = '\t';
     }
     add_result(w, NAMES, string(start, to - start - 1));
-    Py_ssize_t tag = dom.tag_id(opened->node);
-    add_result(w, BOXES, Py_BuildValue("nnnn", tag, opened->line, end, opened->box));
+    Py_ssize_t fields[] = {dom.tag_id(opened->node), opened->line, end, opened->box};
+    PyObject *box = PyTuple_New(4);
+    for (int i = 0; box && i < 4; i++) {
+        PyObject *field = PyLong_FromSsize_t(fields[i]);
+        if (field) PyTuple_SET_ITEM(box, i, field);
+        else Py_CLEAR(box);
+    }
+    add_result(w, BOXES, box);
 }
 
 static void leave(Walker *w, const Open *opened) {

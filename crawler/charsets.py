@@ -21,21 +21,26 @@ def decode(body: bytes, content_type: str = "") -> str:
 
 def as_utf8(body: bytes, content_type: str = "") -> tuple[bytes, str]:
     """The page as valid UTF-8, and the encoding that it came in."""
-    encoding = encoding_of(body, content_type)
-    if encoding == "utf-8" and _is_utf8(body):
+    is_utf8 = _is_utf8(body)
+    encoding = _encoding_of(body, content_type, is_utf8)
+    if encoding == "utf-8" and is_utf8:
         return body, encoding
     return body.decode(encoding, "replace").encode(), encoding
 
 
 def encoding_of(body: bytes, content_type: str = "") -> str:
     """The name of the Python codec for a page."""
+    return _encoding_of(body, content_type, _is_utf8(body))
+
+
+def _encoding_of(body: bytes, content_type: str, is_utf8: bool) -> str:
     for mark, codec in _MARKS:
         if body.startswith(mark):
             return codec
     if in_header := _codec(_charset_in(content_type)):
         return in_header
     first = _FIRST_LABEL.search(body, 0, 1024)
-    if first and first[1].lower() == b"utf-8" and _is_utf8(body):
+    if first and first[1].lower() == b"utf-8" and is_utf8:
         return "utf-8"  # nearly every page, without a second parse
     if body.startswith((b"<\x00", b"\x00<")):
         return "utf-16-le" if body[0] else "utf-16-be"

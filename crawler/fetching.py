@@ -11,7 +11,7 @@ import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 
 from crawler import content_coding, robots, sniffing, urls
-from crawler.headers import content_type_of, storable
+from crawler.headers import content_type_of, from_the_wire
 from crawler.http_client import HttpClient
 from crawler.limits import Limits
 from crawler.outcomes import SETS_COOKIE, Outcome, Refusal
@@ -59,9 +59,7 @@ def _conditions(target: Target) -> dict[str, str]:
 
 def _read_head(response: aiohttp.ClientResponse, result: Result) -> None:
     status = result.status = response.status
-    result.headers = storable(
-        (name.decode("latin-1"), value.decode("latin-1")) for name, value in response.raw_headers
-    )
+    result.headers = from_the_wire(response.raw_headers)
     if status == 200:
         return
     headers = dict(reversed(result.headers))

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 import selectolax.lexbor
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from crawler.text_walk import INLINE, KINDS, TextWalk, Walker, tag_ids
 
@@ -62,7 +62,7 @@ def walk_text(body: LexborNode, noscript: bool) -> TextWalk:
 
 def lay_out(html: str, walk_body: Callable[[LexborNode, bool], TextWalk] = walk_text) -> Layout:
     """Parse a page and find its visible lines. The last call of `walk_body` is the one that counts."""
-    tree = LexborHTMLParser(html)
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     title = tree.css_first("title:not(svg title)")
     walk = TextWalk([], [], [], [], [])
     if body := tree.body:  # a frameset has none

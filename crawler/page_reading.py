@@ -8,14 +8,14 @@ from functools import lru_cache
 from can_ada import URL
 from selectolax.lexbor import LexborHTMLParser
 
-from analysis.vector_layout import TAGS
 from crawler import urls, xhtml
 from crawler.charsets import as_utf8
 from crawler.compiled_walk import walk_pages
 from crawler.headers import Headers, content_type_of
 from crawler.limits import Limits
 from crawler.outcomes import Outcome, Refusal
-from crawler.page_walk import Walk
+from crawler.page_walk import COLUMNS, Walk
+from crawler.plain_links import plain_targets
 
 PRODUCT_TOKEN = "pagekin"
 
@@ -46,7 +46,7 @@ class PageReading:
     session_links: int = 0  # links from which a session id was cut
 
     def count_of(self, tag: str) -> int:
-        return memoryview(self.tag_counts).cast("I")[TAGS.index(tag)]
+        return memoryview(self.tag_counts).cast("I")[COLUMNS[tag]]
 
 
 def markup_of(body: bytes, content_type: str) -> tuple[bytes, str]:
@@ -153,11 +153,12 @@ class _Reader:
         self._reading.nofollow |= "nofollow" in words or "none" in words
 
     def _resolved(self) -> Iterator[str]:
-        base = urls.parse(self._base)
+        base, hrefs = urls.parse(self._base), list(filter(None, self._hrefs))
         known = _links_known_in(self._base.partition("?")[0].rpartition("/")[0])
-        for href in filter(None, self._hrefs):
-            if url := known.get(href) or self._resolve(href, base, known):
-                yield url
+        pairs = zip(hrefs, plain_targets(hrefs, base), strict=True)
+        return filter(
+            None, [url or known.get(href) or self._resolve(href, base, known) for href, url in pairs]
+        )
 
     def _resolve(self, href: str, base: URL | None, known: dict[str, str]) -> str | None:
         is_legacy = not (href.isascii() or self._encoding.startswith("utf"))

@@ -7,6 +7,7 @@ from can_ada import URL
 from crawler.boilerplate import Boilerplate
 from crawler.main_text import main_lines
 from crawler.page_layout import Layout, lay_out, one_line
+from crawler.plain_links import plain_targets
 from crawler.urls import absolute, parse, resolve, web_address
 
 
@@ -64,8 +65,10 @@ def _metadata(layout: Layout) -> dict[str, str]:
 
 def _anchors(layout: Layout, url: str) -> list[tuple[str, str]]:
     base = parse(base_url(layout, url))
-    pairs = dict.fromkeys([(href.partition("#")[0], text) for href, text in layout.walk.links if text])
-    targets = {href: _target(href, base) for href in {href for href, _ in pairs}}
+    pairs = dict.fromkeys(layout.walk.links)
+    hrefs = list({href for href, _ in pairs})
+    plain = zip(hrefs, plain_targets(hrefs, base), strict=True)
+    targets = {href: target or _target(href, base) for href, target in plain}
     resolved = [(target, text) for href, text in pairs if (target := targets[href]) and target != url]
     return list(dict.fromkeys(resolved))
 

@@ -42,7 +42,7 @@ class TextWalk(NamedTuple):
 
     lines: list[str]  # none is empty
     link_lengths: list[int]  # for each line, its characters inside links
-    links: list[tuple[str, str]]  # href and text
+    links: list[tuple[str, str]]  # of the links that have a text: the href without its fragment, and the text
     boxes: list[tuple[int, int, int, int]]  # tag id, first line, the line after its last, first box inside it
     names: list[str]  # for each box, its role, class and id, with a tab after each of the first two
 
@@ -127,7 +127,8 @@ class Walker:
             self._links -= 1
             text = _SPACES.sub(" ", "".join(self._pieces[opened.piece :])).strip(" ")
             text = text or _SPACES.sub(" ", self._image_text).strip(" ")
-            self.result.links.append((node.attributes["href"] or "", text))
+            if text:
+                self.result.links.append(((node.attributes["href"] or "").partition("#")[0], text))
         self._verbatim -= kind == VERBATIM
         self._after_link = kind == LINK
         end = len(self.result.lines)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import filterfalse
 from typing import NamedTuple
 
 CALENDAR = "calendar"
@@ -51,7 +52,7 @@ def runaway(url: str) -> str | None:
     segments = path.split("/")[1:]
     if len(segments) > _MAX_SEGMENTS:
         return "a path that keeps growing"
-    words = [segment for segment in segments if not segment.isdigit()]
+    words = list(filterfalse(str.isdigit, segments))
     # Real paths repeat a word now and then (`/java/base/java/`), but not a word five times or a pair thrice.
     if len(words) - len(set(words)) >= 4 and max(Counter(words).values()) >= 3:
         return "a path that repeats itself"
@@ -86,8 +87,10 @@ def family_of(url: str, depth: int) -> Family | None:
         ]
         if len(filters) >= 2:
             return Family(FILTERS, origin + path, 150, tuple(filters))
-    segments = [part for segment in path.split("/") if segment for part in _LIST_MARK.split(segment)]
-    words = [segment for segment in segments if not segment.isdigit()]
+    segments = list(filter(None, path.split("/")))
+    if _LIST_MARK.search(path):
+        segments = [part for segment in segments for part in _LIST_MARK.split(segment)]
+    words = list(filterfalse(str.isdigit, segments))
     if len(segments) >= 12 or (len(words) >= 4 and ("." not in last or len(set(words)) + 1 < len(words))):
         return Family(MAZE, origin, 150, tuple(segments))
     return None

@@ -117,4 +117,6 @@ def main() -> None:
     gc.set_threshold(20_000)  # at the default, collecting takes a tenth of the event loop's time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # or Python spends a tenth of a second on collecting as it exits
+    sys.exit(code)
