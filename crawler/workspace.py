@@ -121,6 +121,10 @@ class Workspace:
         """The rows of the current pages, ascending."""
         return self._rows
 
+    def require_pages(self) -> None:
+        if not len(self.rows()):
+            raise PagekinError(f"{self.folder} holds no pages: crawl a site or import some first.")
+
     @cached_property
     def _rows(self) -> "NDArray[np.int64]":
         import numpy as np

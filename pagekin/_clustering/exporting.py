@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from analysis.arrays import NOISE, Indices, Points, chunks
-from analysis.errors import PagekinError, UsageError
+from analysis.errors import UsageError
 from analysis.structure_embedding import StructureEmbedding
 from analysis.tag_ratios import chosen_tags, tag_ratios
 from crawler.workspace import Workspace
@@ -73,8 +73,7 @@ def write_clusters(workspace: Workspace, file: IO[bytes], format: str) -> int:
 
 class _Vectors:
     def __init__(self, workspace: Workspace, features: str) -> None:
-        if not len(workspace.rows()):
-            raise PagekinError(f"{workspace.folder} holds no pages: crawl a site or import some first.")
+        workspace.require_pages()
         self._workspace = workspace
         self._embed = None
         if features.strip().lower() == STRUCTURE:

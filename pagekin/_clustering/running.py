@@ -10,7 +10,7 @@ from analysis.arrays import NOISE, Indices, Labels, Points, at_most, members_by_
 from analysis.cluster_evaluation import SILHOUETTE_POINTS, evaluate_clusters, silhouette
 from analysis.clusterers import CLUSTERERS, Fit
 from analysis.dbscan import k_distances
-from analysis.errors import PagekinError, UsageError
+from analysis.errors import UsageError
 from analysis.feature_scores import FeatureScore
 from analysis.progress import Progress, no_progress
 from analysis.sites import find_sites
@@ -78,8 +78,7 @@ def cluster(
 
 
 def urls_and_classes(workspace: Workspace, labels: StrPath | None) -> tuple[list[str], Classes]:
-    if not len(workspace.rows()):
-        raise PagekinError(f"{workspace.folder} holds no pages: crawl a site or import some first.")
+    workspace.require_pages()
     urls: list[str] = []
     own: Classes = []
     for page in workspace.pages():

@@ -84,7 +84,10 @@ class Snapshot:
         if self._link_ranks is None:
             from pagekin._search.link_ranks import page_ranks
 
-            self._link_ranks = self._by_row(page_ranks(self.workspace))
+            ranks = page_ranks(self.workspace)
+            if len(self.workspace.rows()) > 1 and not np.ptp(ranks[self.workspace.rows()]):
+                log.warning("Links favour no page here, so PageRank leaves the order as it is.")
+            self._link_ranks = self._by_row(ranks)
         return self._link_ranks
 
     def clicks(self, text: str) -> Mapping[int, int]:

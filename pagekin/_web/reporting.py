@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.errors import PagekinError, UsageError
+from analysis.errors import UsageError
 from analysis.progress import Progress, no_progress
 from crawler.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
@@ -40,8 +40,7 @@ def report(
     if path.suffix.lower() in _OTHER_FORMATS:
         raise UsageError(f"The report is HTML, not {path.suffix}: end --output in .html.")
     with Workspace.open(Path(workspace)) as opened:
-        if not len(opened.rows()):
-            raise PagekinError(f"{opened.folder} holds no pages: crawl a site or import some first.")
+        opened.require_pages()
         with open_output(path) as file, PageTexts.open(opened, progress) as texts:
             file.write(_page(Inventory(opened), texts, progress))
     return path

@@ -42,6 +42,12 @@ def test_clustered_orders_classes_by_relevancy_and_pages_by_k_value(make_workspa
     assert [stage.title for stage in results.stages] == titles
 
 
+def test_pagerank_says_when_there_are_no_links(make_workspace, caplog):
+    workspace = make_workspace({f"http://a.test/{n}": html("Tea", "tea " * n) for n in (1, 2)})
+    assert len(pagekin.search("tea", workspace=workspace, ranker="pagerank")) == 2
+    assert "Links favour no page" in caplog.text
+
+
 def test_pagerank_is_a_ranker_and_a_signal(make_workspace):
     pages = [(f"http://a.test/{n}", html(f"Note {n}", "Other things.", [("/old", "see")])) for n in range(5)]
     pages += [
