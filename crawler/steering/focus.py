@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from analysis.cue_models import chances
@@ -12,19 +13,22 @@ from crawler.steering.guide import Scores, by_host
 from crawler.steering.pool import NOBODY, Mask, State
 from crawler.steering.sampler import Sampler
 
-_LIKELY, _SLIM = 0.5, 0.1
+_LIKELY, _SLIM = 0.5, 0.02
 _STEPS = 3  # from a listing page down to the wanted pages that count for it, each step at half the worth
-_MOST_AT_ONCE = 64
-_LEAST_PATIENCE, _MOST_PATIENCE = 30, 150
+_MOST_AT_ONCE, _MOST_SEARCHED_AT_ONCE = 64, 16
+_LEAST_PATIENCE, _MOST_PATIENCE = 60, 200
+_LONG_GAP = 8  # requests between two finds, beyond which the second one came from searching
+# Past so many wanted pages, the template may be two that were taken for one.
+_MANY_WANTED = 80
 
 
 class Focus(Sampler):
-    """When no URL is likely to be wanted, it takes turns between likely ways and a sample's exploring."""
+    """Fetches the URLs that are likely to be wanted, and searches for more when there are none."""
 
     def __init__(self, examples: Sequence[str]) -> None:
         super().__init__(hosts_apart=False)
         self._examples = examples
-        self._explores = False
+        self._searches = self._urls_searched = 0
 
     def _never_forgotten(self) -> list[str]:
         return [*super()._never_forgotten(), *self._examples]
@@ -40,30 +44,52 @@ class Focus(Sampler):
         table = pool.table()
         direct = self._chances(table, wanted)
         likely = (pool.rows["state"] <= State.OUT) & (direct >= _LIKELY)
+        found = int(wanted.sum())
         if likely.any():  # even if only on a busy host: the others are not searched meanwhile
-            # A few pages of a small template are clustered with a large one. Fetching the example's
-            # closest kin first gathers enough of them to stand apart.
-            kinship = direct + self._chances(table, closest)
-            return self._best(likely & open_slots, kinship, 1 + int(wanted.sum()) // 8)
-        last_find = int(pool.rows["turn"][wanted].max())
-        misses = self._turn - last_find
-        if misses > self._patience(last_find):
+            # A few pages of a small template are clustered with a large one. Gathering the example's
+            # closest kin first, and looking out for lists of more, lets them stand apart.
+            close = self._chances(table, closest)
+            chosen = self._best(likely & open_slots, direct + close, 1 + found // 8)
+            owed = 3 * math.isqrt(max(0, found - _MANY_WANTED)) - self._urls_searched
+            if chosen and owed > 0 and close[chosen[0]] < _LIKELY:
+                chosen += self._search(open_slots & ~likely, table, closest, close, owed)
+            return chosen
+        finds = np.sort(pool.rows["turn"][wanted])
+        misses = self._turn - int(finds[-1])
+        if misses > self._patience(finds):
             # With nothing found yet, as long as a sample would go on.
-            return super()._pick(open_slots) if wanted.sum() <= len(self._examples) else []
-        count = 1 + misses // 8 + self._turn // 100
-        self._explores = misses > 2 and not self._explores
-        hopes = direct + self._chances(table, self._ways_to(wanted))
-        is_hopeless = misses > _LEAST_PATIENCE and hopes[open_slots].max() < _SLIM
-        if self._explores or is_hopeless:
-            explored = self._explore(open_slots, np.full(len(pool.hosts), count))
-            if explored or is_hopeless:
-                return explored
-        return self._best(open_slots, hopes, count)
+            return super()._pick(open_slots) if found <= len(self._examples) else []
+        if misses <= 2:  # the way that has just paid is tried again
+            self._searches = 0
+        count = min(1 + misses // 8 + self._turn // 100, _MOST_SEARCHED_AT_ONCE)
+        return self._search(open_slots, table, wanted, direct, count)
 
-    def _patience(self, last_find: int) -> float:
-        """How many requests in a row may find nothing: more on a larger site, and after a longer crawl."""
-        for_the_site = 4 * math.sqrt(len(self.pool.urls))
-        return max(_LEAST_PATIENCE, min(for_the_site, _MOST_PATIENCE), last_find / 4)
+    def _search(self, among: Mask, table: csr_array, wanted: Mask, direct: Scores, count: int) -> list[int]:
+        """In turn: likely ways to wanted pages, the unknown, and the pages that the site links to most."""
+        self._searches += 1
+        chosen: list[int] = []
+        if self._searches % 3 == 1:
+            hopes = direct + self._chances(table, self._ways_to(wanted))
+            chosen = self._best(among & (hopes >= _SLIM), hopes * self._freshness(), count)
+        if not chosen and self._searches % 3:
+            chosen = self._explore(among, np.full(len(self.pool.hosts), count))
+        if not chosen:
+            chosen = self._best(among, self.pool.rows["sightings"].astype(np.float64), count)
+        self._urls_searched += len(chosen)
+        return chosen
+
+    def _freshness(self) -> Scores:
+        """A folder's pages mostly link to the same ones, so each visit there leaves less to find."""
+        folders = np.unique(self.pool.rows["folder"], return_inverse=True)[1]
+        visits = np.bincount(folders, self.pool.rows["state"] != State.WAITING)
+        return np.asarray(1 / np.sqrt(1 + visits[folders]))
+
+    def _patience(self, finds: NDArray[np.int32]) -> float:
+        """How many requests in a row may find nothing: more on a larger site, and where searching has paid."""
+        urls, gaps = len(self.pool.urls), np.diff(finds)
+        for_the_site = min(4 * math.sqrt(urls), _MOST_PATIENCE)
+        searched = int(gaps[gaps > _LONG_GAP].sum())
+        return max(_LEAST_PATIENCE, for_the_site, finds[-1] / 4, min(for_the_site + 2 * searched, urls / 4))
 
     def _wanted(self) -> tuple[Mask, Mask]:
         """The wanted pages, and those few of them that are most like an example."""

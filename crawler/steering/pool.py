@@ -61,7 +61,7 @@ class Pool:
         self.slots: dict[str, int] = {}  # a URL that redirects has the slot of its target
         self.hosts: dict[str, int] = {}
         self.structures: dict[int, bytes] = {}  # of the pages, in order of arrival
-        self.rows = Columns(state=0, host=0, source=NOBODY, sightings=0, turn=0, template=0, lot=0)
+        self.rows = Columns(state=0, host=0, folder=0, source=NOBODY, sightings=0, turn=0, template=0, lot=0)
         self.cues = Columns(family=0, source=NOBODY, latest=NOBODY, sightings=0)
         self._hosts_apart = hosts_apart
         self._cue_numbers: dict[int, int] = {}
@@ -84,7 +84,9 @@ class Pool:
             self._cues_of.append(array("i"))
             host = self.hosts.setdefault(host_of(url), len(self.hosts))
             # The lot breaks ties, the same way on every run and whatever the port.
-            self.rows.append(state=state, host=host, lot=crc32(url.split("/", 3)[-1].encode()) >> 1)
+            lot = crc32(url.split("/", 3)[-1].encode()) >> 1
+            folder = crc32(url.partition("?")[0].removesuffix("/").rpartition("/")[0].encode()) >> 1
+            self.rows.append(state=state, host=host, folder=folder, lot=lot)
             self.attach(slot, url_cues(url), source)
         return slot
 

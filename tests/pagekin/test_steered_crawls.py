@@ -115,7 +115,7 @@ def test_like_collects_a_template_through_its_listings(shop, crawl, sitemap):
         shop.add_sitemap()
     focus = crawl(shop.site.url, like=[shop.url("article", 25)]).focus
     assert set(focus.wanted) == {shop.url("article", n) for n in range(60)}
-    assert focus.requests == len(shop.site.asked()) + sitemap <= 240
+    assert focus.requests == len(shop.site.asked()) + sitemap <= len(shop.kinds) / 3
     assert focus.share == 60 / focus.requests
     assert [shop.kinds[asked] for asked in shop.site.asked()[:120]].count("article") >= 54
 
@@ -127,6 +127,20 @@ def test_like_takes_several_examples_and_resumes(shop, crawl):
     expected = {shop.url("author", n) for n in range(15)} | {shop.url("news", n) for n in range(6)}
     assert set(wanted) - {shop.url("home")} == expected  # the one page of its kind may join either
     assert len(set(shop.site.asked())) == len(shop.site.asked()) < 300
+
+
+def test_like_tries_the_pages_that_the_site_links_to_most(site, crawl):
+    def page(kind, links):
+        parts = "".join(f'<div class="{kind}-{part}"></div>' for part in "abcd")
+        return f'<body class="{kind}">{parts}' + "".join(f'<a href="{link}">link</a>' for link in links)
+
+    items, rare = [path("item", n) for n in range(1500)], [path("rare", n) for n in range(20)]
+    hub = items[777]
+    site.routes |= {item: page("item", rare if item == hub else [hub, *items[:30]]) for item in items}
+    site.routes |= {"/": page("item", items)} | dict.fromkeys(rare, page("rare", []))
+    focus = crawl(site.url, like=[site.url + example for example in rare[:3]]).focus
+    assert set(focus.wanted) == {site.url + wanted for wanted in rare}
+    assert focus.requests < 500
 
 
 def test_an_example_may_redirect(shop, crawl):
