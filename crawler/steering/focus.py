@@ -17,7 +17,8 @@ _LIKELY, _SLIM = 0.5, 0.02
 _STEPS = 3  # from a listing page down to the wanted pages that count for it, each step at half the worth
 _MOST_AT_ONCE, _MOST_SEARCHED_AT_ONCE = 64, 16
 _LEAST_PATIENCE, _MOST_PATIENCE = 60, 200
-_LONG_GAP = 8  # requests between two finds, beyond which the second one came from searching
+_WORTH_SEARCHING = 0.05
+_LONG_GAP = 24  # requests between two finds, beyond which the second one came from searching
 # Past so many wanted pages, the template may be two that were taken for one.
 _MANY_WANTED = 80
 
@@ -85,11 +86,12 @@ class Focus(Sampler):
         return np.asarray(1 / np.sqrt(1 + visits[folders]))
 
     def _patience(self, finds: NDArray[np.int32]) -> float:
-        """How many requests in a row may find nothing: more on a larger site, and where searching has paid."""
-        urls, gaps = len(self.pool.urls), np.diff(finds)
-        for_the_site = min(4 * math.sqrt(urls), _MOST_PATIENCE)
-        searched = int(gaps[gaps > _LONG_GAP].sum())
-        return max(_LEAST_PATIENCE, for_the_site, finds[-1] / 4, min(for_the_site + 2 * searched, urls / 4))
+        """How many requests in a row may find nothing, given the turns at which wanted pages came."""
+        for_the_site = np.clip(4 * math.sqrt(len(self.pool.urls)), _LEAST_PATIENCE, _MOST_PATIENCE)
+        # The share of the wanted pages that the latest search brought hints at the share still missing.
+        searches = np.flatnonzero(np.diff(finds) > _LONG_GAP)
+        has_paid = len(searches) and len(finds) - 1 - searches[-1] >= _WORTH_SEARCHING * len(finds)
+        return float(max(for_the_site * (2 if has_paid else 1), finds[-1] / 4))
 
     def _wanted(self) -> tuple[Mask, Mask]:
         """The wanted pages, and those few of them that are most like an example."""
