@@ -48,9 +48,8 @@ def time_syncs(home: str) -> None:
     with tempfile.TemporaryDirectory() as folder, patch.object(Shadows, "sync_all", timed):
         primary, shadow = Path(folder, "primary"), Path(folder, "shadow")
         crawl = pagekin.crawl(home, workspace=primary, shadows=shadow, delay=0, per_host=64, analysis=False)
-    print(
-        f"{len(syncs)} syncs took {sum(syncs):.2f} s, {sum(syncs) / crawl.seconds:.1%} of a crawl of {crawl.seconds:.1f} s"
-    )
+    share = sum(syncs) / crawl.seconds
+    print(f"{len(syncs)} syncs took {sum(syncs):.2f} s, {share:.1%} of a crawl of {crawl.seconds:.1f} s")
 
 
 def main() -> None:
