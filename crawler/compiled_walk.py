@@ -1,13 +1,9 @@
 """Walks pages with the compiled routine where it was built and can reach lexbor, and in Python elsewhere."""
 
-import ctypes
-import struct
-from importlib import import_module
 from types import ModuleType
 
-import selectolax.lexbor
-
 from analysis.vector_layout import NAMED_BY_ID, PART_STARTS, TAGS
+from crawler.compiled_routines import lexbor_addresses, load_routine
 from crawler.limits import Limits
 from crawler.outcomes import Outcome
 from crawler.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk, walk_in_python
@@ -34,11 +30,8 @@ _REFUSALS = {
 
 
 def _load() -> ModuleType | None:
-    try:
-        routine = import_module("crawler._page_walk")
-        lexbor = ctypes.CDLL(selectolax.lexbor.__file__)
-        addresses = [ctypes.cast(lexbor[name], ctypes.c_void_p).value for name in _FUNCTIONS]
-    except (ImportError, OSError, AttributeError):
+    routine, addresses = load_routine("_page_walk"), lexbor_addresses(_FUNCTIONS)
+    if routine is None or addresses is None:
         return None
     rules = tuple(
         (
@@ -47,7 +40,7 @@ def _load() -> ModuleType | None:
         )
         for tag in TAGS
     )
-    routine.configure(struct.pack(f"{len(addresses)}P", *addresses), PART_STARTS, len(TAGS), rules)
+    routine.configure(addresses, PART_STARTS, len(TAGS), rules)
     return routine
 
 

@@ -1,16 +1,13 @@
 """A page as the lines of text that a browser shows, and the nested boxes that hold them."""
 
-import ctypes
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-import selectolax.lexbor
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from crawler.compiled_routines import lexbor_addresses, load_routine
 from crawler.text_walk import INLINE, KINDS, TextWalk, Walker, tag_ids
 
 HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{level}")}
@@ -24,14 +21,14 @@ _NEXT_TO_NOTHING = 200
 
 
 def _load() -> ModuleType | None:
-    try:
-        routine = import_module("crawler._text_walk")
-        lexbor = ctypes.CDLL(selectolax.lexbor.__file__)
-        addresses = [ctypes.cast(lexbor[f"lxb_dom_{name}"], ctypes.c_void_p).value for name in _FUNCTIONS]
-    except (ImportError, OSError, AttributeError):
+    routine, addresses = (
+        load_routine("_text_walk"),
+        lexbor_addresses(f"lxb_dom_{name}" for name in _FUNCTIONS),
+    )
+    if routine is None or addresses is None:
         return None
     kinds = bytes(KINDS.get(tag, INLINE) for tag in range(max(KINDS) + 1))
-    routine.configure(struct.pack(f"{len(addresses)}P", *addresses), kinds)
+    routine.configure(addresses, kinds)
     return routine
 
 

@@ -1,21 +1,11 @@
 """A compiled shortcut for resolving links that are plain paths, as most are."""
 
-from importlib import import_module
-from types import ModuleType
-
 from can_ada import URL
 
+from crawler.compiled_routines import load_routine
 from crawler.urls import web_address
 
-
-def _load() -> ModuleType | None:
-    try:
-        return import_module("crawler._plain_links")
-    except ImportError:
-        return None
-
-
-ROUTINE = _load()
+ROUTINE = load_routine("_plain_links")
 
 
 def plain_targets(hrefs: list[str], base: URL | None) -> list[str | None]:

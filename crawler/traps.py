@@ -95,7 +95,7 @@ class Traps:
         onward = (link for link in new_links if here not in unquote(unquote(link.partition("?")[2])))
         linked = {family_of(link, page.target.depth + 1) for link in onward}
         others = [other for other in linked if other is None or other.key != family.key]
-        if [other for other in others if self._is_way_out(other)]:
+        if [other for other in others if self._is_way_out(other)]:  # not any(): each call counts a link
             record.dull = 0
             return False
         record.dull += _SLIGHT if others and family.kind == CHAIN else cost
@@ -130,9 +130,8 @@ class Traps:
         near = {int(number) + step for number in _NUMBER.findall(url) for step in (-1, 0, 1)}
         written = list(map(int, _NUMBER.findall(text)))
         numbers: set[object] = {number for number in written if number not in near}
-        if (
-            family.kind == CALENDAR
-        ):  # small numbers are days and weeks, unless they make a new series of readings
+        # Small numbers are days and weeks, unless they make a new series of readings.
+        if family.kind == CALENDAR:
             readings = tuple(n for before, n in pairwise([0, *written]) if n != before + 1 and n not in near)
             numbers = {*(n for n in readings if n > 53), *[readings] * (len(readings) > 1)}
         new_numbers = self._new([(family.key, number) for number in numbers])

@@ -130,9 +130,8 @@ def _visit_row(row: int | None, result: Result) -> tuple[Any, ...]:
 def _page_row(row: int, page: Result) -> tuple[Any, ...]:
     reading = page.reading
     assert reading is not None
-    headers = (
-        {} if page.truncated else dict(page.headers)
-    )  # a refresh must not be told that a stump is current
+    # A refresh must not be told that a stump is current.
+    headers = {} if page.truncated else dict(page.headers)
     return (
         *(row, page.target.url, page.status, len(page.body), page.digest, page.label, page.doc_id),
         *(reading.canonical, reading.noindex, reading.nofollow, reading.shell, page.truncated),

@@ -63,12 +63,10 @@ class Markup:
         size, best = self._weights[inside].sum(), 0.0
         conditions: list[str] = []
         while len(wanted) and len(conditions) < _MOST_CONDITIONS and best < 1 - _WORTH_A_CONDITION:
-            if (
-                len(conditions) == 1
-            ):  # the rivals have many tokens, but by now few pages are left to try them on
-                unwanted = self._selectors_of(
-                    [other for other in range(len(self._columns)) if other != owner][:50]
-                )
+            # The rivals have many tokens, so those wait until few pages are left to try them on.
+            if len(conditions) == 1:
+                rivals = [other for other in range(len(self._columns)) if other != owner][:50]
+                unwanted = self._selectors_of(rivals)
                 columns = np.concatenate([wanted, unwanted])
                 holds = np.concatenate([holds, ~self._has(unwanted, self._pages.take(matched, axis=1))])
             weights, own = self._weights[matched], inside[matched]
