@@ -96,13 +96,16 @@ class Joining:
         given, urls = dict(self._given), self._urls
         forget = several(given.pop("forget", ()))
         lease = given.pop("lease", running.lease if running else DEFAULT_LEASE)
+        shared_seeds: tuple[str, ...] = ()
         if running:
             dropped = {*_NOT_SETTINGS, *(n.lstrip("-").replace("-", "_").removeprefix("no_") for n in forget)}
             given = {n: getattr(running.options, n) for n in SHARED_OPTIONS if n not in dropped} | given
             forget = (*forget, *(name for name in SHARED_OPTIONS if name not in _NOT_SETTINGS))
             if keep_seeds or not (urls or "seeds" in given):
-                urls = (*running.options.seeds, *urls)
-        plan = make_plan(urls, self._folder.path, cast(CrawlSettings, {**given, "forget": forget}))
+                shared_seeds = running.options.seeds
+        plan = make_plan(
+            urls, self._folder.path, cast(CrawlSettings, {**given, "forget": forget}), shared_seeds
+        )
         if running and set(plan.options.seeds) == set(running.options.seeds):
             plan = _like(plan, running.options)
         return plan, Terms(plan.options, lease)

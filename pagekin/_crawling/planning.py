@@ -8,7 +8,7 @@ from crawler.failover import Plan
 from crawler.options import CrawlOptions
 from crawler.shared.shadow import membership_of
 from crawler.storage.folder import Folder
-from pagekin._crawling.settings import CrawlSettings, make_plan, several
+from pagekin._crawling.settings import CrawlSettings, make_plan
 
 
 async def plan_run(urls: str | Iterable[str], workspace: Path, settings: CrawlSettings) -> Plan:
@@ -31,6 +31,4 @@ async def plan_run(urls: str | Iterable[str], workspace: Path, settings: CrawlSe
             f"{workspace} is a worker of the shared crawl {member.crawl!r}: give --frontier again, "
             "or --alone if no other worker is running."
         )
-    if member:  # as when it joined, a worker's secrets are for all the shared seeds
-        urls = (*CrawlOptions.load(Folder(workspace)).seeds, *several(urls))
-    return make_plan(urls, workspace, settings)
+    return make_plan(urls, workspace, settings, CrawlOptions.load(Folder(workspace)).seeds if member else ())

@@ -68,8 +68,13 @@ class CrawlSettings(TypedDict, total=False):
     alone: bool | None
 
 
-def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSettings) -> Plan:
-    """Checks all that can be checked before anything is written."""
+def make_plan(
+    urls: str | Iterable[str], workspace: Path, settings: CrawlSettings, shared_seeds: tuple[str, ...] = ()
+) -> Plan:
+    """Checks all that can be checked before anything is written.
+
+    Secrets are for the URLs given. A worker that gives none means the seeds of its shared crawl.
+    """
     given = _given(settings)
     typed = [parse_seed(url) for url in several(urls)]
     examples = _examples(given)
@@ -79,7 +84,7 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
     if not folder.is_vacant():
         folder.identity()
     earlier = CrawlOptions.load(folder)
-    seeds = [url for url, _ in typed] or list(earlier.seeds)
+    seeds = [url for url, _ in typed] or list(shared_seeds or earlier.seeds)
     if examples and not typed and not _has_pages(folder):
         seeds = [url for url, _ in examples]
     if not seeds:
@@ -89,7 +94,7 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
     sample = given.pop("sample", False)
     credentials = _credentials(given, seeds, typed + examples)
     if credentials:
-        if not typed and len(set(map(host_of, seeds))) > 1:
+        if not (typed or shared_seeds) and len(set(map(host_of, seeds))) > 1:
             raise UsageError(
                 "This workspace has seeds on several hosts: give the URLs that the secrets are for."
             )
@@ -99,7 +104,8 @@ def make_plan(urls: str | Iterable[str], workspace: Path, settings: CrawlSetting
             "This crawl began with credentials, which are never stored: give them again if the site needs them."
         )
     # Seeds that never gave a page were mistyped, most likely, and the new ones are the correction.
-    given["seeds"] = tuple(dict.fromkeys([*(earlier.seeds if _has_pages(folder) else ()), *seeds]))
+    remembered = earlier.seeds if _has_pages(folder) else ()
+    given["seeds"] = tuple(dict.fromkeys([*remembered, *shared_seeds, *seeds]))
     options = earlier.updated(given, forget)
     tls_context(options)
     for shadow in set(options.shadows) - set(earlier.shadows):

@@ -252,3 +252,15 @@ def test_without_the_extra(tmp_path, site):
     command = [sys.executable, "-c", program, "crawl", site.url, "--frontier", f"postgresql://{site.host}/x"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     one_sentence((done.returncode, done.stdout, done.stderr), 1, "pagekin[postgres]")
+
+
+@pytest.mark.parametrize("how", [(), ("--alone",)])
+def test_a_workers_secret_goes_only_to_the_url_given_with_it(work, make_site, how):
+    sites = [make_site(), make_site()]
+    for site in sites:
+        site.add_page("/", "/next")
+        site.add_page("/next")
+    assert work("a", *(site.url for site in sites), "--delay", 0, "--max-pages", 1)[0] == 0
+    assert work("a", sites[0].url, "--cookie", "for=one", "--max-pages", 9, *how)[0] == 0
+    assert all("/next" in site.asked() for site in sites)
+    assert [any("cookie" in request.headers for request in site.requests) for site in sites] == [True, False]
