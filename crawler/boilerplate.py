@@ -7,6 +7,7 @@ from typing import Self
 
 from crawler.page_layout import Layout
 from crawler.text_walk import tag_ids
+from crawler.threads import Lines, learn_marks, stamped_lines
 
 #: Fewer different pages than this cannot tell a template's text from a coincidence.
 FEWEST_PAGES = 3
@@ -24,9 +25,10 @@ class Boilerplate:
     """What a site's templates repeat. Empty when nothing could be learned."""
 
     repeated: frozenset[str] = frozenset()
-    controls: frozenset[str] = (
-        frozenset()
-    )  # repeated lines that are only ever a button or a lone link: "Reply", "Share"
+    #: Repeated lines that are only ever a button or a lone link: "Reply", "Share".
+    controls: frozenset[str] = frozenset()
+    #: What tells the furniture around each post of a thread.
+    marks: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Sample:
     lines: frozenset[str]
     linked: frozenset[str]  # lines that are nearly all link
     controls: frozenset[str]
+    stamped: Lines
 
     @classmethod
     def of(cls, layout: Layout) -> Self:
@@ -48,15 +51,16 @@ class Sample:
                 controls.difference_update(walk.lines[start:end])
             elif tag in _CONTROL_TAGS:
                 controls.update(walk.lines[start:end])
-        return cls(frozenset(walk.lines), frozenset(linked), frozenset(controls))
+        return cls(frozenset(walk.lines), frozenset(linked), frozenset(controls), stamped_lines(walk))
 
 
 def learn_boilerplate(templates: Iterable[Iterable[Sample]]) -> Boilerplate:
     """Learn from some pages of each of one site's templates."""
     groups = [set(pages) for pages in templates]
     everything = set[Sample]().union(*groups)
-    repeated, constant = set[str](), set[str]()
+    repeated, constant, marks = set[str](), set[str](), set[str]()
     for pages in [*groups, everything]:
+        marks |= learn_marks([page.stamped for page in pages])
         linked = set[str]().union(*(page.linked for page in pages))
         for line, count in Counter(line for page in pages for line in page.lines).items():
             share = count / len(pages) if count >= FEWEST_PAGES else 0
@@ -65,4 +69,4 @@ def learn_boilerplate(templates: Iterable[Iterable[Sample]]) -> Boilerplate:
             elif share >= _DISTINCT_SHARE and (line in linked or len(line) > _SHORT):
                 repeated.add(line)
     in_content = set[str]().union(*(page.lines - page.controls for page in everything))
-    return Boilerplate(frozenset(repeated | constant), frozenset(constant - in_content))
+    return Boilerplate(frozenset(repeated | constant), frozenset(constant - in_content), frozenset(marks))

@@ -7,16 +7,19 @@ from typing import NamedTuple
 from crawler.text_walk import TextWalk, tag_ids
 
 _FLOW_TAGS = tag_ids("blockquote dl figure h1 h2 h3 h4 h5 h6 ol p pre table ul")
+_GRID_TAGS = tag_ids("table tbody tr")
+_ITEM_TAGS = tag_ids("article li")
 _FURNITURE_TAGS = tag_ids("aside dialog footer header menu nav search")
 _FORM, _MAIN, _SECTION, _TABLE = map(tag_ids, ("form", "main", "section", "table"))
 _FURNITURE_ROLES = re.compile(
     r"(?:(?:alert)?dialog|banner|complementary|contentinfo|menu|navigation|search)\t"
 )
 _FURNITURE_NAMES = re.compile(
-    r"(?<![a-z])(?:nav(?:bar|igation|path|header|footer)?|(?:top|sub|main|site)nav|topbar|menu|footer|masthead"
-    r"|breadcrumbs?|cookies?|consent|share|social|newsletter|ads?|advert\w*)(?![a-z])|sidebar"
+    r"(?<![a-z])(?:nav(?:bar|igation|path|header)?|(?:top|sub|main|site)nav|topbar|menu|masthead"
+    r"|breadcrumbs?|cookies?|consent|share|social|newsletter|ads?|advert\w*)(?![a-z])|sidebar|footer(?![a-z])"
 )
 _LINK_WEIGHT = 0.25
+_FEWEST_CELLS = 8
 
 
 class Part(NamedTuple):
@@ -39,7 +42,7 @@ class PageParts:
     """Splits and measures a page that has some text."""
 
     def __init__(self, walk: TextWalk, repeated: frozenset[str]) -> None:
-        self._boxes, self._names = walk.boxes, walk.names
+        self._walk, self._boxes, self._names = walk, walk.boxes, walk.names
         own = [0 if line in repeated else len(line) for line in walk.lines]
         self._line_plain = [size and size - links for size, links in zip(own, walk.link_lengths, strict=True)]
         self._size = [0, *accumulate(map(len, walk.lines))]
@@ -78,6 +81,21 @@ class PageParts:
 
     def longest_plain(self, part: Part) -> int:
         return max(self._line_plain[part.start : part.end])
+
+    def in_bare_links(self, part: Part) -> int:
+        """Its characters in lines that are all link, as a menu's are and labelled facts ("Tags: …") are not."""
+        span = slice(part.start, part.end)
+        pairs = zip(self._walk.lines[span], self._walk.link_lengths[span], strict=True)
+        return sum(links for line, links in pairs if links > len(line) - 4)
+
+    def is_data(self, part: Part) -> bool:
+        """A table with no links is no menu, though its cells are numbers and labels that other pages have too."""
+        return self._tag(part) in _GRID_TAGS and not part.linked and part.end - part.start >= _FEWEST_CELLS
+
+    def kind(self, part: Part) -> tuple[int | None, str] | None:
+        """Its tag and first class, where they say more than that it is a box."""
+        classes = [] if part.box is None else self._names[part.box].split("\t")[1].split()
+        return (self._tag(part), "".join(classes[:1])) if classes or self._tag(part) in _ITEM_TAGS else None
 
     def has_flow_tag(self, part: Part) -> bool:
         return self._tag(part) in _FLOW_TAGS

@@ -45,12 +45,14 @@ class RecordCodec:
         return PageText(title, description, keywords, language, headings, text, main_text, anchors, row)
 
     def pack_boilerplate(self, boilerplate: Boilerplate) -> bytes:
-        controls = boilerplate.controls
-        return self._pack([str(len(controls)), *controls, *(boilerplate.repeated - controls)])
+        marks, controls = boilerplate.marks, boilerplate.controls
+        counts = str(len(marks)), str(len(controls))
+        return self._pack(chain(counts, marks, controls, boilerplate.repeated - controls))
 
     def unpack_boilerplate(self, record: bytes) -> Boilerplate:
-        count, *lines = self._unpack(record)
-        return Boilerplate(frozenset(lines), frozenset(lines[: int(count)]))
+        mark_count, control_count, *rest = self._unpack(record)
+        marks, lines = rest[: int(mark_count)], rest[int(mark_count) :]
+        return Boilerplate(frozenset(lines), frozenset(lines[: int(control_count)]), frozenset(marks))
 
     def _pack(self, strings: Iterable[str]) -> bytes:
         return self._compressor.compress("\0".join(strings).encode())

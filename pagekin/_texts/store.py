@@ -14,7 +14,7 @@ from crawler.boilerplate import Boilerplate
 from pagekin._texts.records import RecordCodec
 
 #: Raise this when a change to the code makes it read a page differently.
-_VERSION = 3
+_VERSION = 4
 _BUSY_SECONDS = 60
 _SCHEMA = """
 CREATE TABLE state (version INTEGER, stamp TEXT, row_count INTEGER, complete INTEGER, clustered INTEGER);

@@ -139,3 +139,79 @@ def test_a_wrapper_with_a_misleading_name_keeps_the_content():
 def test_headings_are_those_of_the_main_text():
     html = f"<nav><h3>Navigation</h3>{MENU}</nav><main>{article(1)}</main>"
     assert read_text(html, "http://example.test/").headings == ["Item 1"]
+
+
+def test_a_short_comment_stays_with_the_long_ones():
+    def page(n):
+        comment = "<li><p>{}</p><div><a href=/reply>Reply to this comment</a></div></li>"
+        remarks = (f"Reader {n} writes: {PROSE}", f"Well said, {n}!", f"So true, {n}.")
+        comments = "".join(map(comment.format, remarks))
+        return f"{MENU}<div>{article(n)}<p>More on {n}. {PROSE}</p></div><ol>{comments}</ol>"
+
+    assert main_texts([page(n) for n in range(5)])[1].endswith("Well said, 1!\nSo true, 1.")
+
+
+def test_a_heading_is_the_headline_though_the_title_lacks_its_number():
+    def page(n):
+        links = f"<div>Next: <a href=/n>The chapter after {n}</a></div>"
+        return (
+            f"<title>Folding {n} (Manual)</title><div>{links}<h3>2.{n} Folding {n}</h3><p>{n}. {PROSE}</div>"
+        )
+
+    assert main_texts([page(n) for n in range(5)])[1] == f"2.1 Folding 1\n1. {PROSE}"
+
+
+def test_a_headline_that_is_also_in_the_menu_stays():
+    menu = "<div><a href=/>Home</a></div><div><a href=/about>About us</a></div>"
+    samples = [Sample.of(lay_out(f"{menu}<div>{article(n)}</div>")) for n in range(5)]
+    html = f"<title>About us | Acme</title>{menu}<div><h1>About us</h1><p>{PROSE}</p></div>"
+    text = read_text(html, "http://example.test/", learn_boilerplate([samples]))
+    assert text.main_text == f"About us\n{PROSE}"
+
+
+def test_a_title_that_is_not_marked_as_one_stays():
+    def page(n):
+        head = f"<div><div><a href=#p>Parts</a></div><div>The folding chair, model number {n}</div></div>"
+        return f"{MENU}{head}<div><p>{n}. {PROSE}<p>{n}: {PROSE}</div>"
+
+    assert "The folding chair, model number 2" in main_texts([page(n) for n in range(5)])[2]
+
+
+def test_variants_keep_a_shared_description_that_has_a_link():
+    pages = [
+        f"{MENU}<div><h1>Chair {n}</h1><p>It comes with <a href=/w>a warranty</a>.</div>" for n in range(6)
+    ]
+    assert main_texts(pages)[5] == "Chair 5\nIt comes with a warranty."
+
+
+def test_a_table_of_numbers_that_other_pages_have_too_stays():
+    days = "<table><tr>" + "".join(f"<td>{day}" for day in range(1, 11)) + "</table>"
+    pages = [f"{MENU}<div>{article(n)}{days}</div>" for n in range(6)]
+    assert main_texts(pages)[0].endswith("9\n10")
+
+
+def test_links_to_the_previous_and_next_pages_go():
+    def page(n):
+        link = "<a href=/{1}><p>{0}</p><p>All about the item numbered {1}</p></a>"
+        pager = link.format("previous", n - 1) + link.format("next", n + 1)
+        return f"{MENU}<div><div><h1>Item {n}</h1><p>Sold out in {n} days.</div><div>{pager}</div></div>"
+
+    assert main_texts([page(n) for n in range(12)])[4] == "Item 4\nSold out in 4 days."
+
+
+def test_labelled_facts_after_the_text_are_no_side_column():
+    def page(n):
+        tags = ", ".join(f"<a href=/t>the subject numbered {n}.{i}</a>" for i in range(8))
+        facts = f"<div><h3>Details</h3><ul><li>Language: English<li>Format: video<li>Tags: {tags}</ul></div>"
+        return f"{MENU}<div><h1>Talk {n}</h1><div><p>{n}. {PROSE}<p>{n}: {PROSE}</div>{facts}</div>"
+
+    assert "the subject numbered 1.7" in main_texts([page(n) for n in range(5)])[1]
+
+
+def test_named_menus_go_from_a_page_that_they_outweigh():
+    links = "".join(f"<div><a href=/{i}>Another keyword, {i}</a></div>" for i in range(30))
+    source = "<div class=printfooter>From <a href=/try>http://example.test/keywords/try</a></div>"
+    html = (
+        f"<h1>try</h1><div><div class=navbar>{links}</div><h3>Usage</h3><p>Starts a block.</p>{source}</div>"
+    )
+    assert read_text(html, "http://example.test/").main_text == "try\nUsage\nStarts a block."

@@ -7,8 +7,10 @@ from contextlib import closing
 import pytest
 
 import pagekin
+from crawler.boilerplate import Boilerplate
 from crawler.workspace import Workspace
 from pagekin._texts import PageTexts
+from pagekin._texts.records import RecordCodec
 
 
 def pages(numbers, footer="Acme Holdings"):
@@ -40,6 +42,12 @@ def test_fields_come_back_in_the_order_asked(make_workspace):
         text = texts.get(2)
     assert (text.row, text.text, text.headings) == (2, "Item 2\né 2\nAcme Holdings", ["Item 2"])
     assert text.anchors == [("http://example.test/", "é")]
+
+
+def test_what_was_learned_comes_back_whole():
+    learned = Boilerplate(frozenset(["Home", "Reply"]), frozenset(["Reply"]), frozenset(["votes counts 0"]))
+    codec = RecordCodec()
+    assert codec.unpack_boilerplate(codec.pack_boilerplate(learned)) == learned
 
 
 def test_only_new_pages_are_read(make_workspace):
