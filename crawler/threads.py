@@ -182,35 +182,35 @@ def _line(walk: TextWalk, number: int, place: str, dated: set[int]) -> Line:
 def _places(walk: TextWalk) -> list[str]:
     """For each line, the tags that lead to it from the nearest box with a class."""
     boxes, names = walk.boxes, walk.names
-    places, waiting = [""] * len(walk.lines), [(len(boxes) - 1, "", 0)]
+    places, waiting = [""] * len(walk.lines), [(len(boxes) - 1, "", False, False)]
     while waiting:
-        box, outer, text_around = waiting.pop()
+        box, outer, by_loose_text, by_paragraphs = waiting.pop()
         tag, start, end, first_inside = boxes[box]
-        place = _place(outer, tag, names[box][:_LONGEST_PLACE], text_around > 0)
+        place = _place(outer, tag, names[box][:_LONGEST_PLACE], by_loose_text, by_paragraphs)
         places[start:end] = [place] * (end - start)
         if first_inside == box or place in _NO_MARGINS:
             continue
-        children, child, written = [], box - 1, end - start  # lines that are loose or in paragraphs
+        children, child, loose, has_paragraphs = [], box - 1, end - start, False
         while child >= first_inside:
             children.append(child)
-            tag, start, end, child = boxes[child]
-            written -= 0 if tag in _PARAGRAPH else end - start
-            child -= 1
-        waiting += [(child, place, written) for child in children]
+            tag, start, end, first = boxes[child]
+            child, loose, has_paragraphs = first - 1, loose - end + start, has_paragraphs or tag in _PARAGRAPH
+        for child in children:
+            waiting.append((child, place, loose > 0, has_paragraphs))
     return places
 
 
 @lru_cache(maxsize=4096)
-def _place(outer: str, tag: int, names: str, is_amid_text: bool) -> str:
+def _place(outer: str, tag: int, names: str, by_loose_text: bool, by_paragraphs: bool) -> str:
     if tag in _HEADINGS:
         return _HEADING
-    if tag in _CODE or (tag in _INSETS and is_amid_text):
+    if tag in _CODE or (tag in _INSETS and (by_loose_text or by_paragraphs)):
         return _INSET
     step = tag if tag in KINDS else ""  # custom elements get new ids in each document
     if classes := "".join(names.split("\t")[1:2]).strip():
         return f"{step}.{_DIGITS.sub('', classes)}"
     # A post may be partly in paragraphs and partly loose.
-    return outer if tag in _PARAGRAPH else f"{outer[-_LONGEST_PLACE:]}/{step}"
+    return outer if tag in _PARAGRAPH and by_loose_text else f"{outer[-_LONGEST_PLACE:]}/{step}"
 
 
 @lru_cache(maxsize=256)
