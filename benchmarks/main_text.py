@@ -31,6 +31,7 @@ from pagekin._texts import PageTexts
 
 DOC = Path("/usr/share/doc")
 DATA = Path(os.environ.get("PAGEKIN_TEST_DATA", "../shared/data")) / "pages"
+STACK_POSTS = "#question-header, .post-text, .comment-copy"
 # Name, where the pages are (a Debian manual, or a file and a site in it), and the content's selector.
 SITES = [
     ("Python (Sphinx)", DOC / "python3.11/html", "[role=main]"),
@@ -48,15 +49,23 @@ SITES = [
         ("genres", "openenergymonitor.org"),
         ".comment .content, .comment .title",
     ),
-    (
-        "Stack Overflow (posts only)",
-        ("genres", "stackoverflow.com"),
-        "#question-header, .post-text, .comment-copy",
-    ),
+    ("Stack Overflow (posts only)", ("genres", "stackoverflow.com"), STACK_POSTS),
+    ("Stack Exchange 2016 (posts only)", ("templates", "stackoverflow-2016.example"), STACK_POSTS),
     ("Eigen (Doxygen)", ("generators", "libeigen3-doc.example"), "div.header, div.contents"),
     ("PostgreSQL (DocBook)", DOC / "postgresql-doc-15/html", "body > div:not(.navheader):not(.navfooter)"),
     ("PyVideo", ("genres", "pyvideo.org"), "#content"),
+    ("Octave (Texinfo)", ("generators", "octave-doc.example"), "body > div:not(.header) > :not(.header)"),
+    ("GLib (gtk-doc)", ("generators", "libglib2.0-doc.example"), "body > div:not(.footer)"),
+    ("Rust (rustdoc)", DOC / "rust-doc/html/std", "#main-content"),
+    ("Qt (QDoc)", DOC.parent / "qt5/doc", ".mainContent"),
+    (
+        "cppreference (MediaWiki)",
+        DOC.parent / "cppreference/doc/html",
+        "#firstHeading, #mw-content-text > :not(.t-navbar)",
+    ),
 ]
+# Drupal puts the titles of the previous and next threads inside the opening post, and names them as navigation.
+NOT_CONTENT = ".forum-topic-navigation"
 NAMING = ("id", "class", "role", "itemprop")
 CONTENT_NAMES = re.compile("main|content|body|article|document|post|entry|text", re.IGNORECASE)
 
@@ -86,6 +95,8 @@ def truth_of(html, selector):
         style = (node.attrs.get("style") or "").replace(" ", "").lower()
         if "style" not in node.attrs or "display:none" in style or "visibility:hidden" in style:
             node.decompose(recursive=False)
+    for node in tree.css(NOT_CONTENT):
+        node.decompose(recursive=False)
     markup = " ".join(node.html for node in tree.css(selector))
     markup = re.sub(r"</?(?:a|abbr|b|code|em|i|kbd|small|span|strong|su[bp]|tt|var|wbr)\b[^>]*>", "", markup)
     return words(LexborHTMLParser(markup).text(separator=" "))
