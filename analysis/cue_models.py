@@ -32,10 +32,10 @@ def chances(tried: csr_array, hits: NDArray[np.bool_], rows: csr_array) -> Chanc
     return np.asarray(expit(rows @ weights))
 
 
-def expected_counts(tried: csr_array, labels: Labels, rows: csr_array) -> dict[int, float]:
-    """How many of `rows` will have each of the tried rows' labels."""
+def label_shares(tried: csr_array, labels: Labels, rows: csr_array) -> tuple[Labels, NDArray[np.float32]]:
+    """The tried rows' labels, and for each of them the chance that each of `rows` has it."""
     names = np.unique(labels)
     shares = np.array([chances(tried, labels == name, rows) for name in names], np.float32)
     shares[shares < _NEAR_THE_BEST * shares.max(axis=0)] = 0
     shares /= np.maximum(shares.sum(axis=0), 1e-30)
-    return dict(zip(names.tolist(), shares.sum(axis=1).tolist(), strict=True))
+    return names, shares

@@ -25,6 +25,13 @@ MANUALS = {
     "scipy": ("python-scipy-doc", "/usr/share/doc/python-scipy-doc/html", "/index.html"),
     "cppreference": ("cppreference-doc-en-html", "/usr/share/cppreference/doc/html", "/en/index.html"),
     "qt": ("qtbase5-doc-html", "/usr/share/qt5/doc", "/qtcore/qtcore-index.html"),
+    "fpc": ("fp-docs-3.2.2", "/usr/share/doc/fp-docs/3.2.2", "/fpctoc.html"),
+    "pike": ("pike8.0-doc", "/usr/share/doc/pike8.0-doc/html", "/reference/index.html"),
+    "opencv": ("opencv-doc", "/usr/share/doc/opencv-doc/opencv4/html", "/index.html"),
+    "ghc": ("ghc-doc", "/usr/share/doc/ghc-doc/html", "/index.html"),
+    "wx": ("wx3.2-doc", "/usr/share/doc/wx3.2-doc/html", "/index.html"),
+    "linux": ("linux-doc-6.1", "/usr/share/doc/linux-doc-6.1/html", "/index.html"),
+    "racket": ("racket-doc", "/usr/share/doc/racket", "/index.html"),
 }
 
 

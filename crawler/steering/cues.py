@@ -51,8 +51,11 @@ def url_cues(url: str) -> list[Cue]:
     shapes += [f"top {folder}" for folder in folders[:1]]
     others = [f"first {words[0]}", f"last {words[-1]}", f"name {stem}"]
     others += [f"folder {folder}" for folder in folders[1:][-4:]]
+    if len(words) > 2:
+        others.append(f"start {words[0]} {words[1]}")
     if folders:
         others.append(f"under {folders[0]} {len(folders)} {punctuation}")
+        others.append(f"within {folders[0]} {form} {stem == 'index' or ending == '/'}")
     if parameters:
         shapes.append(f"query {sorted({_SERIAL.sub('0', key) for key, _, _ in parameters})}")
         others += [f"value {key}={_SERIAL.sub('0', value)}" for key, _, value in parameters]

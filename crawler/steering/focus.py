@@ -4,20 +4,22 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from analysis.arrays import NOISE
 from analysis.cue_models import chances
 from analysis.kinship import like_examples, similarities
 from crawler.steering.guide import Scores, by_host
 from crawler.steering.pool import NOBODY, Mask, State
 from crawler.steering.sampler import Sampler
 
-_LIKELY, _SLIM = 0.5, 0.02
+_LIKELY, _FAIR, _SLIM = 0.5, 0.06, 0.02
 _STEPS = 3  # from a listing page down to the wanted pages that count for it, each step at half the worth
 _MOST_AT_ONCE, _MOST_SEARCHED_AT_ONCE = 64, 16
 _LEAST_PATIENCE, _MOST_PATIENCE = 60, 200
-_WORTH_SEARCHING = 0.05
+_WORTH_SEARCHING = 0.05  # the share of the wanted pages that may still be missing
+_SCATTERED_PATIENCE = 4  # times the usual
+_FEW_SIGHTINGS = 3
 _LONG_GAP = 24  # requests between two finds, beyond which the second one came from searching
 # Past so many wanted pages, the template may be two that were taken for one.
 _MANY_WANTED = 80
@@ -55,9 +57,8 @@ class Focus(Sampler):
             if chosen and owed > 0 and close[chosen[0]] < _LIKELY:
                 chosen += self._search(open_slots & ~likely, table, closest, close, owed)
             return chosen
-        finds = np.sort(pool.rows["turn"][wanted])
-        misses = self._turn - int(finds[-1])
-        if misses > self._patience(finds):
+        misses = self._turn - int(pool.rows["turn"][wanted].max())
+        if misses > self._patience(wanted):
             # With nothing found yet, as long as a sample would go on.
             return super()._pick(open_slots) if found <= len(self._examples) else []
         if misses <= 2:  # the way that has just paid is tried again
@@ -66,12 +67,13 @@ class Focus(Sampler):
         return self._search(open_slots, table, wanted, direct, count)
 
     def _search(self, among: Mask, table: csr_array, wanted: Mask, direct: Scores, count: int) -> list[int]:
-        """In turn: likely ways to wanted pages, the unknown, and the pages that the site links to most."""
+        """Fair ways to wanted pages first. Then in turn: slim ones, the unknown, and the most linked pages."""
         self._searches += 1
-        chosen: list[int] = []
-        if self._searches % 3 == 1:
-            hopes = direct + self._chances(table, self._ways_to(wanted))
-            chosen = self._best(among & (hopes >= _SLIM), hopes * self._freshness(), count)
+        hopes = direct + self._chances(table, self._ways_to(wanted))
+        fresh = hopes * self._freshness()
+        chosen = self._best(among & (fresh >= _FAIR), fresh, count)
+        if not chosen and self._searches % 3 == 1:
+            chosen = self._best(among & (hopes >= _SLIM), fresh, count)
         if not chosen and self._searches % 3:
             chosen = self._explore(among, np.full(len(self.pool.hosts), count))
         if not chosen:
@@ -85,13 +87,35 @@ class Focus(Sampler):
         visits = np.bincount(folders, self.pool.rows["state"] != State.WAITING)
         return np.asarray(1 / np.sqrt(1 + visits[folders]))
 
-    def _patience(self, finds: NDArray[np.int32]) -> float:
-        """How many requests in a row may find nothing, given the turns at which wanted pages came."""
-        for_the_site = np.clip(4 * math.sqrt(len(self.pool.urls)), _LEAST_PATIENCE, _MOST_PATIENCE)
+    def _patience(self, wanted: Mask) -> float:
+        """How many requests in a row may find nothing."""
+        finds, urls = np.sort(self.pool.rows["turn"][wanted]), len(self.pool.urls)
+        usual = np.clip(4 * math.sqrt(urls), _LEAST_PATIENCE, _MOST_PATIENCE)
+        patience = max(usual, finds[-1] / 4)
         # The share of the wanted pages that the latest search brought hints at the share still missing.
         searches = np.flatnonzero(np.diff(finds) > _LONG_GAP)
-        has_paid = len(searches) and len(finds) - 1 - searches[-1] >= _WORTH_SEARCHING * len(finds)
-        return float(max(for_the_site * (2 if has_paid else 1), finds[-1] / 4))
+        if len(searches) and len(finds) - 1 - searches[-1] >= _WORTH_SEARCHING * len(finds):
+            patience = max(patience, 2 * usual)
+        has_next_to_none = len(finds) <= len(self._examples) + 2
+        if has_next_to_none or self._found_by_luck(wanted) >= max(1.5, _WORTH_SEARCHING * len(finds)):
+            patience = max(patience, min(_SCATTERED_PATIENCE * usual, urls / 3))
+        return float(patience)
+
+    def _found_by_luck(self, wanted: Mask) -> float:
+        """Wanted pages with few links to them, which came one at a time from kinds of page that seldom show any.
+
+        By Good and Turing's argument, such finds are a measure of those still to be made.
+        """
+        rows = self.pool.rows
+        others = (rows["state"] == State.PAGE) & ~wanted
+        linked = wanted & (rows["source"] != NOBODY)
+        shown, seldom_seen = (
+            np.bincount(rows["source"][which], minlength=len(wanted))[others]
+            for which in (linked, linked & (rows["sightings"] <= _FEW_SIGHTINGS))
+        )
+        templates = rows["template"][others] - NOISE
+        idle = np.bincount(templates, shown == 0) / np.maximum(np.bincount(templates), 1)
+        return float(idle[templates] @ ((shown == 1) & (seldom_seen == 1)))
 
     def _wanted(self) -> tuple[Mask, Mask]:
         """The wanted pages, and those few of them that are most like an example."""

@@ -34,7 +34,7 @@ def print_sample(sample: "SampleSummary", clustering: "Clustering | None") -> No
     if rest := sample.templates[_MOST_TEMPLATES:]:
         print(f"and {len(rest):,} smaller: `pagekin cluster --show --all` lists them")
     if shown and sample.ending != "complete":
-        print("Sizes are estimates from the URLs seen, without the pages that only skipped pages link to.")
+        print("Sizes are estimates from the URLs seen. They run low where skipped pages list many more.")
     if shown:
         print("\nExamples")
     for template in shown:

@@ -22,7 +22,7 @@ log = logging.getLogger("pagekin")
 @dataclass(frozen=True)
 class TemplateEstimate:
     cluster: "Cluster"  # its size is that of the sample
-    #: Those pages, and the queued URLs that seem to be more of them. URLs not seen yet are not counted.
+    #: Those pages, and the others that the URLs seen point to. It runs low where skipped pages list more.
     estimated_size: int
 
 
@@ -45,13 +45,13 @@ class FocusSummary:
 def sample_summary(
     status: Status, clustering: "Clustering | None", steering: Steering, options: CrawlOptions
 ) -> SampleSummary:
-    from crawler.steering.sizes import queued_by_template
+    from crawler.steering.sizes import unfetched_by_template
 
     templates = []
     if clustering:
         with Workspace.open(status.workspace) as workspace:
-            queued = queued_by_template(workspace, clustering.labels, steering.guide.pool)
-        templates = [TemplateEstimate(c, c.size + round(queued.get(c.id, 0))) for c in clustering.clusters]
+            others = unfetched_by_template(workspace, clustering.labels, steering.guide.pool)
+        templates = [TemplateEstimate(c, c.size + round(others.get(c.id, 0))) for c in clustering.clusters]
     templates.sort(key=lambda template: -template.estimated_size)
     ending: Literal["complete", "nothing_new", "allowance", "max_pages"] = "nothing_new"
     if not status.queued:

@@ -29,6 +29,11 @@ def crawl(tmp_path):
     return run
 
 
+def page(kind, links=()):
+    parts = "".join(f'<div class="{kind}-{part}"></div>' for part in "abcd")
+    return f'<body class="{kind}">{parts}' + "".join(f'<a href="{link}">link</a>' for link in links)
+
+
 def assert_surveyed(shop, most=350):
     asked = shop.asked()
     assert min(asked[kind] for kind in LARGE_KINDS) >= 3, asked
@@ -46,6 +51,42 @@ def test_a_sample_finds_every_template_and_a_plain_crawl_completes_the_site(shop
 
     assert crawl(per_host=8).sample is None
     assert sorted(shop.site.asked()) == sorted(shop.kinds)
+
+
+def test_a_sample_goes_on_while_listing_pages_show_new_urls(site, crawl):
+    for n in range(150):
+        items = [f"/item/{n}-{place}" for place in range(20)]
+        site.routes[f"/list/{n}"] = page("list", items) + f'<p class="pager"><a href="/list/{n + 1}">next</a>'
+        site.routes |= dict.fromkeys(items, page("item"))
+    site.routes["/list/60"] += '<p class="offer"><a href="/offers">offers</a>'
+    site.routes["/offers"] = page("offers")
+    crawl(site.url + "/list/0", sample=True)
+    assert "/offers" in site.asked()
+    assert len(site.asked()) <= 480
+
+
+def test_estimates_count_the_offshoots_of_queued_pages_but_not_pages_that_they_share(site, crawl):
+    books = [f"/book/{n}.html" for n in range(600)]
+    site.routes["/"] = page("home", books)
+    for n, book in enumerate(books):
+        reviews, author = f"/reviews/{n}.html", path("author", n % 120)
+        site.routes |= {
+            book: page("book", [reviews, author]),
+            reviews: page("reviews"),
+            author: page("author"),
+        }
+    templates = crawl(site.url, sample=True, analysis=True, max_pages=70).sample.templates
+    sizes = {t.cluster.examples[0].split("/")[3]: t.estimated_size for t in templates}
+    assert [sizes.pop("book"), sizes.pop("reviews")] == pytest.approx([600, 600], rel=0.05)
+    assert 0 < sum(sizes.values()) <= 120
+
+
+def test_a_common_template_gets_enough_pages_to_stand_apart(site, crawl):
+    plain, varied = [f"/plain/{n}" for n in range(80)], [f"/varied/{n}" for n in range(200)]
+    site.routes |= dict.fromkeys(plain, page("plain")) | {"/": page("home", plain + varied)}
+    site.routes |= {each: page("varied") + f"<x-{path('tag', each)[1:]}>" for each in varied}
+    crawl(site.url, sample=True)
+    assert len(set(plain).intersection(site.asked())) >= 15
 
 
 def test_a_sitemap_that_lists_every_url_hides_no_template(shop, crawl):
@@ -129,11 +170,24 @@ def test_like_takes_several_examples_and_resumes(shop, crawl):
     assert len(set(shop.site.asked())) == len(shop.site.asked()) < 300
 
 
-def test_like_tries_the_pages_that_the_site_links_to_most(site, crawl):
-    def page(kind, links):
-        parts = "".join(f'<div class="{kind}-{part}"></div>' for part in "abcd")
-        return f'<body class="{kind}">{parts}' + "".join(f'<a href="{link}">link</a>' for link in links)
+def test_like_searches_longer_when_the_wanted_pages_came_one_at_a_time(make_site, crawl, tmp_path):
+    def fruitless_requests(links_of_post):
+        site = make_site()
+        items, posts = [f"/item/{n}" for n in range(1500)], [f"/post/{n}" for n in range(24)]
+        site.routes |= dict.fromkeys(items, page("item")) | dict.fromkeys(rare, page("rare"))
+        site.routes |= {post: page("post", links_of_post(n)) for n, post in enumerate(posts)}
+        site.routes["/"] = page("home", items + posts)
+        focus = crawl(site.url, like=site.url + rare[0], workspace=tmp_path / str(site.port)).focus
+        assert set(focus.wanted) == {site.url + wanted for wanted in rare}
+        return next(n for n, asked in enumerate(reversed(site.asked())) if asked in rare)
 
+    rare = [f"/rare/{n}" for n in range(8)]
+    listed_together = fruitless_requests(lambda n: rare)
+    scattered = fruitless_requests(lambda n: [] if n % 3 else [rare[n // 3]])
+    assert 2.5 * listed_together < scattered < 600
+
+
+def test_like_tries_the_pages_that_the_site_links_to_most(site, crawl):
     items, rare = [path("item", n) for n in range(1500)], [path("rare", n) for n in range(20)]
     hub = items[777]
     site.routes |= {item: page("item", rare if item == hub else [hub, *items[:30]]) for item in items}
