@@ -13,7 +13,7 @@ from crawler.steering.guide import Scores, by_host
 from crawler.steering.pool import NOBODY, Mask, State
 from crawler.steering.sampler import Sampler
 
-_LIKELY, _FAIR, _SLIM = 0.5, 0.06, 0.02
+_LIKELY, _SLIM = 0.5, 0.02
 _STEPS = 3  # from a listing page down to the wanted pages that count for it, each step at half the worth
 _MOST_AT_ONCE, _MOST_SEARCHED_AT_ONCE = 64, 16
 _LEAST_PATIENCE, _MOST_PATIENCE = 60, 200
@@ -67,13 +67,15 @@ class Focus(Sampler):
         return self._search(open_slots, table, wanted, direct, count)
 
     def _search(self, among: Mask, table: csr_array, wanted: Mask, direct: Scores, count: int) -> list[int]:
-        """Fair ways to wanted pages first. Then in turn: slim ones, the unknown, and the most linked pages."""
+        """In turn: likely ways to wanted pages, the unknown, and the pages that the site links to most.
+
+        The turns are strict, since a search that follows only what has paid stays in one corner of the site.
+        """
         self._searches += 1
-        hopes = direct + self._chances(table, self._ways_to(wanted))
-        fresh = hopes * self._freshness()
-        chosen = self._best(among & (fresh >= _FAIR), fresh, count)
-        if not chosen and self._searches % 3 == 1:
-            chosen = self._best(among & (hopes >= _SLIM), fresh, count)
+        chosen: list[int] = []
+        if self._searches % 3 == 1:
+            hopes = direct + self._chances(table, self._ways_to(wanted))
+            chosen = self._best(among & (hopes >= _SLIM), hopes * self._freshness(), count)
         if not chosen and self._searches % 3:
             chosen = self._explore(among, np.full(len(self.pool.hosts), count))
         if not chosen:
