@@ -22,6 +22,7 @@ from statistics import mean
 
 import trafilatura
 from selectolax.lexbor import LexborHTMLParser
+from threadpoolctl import threadpool_limits
 
 import pagekin
 from crawler.importing import Document, add_documents
@@ -173,7 +174,8 @@ def main():
     arguments = parser.parse_args()
     for tool in by_pagekin, by_trafilatura:  # so that neither is timed importing
         tool([f"<h1>{n}</h1><p>Warm up." for n in range(9)])
-    print(f"trafilatura {trafilatura.__version__}, default settings; speeds by CPU time")
+    threadpool_limits(1)  # idle BLAS threads spin, which would count as work
+    print(f"trafilatura {trafilatura.__version__}, default settings; speeds by CPU time on one thread")
     print(
         "| Site | Pages | pagekin | trafilatura | No names | One page | All text | Pages/s | Its pages/s | Ratio |"
     )
