@@ -13,11 +13,10 @@ from bisect import bisect_left
 from operator import attrgetter
 
 from crawler.boilerplate import Boilerplate
-from crawler.page_layout import Layout
+from crawler.page_layout import PROSE, Layout
 from crawler.page_parts import PageParts, Part
 from crawler.threads import find_furniture
 
-_PROSE = 80  # a line with this many characters outside links is a sentence, not a label
 _LABEL = 20
 _SIDE_LABELS = 3  # a listing repeats one or two different lines ("Read more"), a side column several
 _DOMINANT = 0.6  # the share of a box's weight that makes one part of it the bulk
@@ -61,7 +60,7 @@ class _Pruning:
         if self._headline is not None or not self._learned:
             return False
         pairs = zip(self._walk.lines, self._walk.link_lengths, strict=True)
-        return self._page.own <= 0.2 * sum(len(line) for line, links in pairs if len(line) - links >= _PROSE)
+        return self._page.own <= 0.2 * sum(len(line) for line, links in pairs if len(line) - links >= PROSE)
 
     def run(self) -> list[str]:
         whole = self._page
@@ -116,13 +115,13 @@ class _Pruning:
             return False
         if self._headline is not None and core.holds(self._headline):
             after_headline = self._parts.measure(self._headline + 1, core.end)
-            return after_headline.weight >= _PROSE or self._parts.named_as_content(core)
+            return after_headline.weight >= PROSE or self._parts.named_as_content(core)
         if whole.holds(self._headline) or core.weight < _DOMINANT * whole.weight:
             return False
         return not any(part.plain and self._parts.has_flow_tag(part) for part in parts if part is not core)
 
     def _has_prose(self, part: Part) -> bool:
-        return part.plain >= _PROSE and self._parts.longest_plain(part) >= _PROSE
+        return part.plain >= PROSE and self._parts.longest_plain(part) >= PROSE
 
     def _judge_each(self, parts: list[Part], depth: int) -> None:
         """A short comment stays with the longer ones that are marked up like it."""
@@ -179,7 +178,7 @@ class _Pruning:
         """Inside the content, the markup's word alone is not enough."""
         is_thin = part.plain < 0.5 * part.size
         if not self._learned:
-            is_thin = is_thin or self._parts.longest_plain(part) < 3 * _PROSE
+            is_thin = is_thin or self._parts.longest_plain(part) < 3 * PROSE
         elif not part.own and part.linked > 0.7 * part.size > _LABEL:
             return True
         elif part.plain and part.own == part.size:
@@ -202,10 +201,10 @@ class _Pruning:
         """A box of links under repeated headings, after a box of prose: "Related", "Most read"."""
         return (
             part.start > core.start
-            and part.linked > 0.5 * part.size > _PROSE
+            and part.linked > 0.5 * part.size > PROSE
             and self._parts.in_bare_links(part) > 0.5 * part.size
             and core.linked < 0.4 * core.size
-            and self._parts.longest_plain(part) < _PROSE
+            and self._parts.longest_plain(part) < PROSE
             and not (self._is_flow(part) or self._is_flow(core))
             and len(self._repeated.intersection(self._walk.lines[part.start : part.end])) >= _SIDE_LABELS
         )
@@ -233,15 +232,15 @@ class _Pruning:
             return True
         if (
             part.own > 0.3 * part.size
-            or self._parts.longest_plain(part) >= _PROSE
+            or self._parts.longest_plain(part) >= PROSE
             or self._parts.is_data(part)
         ):
             return False
         # A page with little more than a headline may be one of many variants that share their description.
         is_description = self._parts.has_flow_tag(part) and part.linked < 0.5 * part.size
-        if is_description and self._is_flow(core) and core.weight <= _PROSE:
+        if is_description and self._is_flow(core) and core.weight <= PROSE:
             return False
-        return part.linked > 0.1 * part.size or part.size <= max(_PROSE, 2 * self._page.own)
+        return part.linked > 0.1 * part.size or part.size <= max(PROSE, 2 * self._page.own)
 
     def _is_a_pager(self, part: Part) -> bool:
         """The titles of the neighbouring pages, linked together with a repeated "Previous" and "Next"."""

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from crawler.compiled_routines import lexbor_addresses, load_routine
 from crawler.text_walk import INLINE, KINDS, TextWalk, Walker, tag_ids
 
+PROSE = 80  # a line with this many characters outside links is a sentence, not a label
 HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{level}")}
 
 _FUNCTIONS = (

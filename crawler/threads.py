@@ -12,11 +12,11 @@ from functools import lru_cache
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from crawler.page_layout import HEADING_LEVELS, PROSE
 from crawler.text_walk import KINDS, TextWalk, tag_ids
 
 _FEWEST_PAGES = 3
 _FEWEST_ENTRIES = 4
-_PROSE = 80
 _SENTENCE = 40
 _TITLE = 20  # a link is rarely this long if it is an author's name or a button
 _LONGEST_PLACE = 200
@@ -26,7 +26,6 @@ _PLANNED = re.compile(r"\d:\d[05]")  # events start at round times, and posts ar
 _WORDING = re.compile(r"[^\W\d]+ [^\W\d]+")
 _NUMBER = re.compile(r"\b\d[\w.,]*")
 _DIGITS = re.compile(r"\d+")
-_HEADINGS = tag_ids("h1 h2 h3 h4 h5 h6")
 _PARAGRAPH, _CODE = tag_ids("p"), tag_ids("pre")
 _INSETS = tag_ids("blockquote dl figure ol table ul")
 # Two places that are never margins: headings, and the code, lists and tables that posts have in them.
@@ -41,11 +40,11 @@ class Line(NamedTuple):
 
     @property
     def is_prose(self) -> bool:
-        return len(self.text) - self.linked >= _PROSE
+        return len(self.text) - self.linked >= PROSE
 
     def marks(self) -> Iterator[tuple[str, float]]:
         """Each with the share of posts that must have it. A signature is rare, and a button is not."""
-        masked, numbers = _NUMBER.subn("0", self.text) if len(self.text) < _PROSE else ("", 0)
+        masked, numbers = _NUMBER.subn("0", self.text) if len(self.text) < PROSE else ("", 0)
         if self.is_stamp:
             yield f"{self.place}\tstamp", _ANY
             # The opening post is often laid out apart from the replies, but its stamp is worded like theirs.
@@ -170,7 +169,7 @@ def _dated(walk: TextWalk) -> set[int]:
     return {
         number
         for number, text in enumerate(walk.lines)
-        if len(text) < _PROSE and (":" in text or " ago" in text) and _STAMP.search(text)
+        if len(text) < PROSE and (":" in text or " ago" in text) and _STAMP.search(text)
     }
 
 
@@ -202,7 +201,7 @@ def _places(walk: TextWalk) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _place(outer: str, tag: int, names: str, by_loose_text: bool, by_paragraphs: bool) -> str:
-    if tag in _HEADINGS:
+    if tag in HEADING_LEVELS:
         return _HEADING
     if tag in _CODE or (tag in _INSETS and (by_loose_text or by_paragraphs)):
         return _INSET

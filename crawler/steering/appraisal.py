@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from analysis.arrays import NOISE, Indices
+from analysis.arrays import NOISE
 from analysis.kinship import rare_markup
 from analysis.vector_layout import LAYOUT, ROOT
 from crawler.steering.cues import Family
 from crawler.steering.guide import Pages, Scores
-from crawler.steering.pool import NOBODY, Mask, Pool, State
+from crawler.steering.pool import Mask, Pool, State, seen_once
 
 _ENOUGH_PAGES = 3  # of a template, for it to be known
 
@@ -45,6 +45,7 @@ class Appraisal(NamedTuple):
     finds: Scores
     trials: Scores
     stakes: Scores  # URLs waiting
+    doors: Mask
 
     def values(self, top_stake: int = _TOP_STAKE) -> Scores:
         """The chance of a find, times a slowly growing measure of how much could hide there."""
@@ -63,41 +64,34 @@ def appraise(pool: Pool, table: csr_array, pages: Pages) -> Appraisal:
     waiting = (states == State.WAITING) @ table
     visited = (states > State.CLOSED) | (states == State.OUT)
     trials = np.where(states == State.REFUSED, _REFUSED_VISIT, visited) @ table
+    doors = _doors(pool, table)
     is_item = (cues["family"] == Family.LABEL) & (waiting > 0)
     # A menu's item or a pager has one URL, and may stand for a whole section.
     stakes = np.maximum(waiting, is_item * np.minimum(cues["sightings"], _MENU_SIGHTINGS))
-    stakes = np.maximum(stakes, _AMPLE_STAKE * (_doors(pool, table) & (waiting > 0)))
+    stakes = np.maximum(stakes, _AMPLE_STAKE * (doors & (waiting > 0)))
     rarity = _rarity(pool, pages)
     found = np.maximum(rarity, _credit_for_links(pool, rarity))
     # What a sitemap lists speaks for other sitemaps, not for the host's pages.
     finds = np.where(
         cues["family"] == Family.HOST, (found * (states != State.SITEMAP)) @ table, found @ table
     )
-    return Appraisal(finds + _granted(pool, table, trials), trials, stakes)
-
-
-def urls_behind_doors(pool: Pool, table: csr_array) -> Indices:
-    """How many are still to be fetched, by host."""
-    rows = pool.rows
-    behind = (rows["state"] <= State.OUT) & (table @ _doors(pool, table) > 0)
-    return np.bincount(rows["host"][behind], minlength=len(pool.hosts))
+    return Appraisal(finds + _granted(pool, table, trials, waiting), trials, stakes, doors)
 
 
 def _doors(pool: Pool, table: csr_array) -> Mask:
     """The link positions whose pages keep showing new URLs, as a pager's do."""
     rows = pool.rows
-    sources = rows["source"]
-    sole = np.bincount(sources[(rows["sightings"] == 1) & (sources != NOBODY)], minlength=len(sources))
+    sole = np.bincount(rows["source"][seen_once(rows)], minlength=len(pool.urls))
     fruitful, visits = (sole >= _FRUITFUL_URLS) @ table, (rows["state"] > State.CLOSED) @ table
     is_position = pool.cues["family"] == Family.POSITION
     return np.asarray(is_position & (fruitful >= _ENOUGH_PAGES) & (fruitful >= visits / 3))
 
 
-def _granted(pool: Pool, table: csr_array, trials: Scores) -> Scores:
+def _granted(pool: Pool, table: csr_array, trials: Scores, waiting: Scores) -> Scores:
     """The finds that each cue is credited with beyond those that it made."""
     rows, families = pool.rows, pool.cues["family"]
     is_waiting, hosts = rows["state"] == State.WAITING, rows["host"]
-    waiting, sole = is_waiting @ table, (is_waiting & (rows["sightings"] == 1)) @ table
+    sole = (is_waiting & (rows["sightings"] == 1)) @ table
     is_closed = (families == Family.LIST) & (sole >= _CLOSED_LIST_URLS) & (trials == 0)
     granted = _PRIORS[families] + _CLOSED_LIST * is_closed * sole / np.maximum(waiting, 1)
     shares = (is_waiting / np.maximum(np.bincount(hosts, is_waiting), 1)[hosts]) @ table
@@ -123,6 +117,6 @@ def _credit_for_links(pool: Pool, rarity: Scores) -> Scores:
     credit = np.zeros(len(pool.urls))
     url_weights = _SOLE_URL + rarity / 2
     for columns, weights in (pool.cues, _SOLE_CUE[pool.cues["family"]]), (pool.rows, url_weights):
-        sole = (columns["sightings"] == 1) & (columns["source"] != NOBODY)
+        sole = seen_once(columns)
         credit += np.bincount(columns["source"][sole], weights[sole], len(credit))
     return np.minimum(credit, 1)

@@ -28,7 +28,7 @@ Cue = tuple[Family, str]
 _SERIAL = re.compile(r"(?<![a-z])(?=[a-f]*\d)[0-9a-f-]{8,}|\d+", re.IGNORECASE)
 _LONG_NUMBER = re.compile(r"[0-9a-f]{8,}|\d{2,}")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
+EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
 _LETTERS = re.compile(r"(?:[^\W_]|%\w\w)+")
 _HEADINGS = ("h1", "h2", "h3", "h4")
 _LINKS_AND_HEADINGS = ", ".join([*_HEADINGS, *LINK_ATTRIBUTES])
@@ -41,7 +41,7 @@ _MOST_CHARACTERS = 60
 def url_cues(url: str) -> list[Cue]:
     path, _, query = "".join(url.split("/", 3)[3:]).partition("?")
     *folders, name = _SERIAL.sub("0", path).removesuffix("/").split("/")
-    stem = _EXTENSION.sub("", name)
+    stem = EXTENSION.sub("", name)
     ending = name[len(stem) :] + "/" * path.endswith("/")
     words = _WORDS.findall(stem) or [stem]
     parameters = [pair.partition("=") for pair in query.split("&")[:8] if pair]

@@ -52,6 +52,11 @@ class Columns:
             self[name] = self[name][kept]
 
 
+def seen_once(columns: Columns) -> Mask:
+    """The URLs, or the cues, that only their source has shown."""
+    return np.asarray((columns["sightings"] == 1) & (columns["source"] != NOBODY))
+
+
 class Pool:
     """A URL's number is its slot. `source` is the slot of the first page that showed a URL or a cue, and
     `sightings` counts the pages that did."""

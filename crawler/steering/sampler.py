@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from analysis.arrays import Indices
-from crawler.steering.appraisal import Appraisal, appraise, urls_behind_doors
+from crawler.steering.appraisal import Appraisal, appraise
 from crawler.steering.guide import Guide, Scores, by_host
-from crawler.steering.pool import Mask
+from crawler.steering.pool import Mask, State
 
 # A cue's value must reach this bar, which rises with the share of the host's URLs already requested.
 _BAR, _BAR_RISE = 0.1, 0.6
@@ -45,8 +45,9 @@ class Sampler(Guide):
         table, hosts = self.pool.table(), self.pool.rows["host"]
         cues = appraise(self.pool, table, self._pages())
         requests, seen = self._requests_and_urls()
-        shares, doors = requests / np.maximum(seen, 1), urls_behind_doors(self.pool, table)
-        # Such a host is larger than it looks. It gets few URLs at once, or a lone pager would fall behind.
+        unopened = (self.pool.rows["state"] <= State.OUT) & (table @ cues.doors > 0)
+        shares, doors = requests / np.maximum(seen, 1), np.bincount(hosts[unopened], minlength=len(seen))
+        # A host with doors left is larger than it looks. It gets few URLs at once, or a lone pager would lag.
         is_unfolding = (doors > 0) & (shares < _AMPLE_SHARE)
         bars = np.where(is_unfolding, 0, _BAR + _BAR_RISE * shares)
         counts = np.where(is_unfolding, np.minimum(counts, 2 * doors), counts)

@@ -9,13 +9,13 @@ from analysis.arrays import NOISE, Labels, at_most
 from analysis.cue_models import label_shares
 from crawler.outcomes import Outcome
 from crawler.records import Kind
-from crawler.steering.pool import NOBODY, Pool, State
+from crawler.steering.cues import EXTENSION
+from crawler.steering.pool import NOBODY, Pool, State, seen_once
 from crawler.workspace import Workspace
 
 _MOST_URLS = 30_000  # a longer queue is sampled
 _MOST_VISITS = 5_000
 _FEWEST_PARENTS = 5
-_EXTENSION = re.compile(r"\.[A-Za-z]\w{0,4}$")
 _QUEUED = f"FROM urls WHERE outcome IS NULL AND page IS NULL AND kind = {Kind.PAGE}"
 _NO_PAGE = f"outcome IN ('{Outcome.HTTP_ERROR}', '{Outcome.NOT_HTML}', '{Outcome.ROBOTS_FORBIDDEN}')"
 
@@ -55,11 +55,11 @@ def _offshoots(pool: Pool, pages: list[str]) -> list[list[str]]:
     """
     sources = pool.rows["source"]
     children = defaultdict(list)
-    for slot in np.flatnonzero((pool.rows["sightings"] == 1) & (sources != NOBODY)):
+    for slot in np.flatnonzero(seen_once(pool.rows)):
         children[int(sources[slot])].append(pool.urls[slot])
     offshoots = []
     for page in pages:
-        name = _EXTENSION.sub("", page.rstrip("/").rpartition("/")[2])
+        name = EXTENSION.sub("", page.rstrip("/").rpartition("/")[2])
         bears_it = re.compile(rf"[/=]{re.escape(name)}(?![^\W_])")
         offshoots.append([url for url in children[pool.slots.get(page, NOBODY)] if bears_it.search(url, 8)])
     return offshoots
