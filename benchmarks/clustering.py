@@ -6,8 +6,8 @@ python -m benchmarks.clustering
 import numpy as np
 
 from analysis.arrays import Labels
-from analysis.clusterers import Parameters
-from analysis.sites import find_sites
+from analysis.clustering.clusterers import Parameters
+from analysis.clustering.sites import find_sites
 from benchmarks.labelled_pages import LabelledPages
 
 #: Pages; k-means accuracy; DBSCAN's tags, eps and points; its Weka accuracy and accuracy. The three tags of

@@ -117,7 +117,7 @@ def write_hosts(folder: Path, start: int, stop: int) -> None:
 
 
 def outcome(folder: Path) -> str:
-    from crawler.workspace import Workspace
+    from crawler.storage.workspace import Workspace
     from pagekin._clustering.stored import required_clustering
 
     with Workspace.open(folder) as workspace:

@@ -15,10 +15,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 import pagekin
 from analysis.arrays import Labels
-from analysis.clusterers import Parameters
-from analysis.sites import find_sites
-from analysis.template_evidence import Evidence
-from analysis.templates import find_templates
+from analysis.clustering.clusterers import Parameters
+from analysis.clustering.sites import find_sites
+from analysis.clustering.template_evidence import Evidence
+from analysis.clustering.templates import find_templates
 from benchmarks.labelled_pages import DATA, LabelledPages
 from benchmarks.reference_web import MANUALS
 from crawler.importing import Document, add_documents

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import pagekin
-from analysis.templates import find_templates
+from analysis.clustering.templates import find_templates
+from analysis.clustering.url_patterns import path_of
 from benchmarks.reference_web import MANUALS as REFERENCE_MANUALS
 from benchmarks.reference_web import nginx
-from crawler.workspace import Workspace
-from pagekin._clustering.url_patterns import path_of
+from crawler.storage.workspace import Workspace
 
 #: The package, its folder, and the page to start from.
 MANUALS = {
@@ -100,7 +100,7 @@ def _full_crawl(name: str, keep: Path | None) -> Iterator[Workspace]:
 
 
 def _read(name: str, workspace: Workspace) -> Manual:
-    visits = list(workspace.visits())
+    visits = list(workspace.known_urls())
     paths = {visit.url: path_of(visit.url) for visit in visits}
     links = {paths[visit.url]: [paths[visit.redirect]] if visit.redirect in paths else [] for visit in visits}
     pages = [paths[page.url] for page in workspace.pages()]

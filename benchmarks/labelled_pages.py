@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices, Labels
-from analysis.cluster_evaluation import ClusterEvaluation, evaluate_clusters
-from analysis.clusterers import CLUSTERERS, Parameters
+from analysis.clustering.clusterers import CLUSTERERS, Parameters
+from analysis.clustering.evaluation import ClusterEvaluation, evaluate_clusters
+from analysis.clustering.scaling import RangeScaling
+from analysis.clustering.structure_embedding import StructureEmbedding
+from analysis.clustering.tag_ratios import chosen_tags, tag_ratios
+from analysis.page.reading import read_page
 from analysis.progress import no_progress
-from analysis.scaling import RangeScaling
-from analysis.structure_embedding import StructureEmbedding
-from analysis.tag_ratios import chosen_tags, tag_ratios
-from crawler.page_reading import read_page
 
 DATA = Path(os.environ.get("PAGEKIN_TEST_DATA", "../shared/data"))
 

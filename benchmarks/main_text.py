@@ -25,9 +25,9 @@ from selectolax.lexbor import LexborHTMLParser
 from threadpoolctl import threadpool_limits
 
 import pagekin
+from analysis.content.page_text import read_text
 from crawler.importing import Document, add_documents
-from crawler.page_text import read_text
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._texts import PageTexts
 
 DOC = Path("/usr/share/doc")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.generated_web import generated_web
 from benchmarks.measuring import PAGEKIN, measure
-from crawler.options import CrawlOptions
+from crawler.model.options import CrawlOptions
 
 HOSTS, PAGES = 500, 30
 

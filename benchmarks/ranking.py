@@ -19,7 +19,7 @@ import Stemmer
 import tantivy
 
 import pagekin
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._search.judged_files import read_judgements, read_queries
 from pagekin._search.usage import add_clicks
 from ranking.metrics import ndcg

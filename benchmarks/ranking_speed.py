@@ -24,7 +24,7 @@ import numpy as np
 
 import pagekin
 from crawler.importing import Document, add_documents
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._search.indexing import update_index
 from pagekin._texts import PageTexts
 from ranking.words import split_words

@@ -20,8 +20,8 @@ from random import Random
 import pagekin
 from benchmarks.measuring import PAGEKIN, measure
 from crawler.importing import Document, add_documents
-from crawler.outcomes import Outcome
-from crawler.workspace import Workspace
+from crawler.model.outcomes import Outcome
+from crawler.storage.workspace import Workspace
 from pagekin._findings.rows import finding_rows
 from pagekin._texts import PageTexts
 

@@ -12,8 +12,8 @@ from collections import Counter, deque
 from pathlib import Path
 
 import pagekin
+from analysis.clustering.url_patterns import path_of
 from benchmarks.crawled_manuals import Manual, add_arguments, manuals
-from pagekin._clustering.url_patterns import path_of
 
 _LEAST_PAGES, _ENOUGH = 10, 3
 _RANDOM_RUNS = 5

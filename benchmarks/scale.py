@@ -51,7 +51,7 @@ def crawl(homes: list[str], workspace: Path, pages: int) -> None:
 def first_request_after_resuming(workspace: Path, pages: int) -> None:
     started = time.time()
     cost = measure([*PAGEKIN, "crawl", "-w", workspace, "--max-pages", pages + 1, "--no-analysis"])
-    from crawler.workspace import Workspace
+    from crawler.storage.workspace import Workspace
 
     with Workspace.open(workspace) as opened:
         [last] = opened.pages([opened.row_count - 1])

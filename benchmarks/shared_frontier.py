@@ -19,13 +19,13 @@ from pathlib import Path
 from aiohttp import web
 
 from benchmarks.reference_web import free_port
-from crawler.options import CrawlOptions
-from crawler.shared.database import Database
-from crawler.shared.exchange import BATCH
-from crawler.shared.journal import Event
-from crawler.shared.session import Session
-from crawler.shared.shadow import Membership, Shadow
-from crawler.shared.terms import Terms
+from crawler.frontier.shared.database import Database
+from crawler.frontier.shared.exchange import BATCH
+from crawler.frontier.shared.journal import Event
+from crawler.frontier.shared.session import Session
+from crawler.frontier.shared.shadow import Membership, Shadow
+from crawler.frontier.shared.terms import Terms
+from crawler.model.options import CrawlOptions
 from crawler.storage.folder import Folder
 from crawler.storage.store import Store
 from tests.postgres_server import Postgres, address, programs

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from crawler import event_loop, urls
-from crawler.failover import Plan, crawl_into
-from crawler.options import CrawlOptions
-from crawler.outcomes import Outcome
-from crawler.workspace import Visit, Workspace
+from analysis.page import urls
+from crawler.engine import event_loop
+from crawler.model.options import CrawlOptions
+from crawler.model.outcomes import Outcome
+from crawler.run import Plan, crawl_into
+from crawler.storage.workspace import KnownUrl, Workspace
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,14 @@ def fetch_pages(
     with TemporaryDirectory(prefix="pagekin-") as folder:
         event_loop.run(crawl_into(Path(folder), Plan(options, trusts_seeds=not public_only)))
         with Workspace.open(Path(folder)) as workspace:
-            visits = {visit.url: visit for visit in workspace.visits()}
+            visits = {visit.url: visit for visit in workspace.known_urls()}
             return [
                 _page(address, seed, visits, workspace)
                 for address, seed in zip(addresses, seeds, strict=True)
             ]
 
 
-def _page(address: str, seed: str | None, visits: dict[str, Visit], workspace: Workspace) -> FetchedPage:
+def _page(address: str, seed: str | None, visits: dict[str, KnownUrl], workspace: Workspace) -> FetchedPage:
     if seed is None:
         return FetchedPage(address, address, Outcome.EXCLUDED, "not an http or https address", None)
     visit = visits[seed]

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.errors import PagekinError
-from crawler import event_loop
-from crawler.batches import read_batch
-from crawler.headers import storable
-from crawler.limits import Limits
-from crawler.outcomes import Outcome
-from crawler.records import Discovery, Result, Target
+from analysis.page.headers import storable
+from crawler.engine import event_loop
+from crawler.engine.batches import read_batch
+from crawler.model.limits import Limits
+from crawler.model.outcomes import Outcome
+from crawler.model.records import Discovery, Result, Target
 from crawler.storage import blocks, recovery
 from crawler.storage.folder import Folder
 from crawler.storage.shadows import STORAGE_ERRORS, Shadows

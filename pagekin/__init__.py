@@ -21,9 +21,9 @@ _MODULES = {
     "Classification": "pagekin._clustering.results",
     "Cluster": "pagekin._clustering.results",
     "Clustering": "pagekin._clustering.results",
-    "Match": "pagekin._clustering.results",
-    "ClusterEvaluation": "analysis.cluster_evaluation",
-    "FeatureScore": "analysis.feature_scores",
+    "Match": "analysis.clustering.match",
+    "ClusterEvaluation": "analysis.clustering.evaluation",
+    "FeatureScore": "analysis.clustering.feature_scores",
     "crawl": "pagekin._crawling.crawl",
     "crawl_async": "pagekin._crawling.crawl",
     "CrawlResult": "pagekin._crawling.crawl",
@@ -38,7 +38,7 @@ _MODULES = {
     "SharedStatus": "pagekin._crawling.workers",
     "WorkerStatus": "pagekin._crawling.workers",
     "requeue": "pagekin._crawling.workers",
-    "CrawlProgress": "crawler.progress",
+    "CrawlProgress": "crawler.model.progress",
     "report": "pagekin._web.reporting",
     "serve": "pagekin._web.serving",
     "search": "pagekin._search.searcher",
@@ -116,14 +116,15 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from analysis.cluster_evaluation import ClusterEvaluation
+    from analysis.clustering.evaluation import ClusterEvaluation
+    from analysis.clustering.feature_scores import FeatureScore
+    from analysis.clustering.match import Match
     from analysis.errors import PagekinError, UsageError
-    from analysis.feature_scores import FeatureScore
-    from crawler.progress import CrawlProgress
+    from crawler.model.progress import CrawlProgress
     from pagekin._clustering.classifying import classify
     from pagekin._clustering.continuity import rename_cluster
     from pagekin._clustering.feature_ranking import features
-    from pagekin._clustering.results import Classification, Cluster, Clustering, Match
+    from pagekin._clustering.results import Classification, Cluster, Clustering
     from pagekin._clustering.running import cluster
     from pagekin._crawling.crawl import CrawlResult, crawl, crawl_async
     from pagekin._crawling.status import HostStatus, ShadowStatus, Status, status

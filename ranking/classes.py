@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.neighbours import distances_between, vote
+from analysis.clustering.neighbours import distances_between, vote
 from ranking.index.array_file import Array
 
 _NEIGHBOURS = 3

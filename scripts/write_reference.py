@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 import pagekin
-from crawler.outcomes import Outcome
+from crawler.model.outcomes import Outcome
 from pagekin._cli.main import app
 from pagekin._crawling.settings import CrawlSettings
 

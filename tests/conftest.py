@@ -109,5 +109,5 @@ def cli(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def crawl(tmp_path, site, monkeypatch):
     """Crawls the `site` fixture into one workspace, with short backoffs. See tests/crawling.py."""
-    monkeypatch.setattr("crawler.politeness.FIRST_BACKOFF", 0.02)
+    monkeypatch.setattr("crawler.policy.politeness.FIRST_BACKOFF", 0.02)
     return partial(crawl_site, tmp_path / "crawl", site)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pagekin
-from crawler.page_reading import read_page
-from crawler.workspace import Workspace
+from analysis.page.reading import read_page
+from crawler.storage.workspace import Workspace
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Crawled:
 
     def __post_init__(self):
         with Workspace.open(self.folder) as workspace:
-            self.visits = {self._name(visit.url): visit for visit in workspace.visits()}
+            self.visits = {self._name(visit.url): visit for visit in workspace.known_urls()}
             self.pages = {self._name(page.url): page for page in workspace.pages()}
             self.html = {name: workspace.html(page) for name, page in self.pages.items()}
             self.rows = workspace.row_count

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import pagekin
-from crawler.scheduler import Scheduler
+from crawler.engine.scheduler import Scheduler
 from pagekin._cli.main import app
 from pagekin._demo.web import demo_sites, serving
 from scripts.write_reference import DOCS, regenerated

@@ -14,7 +14,7 @@ from typing import Any
 import zstandard
 
 from analysis.errors import PagekinError
-from crawler.records import Block, Result
+from crawler.model.records import Block, Result
 
 _HEADER = struct.Struct("<4sIII")
 _MAGIC = b"PKB1"

@@ -5,8 +5,8 @@ from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
-from crawler.records import Block
+from analysis.page.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
+from crawler.model.records import Block
 from crawler.storage.folder import Folder, sync_file, sync_folder
 
 TAG_ROW_BYTES = 4 * TAG_COLUMNS

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from analysis.errors import PagekinError
-from analysis.vector_layout import STRUCTURE_BYTES
+from analysis.page.vector_layout import STRUCTURE_BYTES
 from crawler.storage import schema
 from crawler.storage.folder import Folder, copy_file, read_json, write_json
 from crawler.storage.page_files import TAG_ROW_BYTES, Extent, Placed, size_of

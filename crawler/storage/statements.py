@@ -3,8 +3,8 @@
 `executemany` would take the GIL back after every row, and wait for the busy event loop each time.
 """
 
-from crawler.outcomes import SETS_COOKIE, Outcome
-from crawler.records import Kind
+from crawler.model.outcomes import SETS_COOKIE, Outcome
+from crawler.model.records import Kind
 
 
 def json_rows(*columns: str) -> str:

@@ -11,12 +11,12 @@ from typing import Any
 
 import aiosqlite
 
-from crawler.outcomes import FAILED, Outcome
-from crawler.records import Batch, Discovery, Result
+from analysis.page.urls import host_of
+from crawler.model.outcomes import FAILED, Outcome
+from crawler.model.records import Batch, Discovery, Result
 from crawler.storage import recovery, statements
 from crawler.storage.folder import Folder
 from crawler.storage.page_files import PageFiles
-from crawler.urls import host_of
 
 _PRAGMAS = """
 PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;

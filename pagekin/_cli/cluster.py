@@ -127,7 +127,7 @@ def _refuse_run_options(context: typer.Context, mode: str) -> None:
 
 
 def _latest(folder: Path) -> "Clustering":
-    from crawler.workspace import Workspace
+    from crawler.storage.workspace import Workspace
     from pagekin._clustering.stored import required_clustering
 
     with Workspace.open(folder) as workspace:

@@ -68,7 +68,7 @@ def status(
 
 
 def _print_status(found: "Status") -> None:
-    from crawler.outcomes import Outcome
+    from crawler.model.outcomes import Outcome
 
     state = "being written to" if found.running else "unfinished" if found.queued else "finished"
     speed = f", at {found.pages_per_second:,.1f} pages/s" if found.pages_per_second else ""

@@ -10,15 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from analysis.arrays import Points, at_most, members_by_label
+from analysis.clustering.neighbours import Vote, distances_between, vote, widest_gap
+from analysis.clustering.sites import fits_site
+from analysis.clustering.structure_bits import Bits, structure_distances
+from analysis.clustering.template_model import fits_template
 from analysis.errors import PagekinError, UsageError
-from analysis.neighbours import Vote, distances_between, vote, widest_gap
-from analysis.sites import fits_site
-from analysis.structure_bits import Bits, structure_distances
-from analysis.template_model import fits_template
-from crawler.outcomes import Refusal
-from crawler.page_reading import PageReading, read_page
-from crawler.urls import host_of, parse_seed
-from crawler.workspace import Workspace
+from analysis.page.limits import PastLimit
+from analysis.page.reading import PageReading, read_page
+from analysis.page.urls import host_of, parse_seed
+from crawler.model.outcomes import Outcome
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.options import AUTO, Options
 from pagekin._clustering.results import Classification
 from pagekin._clustering.spaces import page_space
@@ -103,8 +104,8 @@ def _read_file(path: str) -> PageReading | str:
 def _reading(body: bytes, content_type: str) -> PageReading | str:
     try:
         return read_page("http://page.invalid/", body, content_type)
-    except Refusal as refusal:
-        return f"cannot be read ({refusal})"
+    except PastLimit as refusal:
+        return f"cannot be read ({Outcome(refusal.excess).meaning})"
 
 
 class _Judge:

@@ -16,9 +16,9 @@ import numpy as np
 from filelock import FileLock
 
 from analysis.arrays import NOISE, Labels, at_most
+from analysis.clustering.stable_ids import carry_ids
 from analysis.errors import UsageError
-from analysis.stable_ids import carry_ids
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.options import AUTO, Options
 from pagekin._clustering.stored import (
     StoredClustering,

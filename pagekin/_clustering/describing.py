@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.arrays import NOISE, Indices, Labels, at_most, members_by_label
+from analysis.clustering.names import Clues, made_distinct, name_clusters
+from analysis.clustering.selectors import Markup
+from analysis.clustering.structure_bits import Bits, used_columns, weighted_points
+from analysis.clustering.url_patterns import best_pattern, path_of
+from analysis.page.structure import Token, structure_tokens
+from analysis.page.urls import host_of
 from analysis.progress import Progress
-from analysis.structure_bits import Bits, used_columns, weighted_points
-from crawler.structure import Token, structure_tokens
-from crawler.urls import host_of
-from crawler.workspace import Workspace
-from pagekin._clustering.markup import Markup
-from pagekin._clustering.names import Clues, made_distinct, name_clusters
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.options import AUTO, Options
 from pagekin._clustering.results import Cluster
-from pagekin._clustering.url_patterns import best_pattern, path_of
 
 EXACT_PATTERN_PAGES = 20_000
 _SAMPLE_PAGES = 150

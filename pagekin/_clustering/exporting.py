@@ -9,10 +9,10 @@ from typing import IO, Any
 import numpy as np
 
 from analysis.arrays import NOISE, Indices, Points, chunks
+from analysis.clustering.structure_embedding import StructureEmbedding
+from analysis.clustering.tag_ratios import chosen_tags, tag_ratios
 from analysis.errors import UsageError
-from analysis.structure_embedding import StructureEmbedding
-from analysis.tag_ratios import chosen_tags, tag_ratios
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.arff import Attribute, arff_lines, arff_row
 from pagekin._clustering.options import STRUCTURE
 from pagekin._clustering.results import Cluster

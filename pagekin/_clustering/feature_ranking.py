@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from analysis.clustering.feature_scores import FeatureScore, rank_features
+from analysis.clustering.tag_ratios import chosen_tags, tag_ratios
 from analysis.errors import PagekinError, UsageError
-from analysis.feature_scores import FeatureScore, rank_features
-from analysis.tag_ratios import chosen_tags, tag_ratios
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.options import STRUCTURE
 from pagekin._clustering.plots import plot_format, plot_histograms
 from pagekin._clustering.running import urls_and_classes

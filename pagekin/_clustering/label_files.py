@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from fnmatch import translate
 from pathlib import Path
 
+from analysis.clustering.url_patterns import path_of, path_regex
 from analysis.errors import PagekinError
-from crawler.urls import host_of, resolve
-from pagekin._clustering.url_patterns import path_of, path_regex
+from analysis.page.urls import host_of, resolve
 from pagekin._defaults import StrPath
 from pagekin._user_files import read_json_lines, read_table
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from analysis.clusterers import CLUSTERERS, Parameters
+from analysis.clustering.clusterers import CLUSTERERS, Parameters
+from analysis.clustering.kmeans import STARTS
 from analysis.errors import UsageError
-from analysis.kmeans import STARTS
 
 AUTO, STRUCTURE = "auto", "structure"
 _START_SPELLINGS = {"k-means++": "kmeans++", "bounds": "spread"}

@@ -3,18 +3,8 @@
 from dataclasses import dataclass, field
 
 from analysis.arrays import Labels
-from analysis.cluster_evaluation import ClusterEvaluation
-
-
-@dataclass(frozen=True)
-class Match:
-    """A rule that recognises a cluster's pages, and how well."""
-
-    text: str
-    #: The share of the pages it matches that are in the cluster.
-    precision: float
-    #: The share of the cluster's pages that it matches.
-    coverage: float
+from analysis.clustering.evaluation import ClusterEvaluation
+from analysis.clustering.match import Match
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from analysis.arrays import NOISE, Indices, Labels, Points, at_most, members_by_label
-from analysis.cluster_evaluation import SILHOUETTE_POINTS, evaluate_clusters, silhouette
-from analysis.clusterers import CLUSTERERS, Fit
-from analysis.dbscan import k_distances
+from analysis.clustering.clusterers import CLUSTERERS, Fit
+from analysis.clustering.dbscan import k_distances
+from analysis.clustering.evaluation import SILHOUETTE_POINTS, evaluate_clusters, silhouette
+from analysis.clustering.feature_scores import FeatureScore
+from analysis.clustering.sites import find_sites
+from analysis.clustering.structure_bits import used_columns, weighted_points
+from analysis.clustering.tag_ratios import chosen_tags, listed_names, tag_ratios
+from analysis.clustering.templates import Templates, find_templates
 from analysis.errors import UsageError
-from analysis.feature_scores import FeatureScore
 from analysis.progress import Progress, no_progress
-from analysis.sites import find_sites
-from analysis.structure_bits import used_columns, weighted_points
-from analysis.tag_ratios import chosen_tags, listed_names, tag_ratios
-from analysis.templates import Templates, find_templates
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.continuity import save_with_names, with_stable_ids
 from pagekin._clustering.describing import EXACT_PATTERN_PAGES, describe_clusters, host_numbers
 from pagekin._clustering.label_files import Classes, classes_of

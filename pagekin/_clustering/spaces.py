@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices, Points, at_most
-from analysis.feature_scores import FeatureScore, rank_features
-from analysis.scaling import Projection, RangeScaling
-from analysis.structure_bits import Bits
-from analysis.structure_embedding import StructureEmbedding
-from analysis.tag_ratios import chosen_tags, tag_ratios
-from crawler.workspace import Workspace
+from analysis.clustering.feature_scores import FeatureScore, rank_features
+from analysis.clustering.scaling import Projection, RangeScaling
+from analysis.clustering.structure_bits import Bits
+from analysis.clustering.structure_embedding import StructureEmbedding
+from analysis.clustering.tag_ratios import chosen_tags, tag_ratios
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.options import STRUCTURE, Options
 
 SCORED_PAGES = 20_000

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from analysis.arrays import NOISE, Indices, Labels
-from analysis.cluster_evaluation import ClusterEvaluation
+from analysis.clustering.evaluation import ClusterEvaluation
+from analysis.clustering.match import Match
 from analysis.errors import PagekinError
-from crawler.workspace import Workspace
-from pagekin._clustering.results import Cluster, Clustering, Match
+from crawler.storage.workspace import Workspace
+from pagekin._clustering.results import Cluster, Clustering
 from pagekin._output_files import open_output
 
 #: The label of a row that the run did not see: it was retired by then, or has been stored since.

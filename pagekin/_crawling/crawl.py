@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from analysis.errors import PagekinError
+from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
-from crawler import event_loop
-from crawler.failover import Plan, crawl_into
-from crawler.progress import CrawlProgress
-from crawler.steering.opening import Steering
-from crawler.urls import host_of
-from crawler.workspace import Workspace
+from crawler.engine import event_loop
+from crawler.frontier.steered.opening import Steering
+from crawler.model.progress import CrawlProgress
+from crawler.run import Plan, crawl_into
+from crawler.storage.workspace import Workspace
 from pagekin._crawling.planning import plan_run
 from pagekin._crawling.seed_failures import has_pages, seed_failures
 from pagekin._crawling.settings import CrawlSettings, several

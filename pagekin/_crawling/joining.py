@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any, cast
 
 from analysis.errors import PagekinError, UsageError
-from crawler.failover import Plan
-from crawler.options import CrawlOptions
-from crawler.resuming import Revisits
-from crawler.shared import crawls
-from crawler.shared.database import Away, Database
-from crawler.shared.frontier import open_shared_frontier
-from crawler.shared.session import refuse_namesake
-from crawler.shared.shadow import Membership, membership_of
-from crawler.shared.terms import DEFAULT_LEASE, SHARED_OPTIONS, Terms
+from crawler.frontier.resuming import Revisits
+from crawler.frontier.shared import crawls
+from crawler.frontier.shared.database import Away, Database
+from crawler.frontier.shared.frontier import open_shared_frontier
+from crawler.frontier.shared.session import refuse_namesake
+from crawler.frontier.shared.shadow import Membership, membership_of
+from crawler.frontier.shared.terms import DEFAULT_LEASE, SHARED_OPTIONS, Terms
+from crawler.model.options import CrawlOptions
+from crawler.run import Plan
 from crawler.storage.folder import Folder
 from pagekin._crawling.settings import CrawlSettings, make_plan, several
 from pagekin._crawling.workers import crawl_name_for

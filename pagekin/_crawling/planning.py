@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from analysis.errors import UsageError
-from crawler.failover import Plan
-from crawler.options import CrawlOptions
-from crawler.shared.shadow import membership_of
+from crawler.frontier.shared.shadow import membership_of
+from crawler.model.options import CrawlOptions
+from crawler.run import Plan
 from crawler.storage.folder import Folder
 from pagekin._crawling.settings import CrawlSettings, make_plan
 

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from crawler.outcomes import Outcome
-from crawler.workspace import Workspace
+from crawler.model.outcomes import Outcome
+from crawler.storage.workspace import Workspace
 
 _CHECK_ADDRESS = "check the address and that the server is up"
 _REMEDIES = {

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from analysis.errors import UsageError
-from crawler.urls import parse_seed
+from analysis.page.urls import parse_seed
 from pagekin._defaults import StrPath
 from pagekin._user_files import BadLines, read_lines, read_table
 

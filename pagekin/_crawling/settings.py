@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from analysis.errors import PagekinError, UsageError
-from crawler.credentials import Credentials, login_header, secret_headers
-from crawler.failover import Plan
-from crawler.http_client import tls_context
-from crawler.options import CrawlOptions
-from crawler.resuming import Revisits
-from crawler.steering.opening import Steering
+from analysis.page.urls import host_of, parse_seed
+from crawler.fetch.credentials import Credentials, login_header, secret_headers
+from crawler.fetch.http_client import tls_context
+from crawler.frontier.resuming import Revisits
+from crawler.frontier.steered.opening import Steering
+from crawler.model.options import CrawlOptions
+from crawler.run import Plan
 from crawler.storage.folder import Folder, read_json
-from crawler.urls import host_of, parse_seed
 from pagekin._crawling.seed_files import read_seeds
 from pagekin._defaults import StrPath
 

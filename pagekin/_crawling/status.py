@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawler.outcomes import FAILED, Outcome
-from crawler.records import Kind
+from crawler.model.outcomes import FAILED, Outcome
+from crawler.model.records import Kind
 from crawler.storage.folder import Folder, read_json
 from crawler.storage.schema import CURRENT_PAGES
 from crawler.storage.shadows import named_shadows
 from crawler.storage.statements import REAL_URLS
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._crawling.workers import SharedStatus, last_shared_status
 from pagekin._defaults import WORKSPACE, StrPath
 

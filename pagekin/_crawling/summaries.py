@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from analysis.errors import PagekinError
-from crawler.options import CrawlOptions
-from crawler.steering.costs import NOT_REQUESTED
-from crawler.steering.opening import Steering
-from crawler.workspace import Workspace
+from crawler.frontier.steered.costs import NOT_REQUESTED
+from crawler.frontier.steered.opening import Steering
+from crawler.model.options import CrawlOptions
+from crawler.storage.workspace import Workspace
 from pagekin._crawling.seed_failures import seed_failures
 from pagekin._crawling.status import Status
 
@@ -45,7 +45,7 @@ class FocusSummary:
 def sample_summary(
     status: Status, clustering: "Clustering | None", steering: Steering, options: CrawlOptions
 ) -> SampleSummary:
-    from crawler.steering.sizes import unfetched_by_template
+    from crawler.frontier.steered.sizes import unfetched_by_template
 
     templates = []
     if clustering:
@@ -67,8 +67,8 @@ def focus_summary(status: Status, examples: Sequence[str]) -> FocusSummary:
     """Raises PagekinError if no example gave a page."""
     import numpy as np
 
-    from analysis.kinship import like_examples
-    from analysis.templates import find_templates
+    from analysis.clustering.likeness import like_examples
+    from analysis.clustering.templates import find_templates
 
     with Workspace.open(status.workspace) as workspace:
         found = [page.row for page in map(workspace.find, examples) if page]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.errors import PagekinError, UsageError
-from crawler import event_loop
-from crawler.outcomes import Outcome
-from crawler.shared.census import Census
-from crawler.shared.shadow import Membership, membership_of
-from crawler.shared.terms import DEFAULT_NAME
+from crawler.engine import event_loop
+from crawler.frontier.shared.census import Census
+from crawler.frontier.shared.shadow import Membership, membership_of
+from crawler.frontier.shared.terms import DEFAULT_NAME
+from crawler.model.outcomes import Outcome
 from crawler.storage.folder import Folder
 from crawler.storage.store import Store
 from pagekin._defaults import WORKSPACE, StrPath
@@ -99,16 +99,16 @@ def _status(census: Census, age: float, member: Membership | None) -> SharedStat
 
 
 async def _census(address: str, name: str) -> Census:
-    from crawler.shared import crawls
-    from crawler.shared.database import Database
+    from crawler.frontier.shared import crawls
+    from crawler.frontier.shared.database import Database
 
     async with Database(address) as database:
         return (await crawls.require(database, name)).census
 
 
 async def _requeue(worker: str, address: str, name: str) -> int:
-    from crawler.shared import crawls
-    from crawler.shared.database import Database
+    from crawler.frontier.shared import crawls
+    from crawler.frontier.shared.database import Database
 
     async with Database(address) as database:
         found = await crawls.require(database, name)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from analysis.errors import PagekinError
+from analysis.page.urls import host_of
 from crawler.storage.folder import Folder, read_json, write_json
-from crawler.urls import host_of
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 
 log = logging.getLogger("pagekin")
 
@@ -32,7 +32,7 @@ def holds_only_the_demo(folder: Folder) -> bool:
     if not folder.frontier.exists():
         return not any(folder.bodies.glob("*"))
     with Workspace.open(folder.path) as workspace:
-        return all(host_of(visit.url) in hosts for visit in workspace.visits())
+        return all(host_of(visit.url) in hosts for visit in workspace.known_urls())
 
 
 def start_demo(folder: Folder, hosts: list[str]) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
 from crawler.storage.folder import Folder
-from crawler.urls import host_of
 from pagekin._crawling.crawl import CrawlResult, crawl
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._demo.marker import holds_only_the_demo, start_demo

@@ -10,7 +10,7 @@ from typing import IO, cast
 
 from analysis.errors import UsageError
 from analysis.progress import Progress, no_progress
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._exchange.markdown_files import markdown_documents, write_markdown_files
 from pagekin._exchange.page_rows import LINK_COLUMNS, PAGE_COLUMNS, link_rows, page_rows

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
-from crawler import sniffing
+from analysis.page.urls import host_of
 from crawler.importing import Document
-from crawler.limits import Limits
-from crawler.outcomes import Outcome
-from crawler.records import Target
+from crawler.model.limits import Limits
+from crawler.model.outcomes import Outcome
+from crawler.model.records import Target
+from crawler.policy import sniffing
 from crawler.storage.folder import Folder
-from crawler.urls import host_of
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 
 log = logging.getLogger("pagekin")
 

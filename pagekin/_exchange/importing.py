@@ -11,13 +11,13 @@ from itertools import chain
 from pathlib import Path
 
 from analysis.errors import PagekinError, UsageError
+from analysis.page.urls import parse_seed
 from analysis.progress import Progress, no_progress
-from crawler import sniffing
 from crawler.importing import Document, add_documents
-from crawler.outcomes import Outcome
+from crawler.model.outcomes import Outcome
+from crawler.policy import sniffing
 from crawler.storage.folder import Folder
-from crawler.urls import parse_seed
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._demo.marker import discard_demo
 from pagekin._exchange.folder_source import HtmlFolder, is_html_file, starts_like_html

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from analysis.page.urls import resolve
 from crawler.importing import Document
-from crawler.urls import resolve
 from pagekin._user_files import BadLines, read_json_lines
 
 #: A document that has an id and no address is stored under this and its escaped id.

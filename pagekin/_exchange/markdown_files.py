@@ -7,13 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from analysis.content.markdown import page_as_markdown, text_as_markdown
 from analysis.errors import PagekinError
+from analysis.page.urls import host_of
 from analysis.progress import Progress
-from crawler.urls import host_of
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._exchange.json_lines_source import PLAIN_TEXT_SCHEME
-from pagekin._exchange.markdown import page_as_markdown, text_as_markdown
 from pagekin._exchange.tables import as_json
 from pagekin._output_files import open_output, without_control_codes
 from pagekin._texts import PageTexts

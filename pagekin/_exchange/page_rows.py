@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.progress import Progress
-from crawler.outcomes import Outcome
-from crawler.workspace import Page, Visit, Workspace
+from crawler.model.outcomes import Outcome
+from crawler.storage.workspace import KnownUrl, StoredPage, Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._exchange.tables import Row
 from pagekin._search.link_ranks import page_ranks
@@ -31,7 +31,7 @@ def page_rows(workspace: Workspace, progress: Progress) -> Iterator[Row]:
     done = 0
     with PageTexts.open(workspace, progress) as texts:
         ranks = page_ranks(workspace)
-        visits = workspace.visits()
+        visits = workspace.known_urls()
         while batch := list(islice(visits, _BATCH)):
             rows = [visit.row for visit in batch if visit.row is not None]
             pages = {page.row: page for page in workspace.pages({*rows, *originals[rows].tolist()})}
@@ -69,7 +69,7 @@ def _first_copies(workspace: Workspace) -> NDArray[np.int64]:
     return originals
 
 
-def _visit_fields(visit: Visit) -> dict[str, object]:
+def _visit_fields(visit: KnownUrl) -> dict[str, object]:
     meaning = None if visit.outcome is Outcome.STORED else visit.outcome.meaning
     return {
         "url": visit.url,
@@ -86,7 +86,7 @@ def _visit_fields(visit: Visit) -> dict[str, object]:
     }
 
 
-def _page_fields(page: Page, text: PageText) -> dict[str, object]:
+def _page_fields(page: StoredPage, text: PageText) -> dict[str, object]:
     return {
         "status": page.status,
         "title": text.title,

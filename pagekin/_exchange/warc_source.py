@@ -16,13 +16,14 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParser
 
-from crawler import content_coding, sniffing
-from crawler.headers import Headers, content_type_of
+from analysis.page.headers import Headers, content_type_of
+from analysis.page.urls import resolve
+from crawler.fetch import content_coding
 from crawler.importing import Document
-from crawler.limits import Limits
-from crawler.outcomes import Outcome
-from crawler.records import Target
-from crawler.urls import resolve
+from crawler.model.limits import Limits
+from crawler.model.outcomes import Outcome
+from crawler.model.records import Target
+from crawler.policy import sniffing
 from pagekin._exchange.warc_writing import NOTES_FIELD
 
 log = logging.getLogger("pagekin")

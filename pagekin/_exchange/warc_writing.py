@@ -10,9 +10,9 @@ from urllib.parse import quote
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from analysis.page.headers import content_type_of
 from analysis.progress import Progress
-from crawler.headers import content_type_of
-from crawler.workspace import Page, Visit, Workspace
+from crawler.storage.workspace import KnownUrl, StoredPage, Workspace
 from pagekin._exchange.workspace_source import visits_in_storage_order
 
 #: A record's field for what WARC has no place for: JSON of some of a Document's fields.
@@ -33,7 +33,7 @@ def write_warc(workspace: Workspace, file: IO[bytes], progress: Progress, *, com
     return pages
 
 
-def _response(writer: WARCWriter, workspace: Workspace, visit: Visit, page: Page) -> Any:
+def _response(writer: WARCWriter, workspace: Workspace, visit: KnownUrl, page: StoredPage) -> Any:
     body = workspace.body(page)
     # The body is stored decoded, and without the headers that described its transfer.
     headers = [(name, " ".join(value.split())) for name, value in workspace.headers(page)]
@@ -59,7 +59,7 @@ def _response(writer: WARCWriter, workspace: Workspace, visit: Visit, page: Page
     )
 
 
-def _outcome(writer: WARCWriter, visit: Visit) -> Any:
+def _outcome(writer: WARCWriter, visit: KnownUrl) -> Any:
     """We keep no response for these, and do not make one up."""
     body = f"outcome: {visit.outcome}\r\n".encode()
     notes = _notes(visit, outcome=visit.outcome, status=visit.status, redirect=visit.redirect)
@@ -73,6 +73,6 @@ def _outcome(writer: WARCWriter, visit: Visit) -> Any:
     )
 
 
-def _notes(visit: Visit, **more: object) -> str:
+def _notes(visit: KnownUrl, **more: object) -> str:
     notes = {"url": visit.url, "depth": visit.depth, "in_sitemap": visit.in_sitemap, "detail": visit.detail}
     return json.dumps({name: value for name, value in (notes | more).items() if value is not None})

@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 
 from crawler.importing import Document, salvage
-from crawler.outcomes import Outcome
+from crawler.model.outcomes import Outcome
 from crawler.storage.blocks import DamagedBlock
 from crawler.storage.recovery import BeyondRepair
-from crawler.workspace import Page, Visit, Workspace
+from crawler.storage.workspace import KnownUrl, StoredPage, Workspace
 
 log = logging.getLogger("pagekin")
 
@@ -41,16 +41,16 @@ class OtherWorkspace:
             )
 
 
-def visits_in_storage_order(workspace: Workspace) -> Iterator[tuple[Visit, Page | None]]:
+def visits_in_storage_order(workspace: Workspace) -> Iterator[tuple[KnownUrl, StoredPage | None]]:
     """Every URL known. Bodies are compressed together, so neighbours are best read together."""
-    visits = workspace.visits()
+    visits = workspace.known_urls()
     while batch := list(islice(visits, _BATCH)):
         stored = {visit.row: visit for visit in batch if visit.row is not None}
         yield from ((stored[page.row], page) for page in workspace.pages(sorted(stored)))
         yield from ((visit, None) for visit in batch if visit.row is None)
 
 
-def _stored(source: Workspace, visit: Visit, page: Page) -> Document:
+def _stored(source: Workspace, visit: KnownUrl, page: StoredPage) -> Document:
     return Document(
         page.url,
         source.body(page),
@@ -67,7 +67,7 @@ def _stored(source: Workspace, visit: Visit, page: Page) -> Document:
     )
 
 
-def _not_stored(visit: Visit) -> Document:
+def _not_stored(visit: KnownUrl) -> Document:
     return Document(
         visit.url,
         outcome=visit.outcome,

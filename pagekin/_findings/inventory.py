@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices, Labels
-from crawler.outcomes import Outcome
+from analysis.page.urls import host_of
+from crawler.model.outcomes import Outcome
 from crawler.storage.statements import REAL_URLS
-from crawler.urls import host_of
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import UNCLUSTERED, load_clustering
 
 _LONGEST_PATH = 100

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.audit.kinds import Finding, Kind
 from analysis.progress import Progress
-from crawler.outcomes import FAILED, POSTPONED, Outcome
+from crawler.model.outcomes import FAILED, POSTPONED, Outcome
 from crawler.storage.statements import REAL_URLS
 from pagekin._findings.inventory import Inventory
-from pagekin._findings.kinds import Finding, Kind
 
 #: Told of each page's place and of the other pages that it links to.
 LinkWatcher = Callable[[int, set[int]], None]

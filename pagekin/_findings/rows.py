@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.progress import Progress
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import UNCLUSTERED
 from pagekin._findings.inventory import Inventory
 from pagekin._findings.survey import findings

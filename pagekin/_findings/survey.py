@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.arrays import NOISE
+from analysis.audit.kinds import HEAVY_BYTES, SLOW_SECONDS, Finding, Kind
 from analysis.progress import Progress
-from crawler.outcomes import Outcome
+from crawler.model.outcomes import Outcome
 from pagekin._findings.inventory import Inventory
-from pagekin._findings.kinds import HEAVY_BYTES, SLOW_SECONDS, Finding, Kind
 from pagekin._findings.link_findings import LinkWatcher, link_findings
 from pagekin._findings.text_findings import text_findings
 from pagekin._texts import PageTexts

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices
-from analysis.near_duplicates import BINS, near_duplicates, sketch
+from analysis.audit.kinds import Finding, Kind
+from analysis.audit.near_duplicates import BINS, near_duplicates, sketch
 from analysis.progress import Progress
 from pagekin._findings.inventory import Inventory
-from pagekin._findings.kinds import Finding, Kind
 from pagekin._texts import PageTexts
 
 _BATCH_CHARACTERS = 200_000  # small enough to stay in the processor's cache

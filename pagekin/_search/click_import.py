@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.errors import PagekinError
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._search.usage import add_clicks
 from pagekin._user_files import BadLines, parse_number, read_table

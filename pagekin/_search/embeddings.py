@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.progress import Progress
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._search.presenting import own_text
 from pagekin._texts import PageTexts
 from ranking.embedding import Embedder, is_installed

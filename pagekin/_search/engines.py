@@ -12,10 +12,10 @@ import aiohttp
 from yarl import URL
 
 from analysis.errors import PagekinError
-from crawler.addresses import is_public
-from crawler.fetching import retry_after
-from crawler.options import CrawlOptions
-from crawler.urls import parse_seed, resolve
+from analysis.page.urls import parse_seed, resolve
+from crawler.fetch.http import retry_after
+from crawler.model.options import CrawlOptions
+from crawler.policy.addresses import is_public
 
 log = logging.getLogger("pagekin")
 

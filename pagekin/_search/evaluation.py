@@ -9,7 +9,7 @@ from statistics import fmean
 
 from analysis.errors import PagekinError, UsageError
 from analysis.progress import Progress, no_progress
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.plots import plot_format
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._search.judged_files import read_judgements, read_queries

@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.errors import PagekinError
 from analysis.progress import Progress, no_progress
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._search.presenting import document_of
 from pagekin._texts import PageTexts
 from ranking.index.array_file import Array

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.errors import PagekinError
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._output_files import open_output
 from pagekin._search.indexing import redirects
 

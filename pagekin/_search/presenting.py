@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from crawler.page_text import Text
-from crawler.urls import host_of
+from analysis.content.page_text import Text
+from analysis.page.urls import host_of
 from pagekin._search.results import SearchHit
 from ranking.index.segment import Document
 from ranking.languages import language_of

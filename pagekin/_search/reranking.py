@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis.content.page_text import read_text
 from analysis.errors import UsageError
+from analysis.page.urls import parse_seed
 from analysis.progress import Progress, no_progress
-from crawler import event_loop
+from crawler.engine import event_loop
 from crawler.fetch_list import FetchedPage, fetch_pages
-from crawler.page_text import read_text
-from crawler.urls import parse_seed
 from pagekin._search.engines import ask_engines, is_local
 from pagekin._search.presenting import all_stages, document_of, parts_at, snippet_of, wording_of
 from pagekin._search.results import FailedPage, SearchHit, SearchResults

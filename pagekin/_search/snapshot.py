@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.errors import PagekinError, UsageError
 from analysis.progress import Progress
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._search.indexing import current_index
 from pagekin._search.presenting import wording_of

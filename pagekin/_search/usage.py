@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from analysis.errors import PagekinError, UsageError
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from ranking.query import query_key
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Labels
+from analysis.content.boilerplate import FEWEST_PAGES, Boilerplate, Sample, learn_boilerplate
+from analysis.content.main_text import main_lines
+from analysis.page.layout import Layout, lay_out
 from analysis.progress import Progress
-from crawler.boilerplate import FEWEST_PAGES, Boilerplate, Sample, learn_boilerplate
-from crawler.main_text import main_lines
-from crawler.page_layout import Layout, lay_out
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._texts.store import Site, TextStore
 

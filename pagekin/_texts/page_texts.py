@@ -8,12 +8,12 @@ from typing import Self
 
 from filelock import FileLock
 
+from analysis.content.boilerplate import Boilerplate
+from analysis.content.page_text import read_text
 from analysis.errors import PagekinError
+from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
-from crawler.boilerplate import Boilerplate
-from crawler.page_text import read_text
-from crawler.urls import host_of
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._texts.records import PageText, RecordCodec
 from pagekin._texts.store import TextStore
 from pagekin._texts.updating import is_current, matches, update

@@ -9,8 +9,8 @@ from itertools import chain
 
 import zstandard
 
-from crawler.boilerplate import Boilerplate
-from crawler.page_text import Text
+from analysis.content.boilerplate import Boilerplate
+from analysis.content.page_text import Text
 
 _PROBE = 200
 

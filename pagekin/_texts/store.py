@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawler.boilerplate import Boilerplate
+from analysis.content.boilerplate import Boilerplate
 from pagekin._texts.records import RecordCodec
 
 #: Raise this when a change to the code makes it read a page differently.

@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
+from analysis.content.page_text import read_text
+from analysis.page.urls import host_of
 from analysis.progress import Progress
-from crawler.page_text import read_text
-from crawler.urls import host_of
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._texts.learning import has_clustering, learn_sites
 from pagekin._texts.records import RecordCodec
 from pagekin._texts.store import TextStore

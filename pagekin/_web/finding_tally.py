@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pagekin._findings.kinds import ERROR, NOTE, WARNING, Finding, Kind
+from analysis.audit.kinds import ERROR, NOTE, WARNING, Finding, Kind
 from pagekin._web.legend import Group, Legend
 
 _BY_TARGET = frozenset({Kind.BROKEN_LINK, Kind.REDIRECT_CHAIN})

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from aiohttp import web
 
-from crawler.urls import name_of
+from analysis.page.urls import name_of
 from pagekin._web.rendering import content_policy
 
 

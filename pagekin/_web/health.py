@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from analysis.arrays import Points
-from crawler.outcomes import FAILED, Outcome
+from crawler.model.outcomes import FAILED, Outcome
 from pagekin._crawling.status import Status, status
 from pagekin._findings.inventory import Inventory
 

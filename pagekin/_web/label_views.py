@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.arrays import NOISE, Indices, Points, at_most
-from analysis.cluster_evaluation import ClusterEvaluation
-from analysis.feature_scores import rank_features
-from analysis.tag_ratios import tag_ratios
-from analysis.vector_layout import TAGS
+from analysis.clustering.evaluation import ClusterEvaluation
+from analysis.clustering.feature_scores import rank_features
+from analysis.clustering.tag_ratios import tag_ratios
+from analysis.page.vector_layout import TAGS
 from pagekin._findings.inventory import Inventory
 from pagekin._web.legend import COLOURS, GREY, Group, Legend, colour
 from pagekin._web.rendering import clipped

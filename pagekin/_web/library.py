@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from analysis.errors import PagekinError
 from analysis.progress import Progress
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._demo.marker import demo_hosts
 from pagekin._search.searcher import Searcher

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.arrays import Indices, Points, at_most, members_by_label
-from analysis.page_map import map_pages
-from analysis.structure_bits import used_columns, weighted_points
+from analysis.clustering.page_map import map_pages
+from analysis.clustering.structure_bits import used_columns, weighted_points
 from pagekin._findings.inventory import Inventory
 from pagekin._texts import PageTexts
 from pagekin._web.legend import Group, Legend

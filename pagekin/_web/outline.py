@@ -9,7 +9,7 @@ from itertools import groupby, islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from analysis.vector_layout import TEXT_TAGS
+from analysis.page.vector_layout import TEXT_TAGS
 
 _MOST_BLOCKS = 40
 _MOST_CHILDREN = 300

@@ -8,7 +8,7 @@ from typing import Self
 from aiohttp import web
 
 from analysis.errors import UsageError
-from crawler.workspace import Page
+from crawler.storage.workspace import StoredPage
 from pagekin._clustering.continuity import rename_cluster
 from pagekin._search.results import SearchHit, SearchResults
 from pagekin._texts import PageText
@@ -79,7 +79,7 @@ def _flag(asked: Mapping[str, str], name: str) -> bool:
 
 @dataclass(frozen=True)
 class PageFacts:
-    page: Page
+    page: StoredPage
     text: PageText
     cluster: int | None
     #: Each target, and the first words that link to it.
@@ -87,7 +87,7 @@ class PageFacts:
     similar: list[SearchHit]
 
 
-def stored_page(view: View, url: str) -> Page:
+def stored_page(view: View, url: str) -> StoredPage:
     if not url:
         raise UsageError("No page is named: give its address as url.")
     if page := view.workspace.find(url):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from analysis.audit.kinds import Kind
 from analysis.errors import UsageError
 from analysis.progress import Progress, no_progress
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._demo.marker import demo_hosts
 from pagekin._findings.inventory import Inventory
-from pagekin._findings.kinds import Kind
 from pagekin._findings.survey import findings
 from pagekin._output_files import open_output
 from pagekin._texts import PageTexts

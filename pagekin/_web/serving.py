@@ -15,7 +15,7 @@ from aiohttp.typedefs import Handler, Middleware
 
 from analysis.errors import PagekinError, UsageError
 from analysis.progress import Progress, no_progress
-from crawler import event_loop
+from crawler.engine import event_loop
 from pagekin._defaults import PORT, WORKSPACE, StrPath
 from pagekin._web import json_api, site_pages
 from pagekin._web.guards import add_headers, host_check, is_loopback, refuse_other_sites

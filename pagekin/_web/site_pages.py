@@ -12,7 +12,7 @@ from aiohttp import web
 
 from analysis.arrays import NOISE
 from analysis.errors import PagekinError, UsageError
-from crawler.urls import host_of
+from analysis.page.urls import host_of
 from pagekin._search.results import SearchHit
 from pagekin._search.usage import record_click
 from pagekin._web.guards import refuse_other_sites

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 import pagekin
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._search.usage import clicks_for
 from tests.served import MARKUP, marked_up_pages, served, shop
 

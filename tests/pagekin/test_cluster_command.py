@@ -8,9 +8,9 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import pagekin
-from crawler.workspace import Workspace
+from analysis.clustering.url_patterns import best_pattern
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
-from pagekin._clustering.url_patterns import best_pattern
 from tests.template_pages import groups_of, html_of, shop
 
 PAGES = shop(article=40, product=25, listing=12)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pagekin
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._clustering.exporting import write_clusters, write_vectors
 from pagekin._clustering.label_files import classes_of
 from pagekin._clustering.vector_files import read_vectors

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import pagekin
-from analysis.cluster_evaluation import evaluate_clusters
-from analysis.kmeans import squared_error
-from analysis.scaling import RangeScaling
+from analysis.clustering.evaluation import evaluate_clusters
+from analysis.clustering.kmeans import squared_error
+from analysis.clustering.scaling import RangeScaling
 from pagekin._clustering.vector_files import read_vectors
 from tests.template_pages import shop
 

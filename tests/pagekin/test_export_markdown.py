@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.boilerplate import Boilerplate
-from pagekin._exchange.markdown import page_as_markdown
+from analysis.content.boilerplate import Boilerplate
+from analysis.content.markdown import page_as_markdown
 
 
 def markdown(html):

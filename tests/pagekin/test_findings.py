@@ -8,8 +8,8 @@ import pytest
 import pagekin
 from analysis.progress import no_progress
 from crawler.importing import Document
-from crawler.outcomes import Outcome
-from crawler.workspace import Workspace
+from crawler.model.outcomes import Outcome
+from crawler.storage.workspace import Workspace
 from pagekin._findings.rows import FINDING_COLUMNS, finding_rows
 from tests.crawling import crawl_site
 from tests.served import shop

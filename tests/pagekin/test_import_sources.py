@@ -6,8 +6,8 @@ import pytest
 
 import pagekin
 from crawler.importing import Document
-from crawler.outcomes import Outcome
-from crawler.workspace import Workspace
+from crawler.model.outcomes import Outcome
+from crawler.storage.workspace import Workspace
 
 
 def write_lines(path, records):

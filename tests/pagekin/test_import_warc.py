@@ -10,8 +10,8 @@ from warcio.archiveiterator import ArchiveIterator
 
 import pagekin
 from crawler.importing import Document
-from crawler.outcomes import Outcome
-from crawler.workspace import Workspace
+from crawler.model.outcomes import Outcome
+from crawler.storage.workspace import Workspace
 from tests.loopback_site import response
 
 BODY = "<!doctype html><p>café".encode()
@@ -35,7 +35,7 @@ def imported(tmp_path, archive):
     pagekin.import_pages(archive, workspace=tmp_path / "imported")
     with Workspace.open(tmp_path / "imported") as workspace:
         bodies = {page.url: workspace.body(page) for page in workspace.pages()}
-        return {visit.url: (visit.outcome, bodies.get(visit.url)) for visit in workspace.visits()}
+        return {visit.url: (visit.outcome, bodies.get(visit.url)) for visit in workspace.known_urls()}
 
 
 @pytest.mark.parametrize("in_chunks", [False, True])

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 import pagekin
 from crawler.importing import Document
-from crawler.outcomes import Outcome
+from crawler.model.outcomes import Outcome
 from pagekin._web.outline import outline_of
 from pagekin._web.schematic import HEIGHT, WIDTH, draw
 from tests.crawling import add_tree, crawl_site

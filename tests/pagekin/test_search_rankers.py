@@ -4,8 +4,8 @@ import pytest
 
 import pagekin
 from crawler.importing import Document
-from crawler.outcomes import Outcome
-from crawler.workspace import Workspace
+from crawler.model.outcomes import Outcome
+from crawler.storage.workspace import Workspace
 from pagekin._search.link_ranks import page_ranks
 from tests.pagekin.search_pages import html, urls
 

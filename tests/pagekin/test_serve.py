@@ -13,7 +13,7 @@ from aiohttp.test_utils import make_mocked_request
 
 import pagekin
 from crawler.importing import Document
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from pagekin._search.usage import clicks_for
 from pagekin._web import serving
 from pagekin._web.guards import host_check

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 import pagekin
-from crawler.steering import frontier, guide, sampler
+from crawler.frontier.steered import frontier, guide, sampler
 from tests.loopback_site import response
 from tests.opaque_shop import Shop, path
 

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 import pagekin
-from crawler.boilerplate import Boilerplate
-from crawler.workspace import Workspace
+from analysis.content.boilerplate import Boilerplate
+from crawler.storage.workspace import Workspace
 from pagekin._texts import PageTexts
 from pagekin._texts.records import RecordCodec
 
@@ -153,7 +153,7 @@ def test_an_earlier_view_of_the_workspace_shares_the_cache(make_workspace):
 
 def test_processes_that_start_together_build_one_cache(make_workspace):
     folder = make_workspace(pages(range(1500)))
-    script = """import sys; from crawler.workspace import Workspace; from pagekin._texts import PageTexts
+    script = """import sys; from crawler.storage.workspace import Workspace; from pagekin._texts import PageTexts
 texts = PageTexts.open(Workspace.open(sys.argv[1])); print(texts.stamp, len(list(texts.iterate())))"""
     started = [
         subprocess.Popen([sys.executable, "-c", script, folder], stdout=subprocess.PIPE) for _ in range(3)

@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import pairwise
 
 import pagekin
-from crawler.workspace import Workspace
+from crawler.storage.workspace import Workspace
 from tests.loopback_site import page
 
 DELAY = 0.05

@@ -7,8 +7,8 @@ from pathlib import Path
 import typer
 
 import pagekin
-from crawler.options import CrawlOptions
-from crawler.outcomes import Outcome
+from crawler.model.options import CrawlOptions
+from crawler.model.outcomes import Outcome
 from pagekin._cli.main import app
 from pagekin._exchange.page_rows import PAGE_COLUMNS
 from pagekin._findings.rows import FINDING_COLUMNS

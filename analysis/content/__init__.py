@@ -1,0 +1,1 @@
+"""What a page says: its main text, apart from what its template repeats, and Markdown."""

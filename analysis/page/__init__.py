@@ -1,0 +1,1 @@
+"""Bytes in, one parsed Page out: links, metadata, structure and text blocks."""

@@ -1,0 +1,26 @@
+"""The most that parsing one page may cost."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageLimits:
+    max_nesting: int = 4096  # old pages with unclosed tags nest by the thousand, and browsers show them
+    max_elements: int = 500_000
+    max_links: int = 50_000  # distinct, fragments aside
+
+
+class Excess(StrEnum):
+    """The limit that a page breaks. Each is also the word of an outcome."""
+
+    TOO_DEEPLY_NESTED = "too_deeply_nested"
+    TOO_MANY_ELEMENTS = "too_many_elements"
+    TOO_MANY_LINKS = "too_many_links"
+    TOO_SLOW_TO_PARSE = "too_slow_to_parse"
+
+
+class PastLimit(Exception):
+    def __init__(self, excess: Excess) -> None:
+        super().__init__(excess)
+        self.excess = excess

@@ -1,0 +1,64 @@
+"""The tokens that describe a page's structure. Part of the workspace format, and mirrored in `_page_walk.c`.
+
+An element's names are `tag.class` for each class, or else `tag#id`. Its tokens are those names,
+`parent>tag` and `parent's first name>tag`. Each token goes to the part of the vector that says how much
+it tells about a template: a page's frame tells much, the markup inside its sentences little.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from analysis.page.vector_layout import BLOCK, BLOCK_TAGS, LAYOUT, NAMED_BY_ID, ROOT, TEXT, TEXT_TAGS
+
+Token = tuple[int, str]
+
+ROOT_TAGS = ("html", "body")
+# `post-17` and `post-4` come from one template, and so do generated hexadecimal names.
+_SERIAL = re.compile(r"[0-9a-f]{8,}|[0-9]+")
+_CLASS_NAME = re.compile(r"[^ \t\n\f\r]+")
+
+
+def level_of(tag: str) -> int:
+    return TEXT if tag in TEXT_TAGS else BLOCK if tag in BLOCK_TAGS else LAYOUT
+
+
+def structure_tokens(html: str | bytes) -> set[Token]:
+    """The (part, text) tokens behind a page's structure bits."""
+    return {token for *_, tokens in elements_of(html) for token in tokens}
+
+
+def elements_of(html: str | bytes) -> Iterator[tuple[str, dict[str, str | None], int, tuple[Token, ...]]]:
+    """The tag, attributes, depth (from 1) and tokens of each element, in document order."""
+    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
+    pending: list[tuple[LexborNode, str, str, int]] = [(root, "", "", 1)] if root else []
+    while pending:
+        node, parent, parent_name, depth = pending.pop()
+        tag, attributes = node.tag or "", node.attributes
+        tag = tag.lower() if tag.isascii() else tag  # SVG's names come in camel case
+        identifier = attributes.get("id") if tag in NAMED_BY_ID else None
+        name, tokens = _tokens_of(parent, parent_name, tag, attributes.get("class"), identifier)
+        yield tag, attributes, depth, tokens
+        children = [(child, tag, name, depth + 1) for child in node.iter() if child.is_element_node]
+        pending += reversed(children)
+
+
+@lru_cache(maxsize=4096)
+def _tokens_of(
+    parent: str, parent_name: str, tag: str, classes: str | None, identifier: str | None
+) -> tuple[str, tuple[Token, ...]]:
+    """The name by which an element's children know it, and its tokens."""
+    level = level_of(tag)
+    lesser = BLOCK if level == LAYOUT else TEXT
+    names = [f"{tag}.{name}" for name in _CLASS_NAME.findall(_SERIAL.sub("0", classes or ""))]
+    if identifier and not names:
+        names = [f"{tag}#{_SERIAL.sub('0', identifier)}"]
+    parts = [ROOT if tag in ROOT_TAGS else level, lesser] + [TEXT] * len(names)
+    tokens = list(zip(parts, names, strict=False))
+    if parent:
+        tokens.append((LAYOUT if level == LAYOUT else TEXT, f"{parent}>{tag}"))
+    if parent_name:
+        tokens.append((lesser, f"{parent_name}>{tag}"))
+    return names[0] if names and tag not in ROOT_TAGS else "", tuple(tokens)

@@ -1,0 +1,1 @@
+"""The loop: the scheduler, the CrawlJobs and the writer."""

@@ -1,0 +1,1 @@
+"""A Fetcher turns a Target into a Response."""

@@ -1,0 +1,1 @@
+"""A Frontier says what comes next: local, steered or shared."""

@@ -1,0 +1,141 @@
+"""What is known of a page before it is fetched: the shape of its URL, and where links to it stand."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from analysis.page import urls
+from analysis.page.page_walk import LINK_ATTRIBUTES
+from analysis.page.vector_layout import NAMED_BY_ID
+
+
+class Family(IntEnum):
+    SHAPE = 0  # a URL's first folder, depth, extension, punctuation, case and parameter names
+    WORD = 1  # its other folders, and the words that begin and end its name
+    POSITION = 2  # the elements around a link
+    MARK = 3  # a link's exact classes, its title's first word, the heading above it
+    LABEL = 4  # the text of a link in a short list, such as a menu
+    LIST = 5  # one position on one page
+    HOST = 6  # all that a host has
+
+
+Cue = tuple[Family, str]
+
+_SERIAL = re.compile(r"(?<![a-z])(?=[a-f]*\d)[0-9a-f-]{8,}|\d+", re.IGNORECASE)
+_LONG_NUMBER = re.compile(r"[0-9a-f]{8,}|\d{2,}")
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
+_LETTERS = re.compile(r"(?:[^\W_]|%\w\w)+")
+_HEADINGS = ("h1", "h2", "h3", "h4")
+_LINKS_AND_HEADINGS = ", ".join([*_HEADINGS, *LINK_ATTRIBUTES])
+_NAMED_ANCESTORS = 3
+_LANDMARKS = frozenset({"article", "aside", "footer", "header", "main", "nav"})
+_SHORT_LIST = 25
+_MOST_CHARACTERS = 60
+
+
+def url_cues(url: str) -> list[Cue]:
+    path, _, query = "".join(url.split("/", 3)[3:]).partition("?")
+    *folders, name = _SERIAL.sub("0", path).removesuffix("/").split("/")
+    stem = EXTENSION.sub("", name)
+    ending = name[len(stem) :] + "/" * path.endswith("/")
+    words = _WORDS.findall(stem) or [stem]
+    parameters = [pair.partition("=") for pair in query.split("&")[:8] if pair]
+    punctuation = _punctuation(stem)
+    form = f"{punctuation} {stem[:1].isupper()} {ending}"
+    shapes = [f"form {_punctuation(folders[-1]) if folders else ''}/{form}", f"depth {len(folders)}"]
+    shapes += [f"top {folder}" for folder in folders[:1]]
+    others = [f"first {words[0]}", f"last {words[-1]}", f"name {stem}"]
+    others += [f"folder {folder}" for folder in folders[1:][-4:]]
+    if len(words) > 2:
+        others.append(f"start {words[0]} {words[1]}")
+    if folders:
+        others.append(f"under {folders[0]} {len(folders)} {punctuation}")
+        others.append(f"within {folders[0]} {form} {stem == 'index' or ending == '/'}")
+    if parameters:
+        shapes.append(f"query {sorted({_SERIAL.sub('0', key) for key, _, _ in parameters})}")
+        others += [f"value {key}={_SERIAL.sub('0', value)}" for key, _, value in parameters]
+    return [(Family.HOST, ""), *((Family.SHAPE, t) for t in shapes), *((Family.WORD, t) for t in others)]
+
+
+def _punctuation(name: str) -> str:
+    return name if name == "0" else "".join(sorted(set(_LETTERS.sub("", name))))
+
+
+class _Place(NamedTuple):
+    names: tuple[str, ...] = ()  # of the nearest ancestors that have one
+    classes: str = ""  # all of the nearest that has any
+
+
+def link_cues(url: str, html: str) -> dict[str, list[Cue]]:
+    """The cues that a page gives for each URL that it links to."""
+    found: defaultdict[str, dict[Cue, None]] = defaultdict(dict)
+    labels: defaultdict[str, dict[str, LexborNode]] = defaultdict(dict)
+    places: dict[int, _Place] = {}
+    for target, link, heading in _links(url, LexborHTMLParser(html)):
+        place = _place_of(link, places)
+        position = f"{' '.join(place.names)} {link.parent.tag if link.parent else ''}"
+        marks = [f"classes {place.classes}", f"heading {heading} {place.names[-1:]}"]
+        marks += [f"title {word}" for word in (link.attrs.get("title") or "").split()[:1]]
+        cues = [(Family.POSITION, position), (Family.LIST, f"{url} {position} {heading}")]
+        found[target].update(dict.fromkeys(cues + [(Family.MARK, mark) for mark in marks]))
+        labels[position].setdefault(target, link)
+    for position, links in labels.items():
+        if len(links) <= _SHORT_LIST:
+            for target, link in links.items():
+                found[target][Family.LABEL, f"{position} {_text_of(link)}"] = None
+    return {target: list(cues) for target, cues in found.items()}
+
+
+def _links(url: str, tree: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
+    """Each link's target, its element, and the last heading before it."""
+    declared = tree.css_first("base[href]")
+    base = (urls.absolute(declared.attrs.get("href") or "", url) if declared else None) or url
+    targets: dict[str, str | None] = {"": None}
+    heading = ""
+    for node in tree.css(_LINKS_AND_HEADINGS):
+        if node.tag in _HEADINGS:
+            heading = _text_of(node)
+            continue
+        href = (node.attrs.get(LINK_ATTRIBUTES[node.tag or "a"]) or "").partition("#")[0]
+        if href not in targets:
+            targets[href] = urls.resolve(href, base)
+        if (target := targets[href]) and target != url:
+            yield target, node, heading
+
+
+def _text_of(node: LexborNode) -> str:
+    return _SERIAL.sub("0", " ".join(node.text()[: 10 * _MOST_CHARACTERS].split())[:_MOST_CHARACTERS])
+
+
+def _place_of(link: LexborNode, places: dict[int, _Place]) -> _Place:
+    """`places` remembers the ancestors, which a page's links share."""
+    unplaced = []
+    node: LexborNode | None = link
+    while node is not None and node.is_element_node and node.mem_id not in places:
+        unplaced.append(node)
+        node = node.parent
+    place = places.get(node.mem_id, _Place()) if node is not None else _Place()
+    for node in reversed(unplaced):
+        place = places[node.mem_id] = _inside(place, node)
+    return place
+
+
+def _inside(outer: _Place, node: LexborNode) -> _Place:
+    tag = node.tag or ""
+    if tag in ("html", "body"):  # their classes tell of the page, and a menu is the same on every page
+        return outer
+    classes = (node.attrs.get("class") or "").split()
+    if classes:
+        name, exact = f"{tag}.{classes[0]}", _LONG_NUMBER.sub("0", " ".join(classes))
+    elif tag in NAMED_BY_ID and (identifier := node.attrs.get("id")):
+        name, exact = f"{tag}#{identifier}", outer.classes
+    elif tag in _LANDMARKS:
+        name, exact = tag, outer.classes
+    else:
+        return outer
+    return _Place((*outer.names, _SERIAL.sub("0", name))[-_NAMED_ANCESTORS:], exact)

@@ -1,0 +1,151 @@
+"""`--like`: fetch the pages that have an example's template, and others only as ways to more of them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from analysis.arrays import NOISE
+from analysis.clustering.cue_models import chances
+from analysis.clustering.likeness import like_examples, similarities
+from crawler.frontier.steered.guide import Scores, by_host
+from crawler.frontier.steered.pool import NOBODY, Mask, State
+from crawler.frontier.steered.sampler import Sampler
+
+_LIKELY, _SLIM = 0.5, 0.02
+_STEPS = 3  # from a listing page down to the wanted pages that count for it, each step at half the worth
+_MOST_AT_ONCE, _MOST_SEARCHED_AT_ONCE = 64, 16
+_LEAST_PATIENCE, _MOST_PATIENCE = 60, 200
+_WORTH_SEARCHING = 0.05  # the share of the wanted pages that may still be missing
+_SCATTERED_PATIENCE = 4  # times the usual
+_FEW_SIGHTINGS = 3
+_LONG_GAP = 24  # requests between two finds, beyond which the second one came from searching
+# Past so many wanted pages, the template may be two that were taken for one.
+_MANY_WANTED = 80
+
+
+class Focus(Sampler):
+    """Fetches the URLs that are likely to be wanted, and searches for more when there are none."""
+
+    def __init__(self, examples: Sequence[str]) -> None:
+        super().__init__(hosts_apart=False)
+        self._examples = examples
+        self._searches = self._urls_searched = 0
+
+    def _never_forgotten(self) -> list[str]:
+        return [*super()._never_forgotten(), *self._examples]
+
+    def _promise(self) -> Scores:
+        wanted, _ = self._wanted()
+        return self._chances(self.pool.table(), wanted) + super()._promise() / 100
+
+    def _pick(self, open_slots: Mask) -> list[int]:
+        pool, (wanted, closest) = self.pool, self._wanted()
+        if not wanted.any():
+            return []
+        table = pool.table()
+        direct = self._chances(table, wanted)
+        likely = (pool.rows["state"] <= State.OUT) & (direct >= _LIKELY)
+        found = int(wanted.sum())
+        if likely.any():  # even if only on a busy host: the others are not searched meanwhile
+            # A few pages of a small template are clustered with a large one. Gathering the example's
+            # closest kin first, and looking out for lists of more, lets them stand apart.
+            close = self._chances(table, closest)
+            chosen = self._best(likely & open_slots, direct + close, 1 + found // 8)
+            owed = 3 * math.isqrt(max(0, found - _MANY_WANTED)) - self._urls_searched
+            if chosen and owed > 0 and close[chosen[0]] < _LIKELY:
+                chosen += self._search(open_slots & ~likely, table, closest, close, owed)
+            return chosen
+        misses = self._turn - int(pool.rows["turn"][wanted].max())
+        if misses > self._patience(wanted):
+            # With nothing found yet, as long as a sample would go on.
+            return super()._pick(open_slots) if found <= len(self._examples) else []
+        if misses <= 2:  # the way that has just paid is tried again
+            self._searches = 0
+        count = min(1 + misses // 8 + self._turn // 100, _MOST_SEARCHED_AT_ONCE)
+        return self._search(open_slots, table, wanted, direct, count)
+
+    def _search(self, among: Mask, table: csr_array, wanted: Mask, direct: Scores, count: int) -> list[int]:
+        """In turn: likely ways to wanted pages, the unknown, and the pages that the site links to most.
+
+        The turns are strict, since a search that follows only what has paid stays in one corner of the site.
+        """
+        self._searches += 1
+        chosen: list[int] = []
+        if self._searches % 3 == 1:
+            hopes = direct + self._chances(table, self._ways_to(wanted))
+            chosen = self._best(among & (hopes >= _SLIM), hopes * self._freshness(), count)
+        if not chosen and self._searches % 3:
+            chosen = self._explore(among, np.full(len(self.pool.hosts), count))
+        if not chosen:
+            chosen = self._best(among, self.pool.rows["sightings"].astype(np.float64), count)
+        self._urls_searched += len(chosen)
+        return chosen
+
+    def _freshness(self) -> Scores:
+        """A folder's pages mostly link to the same ones, so each visit there leaves less to find."""
+        folders = np.unique(self.pool.rows["folder"], return_inverse=True)[1]
+        visits = np.bincount(folders, self.pool.rows["state"] != State.WAITING)
+        return np.asarray(1 / np.sqrt(1 + visits[folders]))
+
+    def _patience(self, wanted: Mask) -> float:
+        """How many requests in a row may find nothing."""
+        finds, urls = np.sort(self.pool.rows["turn"][wanted]), len(self.pool.urls)
+        usual = np.clip(4 * math.sqrt(urls), _LEAST_PATIENCE, _MOST_PATIENCE)
+        patience = max(usual, finds[-1] / 4)
+        # The share of the wanted pages that the latest search brought hints at the share still missing.
+        searches = np.flatnonzero(np.diff(finds) > _LONG_GAP)
+        if len(searches) and len(finds) - 1 - searches[-1] >= _WORTH_SEARCHING * len(finds):
+            patience = max(patience, 2 * usual)
+        has_next_to_none = len(finds) <= len(self._examples) + 2
+        if has_next_to_none or self._found_by_luck(wanted) >= max(1.5, _WORTH_SEARCHING * len(finds)):
+            patience = max(patience, min(_SCATTERED_PATIENCE * usual, urls / 3))
+        return float(patience)
+
+    def _found_by_luck(self, wanted: Mask) -> float:
+        """Wanted pages with few links to them, which came one at a time from kinds of page that seldom show any.
+
+        By Good and Turing's argument, such finds are a measure of those still to be made.
+        """
+        rows = self.pool.rows
+        others = (rows["state"] == State.PAGE) & ~wanted
+        linked = wanted & (rows["source"] != NOBODY)
+        shown, seldom_seen = (
+            np.bincount(rows["source"][which], minlength=len(wanted))[others]
+            for which in (linked, linked & (rows["sightings"] <= _FEW_SIGHTINGS))
+        )
+        templates = rows["template"][others] - NOISE
+        idle = np.bincount(templates, shown == 0) / np.maximum(np.bincount(templates), 1)
+        return float(idle[templates] @ ((shown == 1) & (seldom_seen == 1)))
+
+    def _wanted(self) -> tuple[Mask, Mask]:
+        """The wanted pages, and those few of them that are most like an example."""
+        pool, pages = self.pool, self._pages()
+        wanted, closest = np.zeros((2, len(pool.urls)), bool)
+        examples = np.flatnonzero(np.isin(pages.slots, pool.find_all(self._examples)))
+        if len(examples):
+            kin = like_examples(pages.bits, np.arange(len(pages.slots)), pages.templates, examples)
+            alike = np.max([similarities(page, pages.bits[kin]) for page in pages.bits[examples]], axis=0)
+            count = max(len(examples), math.isqrt(len(alike)))
+            wanted[pages.slots[kin]] = True
+            closest[pages.slots[kin][np.argsort(-alike, kind="stable")[:count]]] = True
+        return wanted, closest
+
+    def _ways_to(self, wanted: Mask) -> Mask:
+        """The pages through which wanted ones were found."""
+        sources = self.pool.rows["source"]
+        linked = sources != NOBODY
+        found, total = wanted.astype(np.float64), np.zeros(len(wanted))
+        for step in range(_STEPS):
+            found = np.bincount(sources[linked], found[linked], len(wanted)).astype(np.float64)
+            total += found / 2**step
+        return total >= 0.5
+
+    def _chances(self, table: csr_array, hits: Mask) -> Scores:
+        tried = self.pool.rows["state"] > State.CLOSED
+        return chances(table[tried], hits[tried], table)
+
+    def _best(self, among: Mask, scores: Scores, count: int) -> list[int]:
+        groups = by_host(np.flatnonzero(among), scores, self.pool, min(count, _MOST_AT_ONCE))
+        return [int(slot) for group in groups for slot in group]

@@ -1,0 +1,1 @@
+"""Decisions, with no I/O: scope, robots.txt, traps and politeness."""

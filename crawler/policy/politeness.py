@@ -1,0 +1,138 @@
+"""What an answer means for its host: robots.txt, Retry-After, backing off, and giving up."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from crawler.engine.scheduler import Host, Scheduler
+from crawler.fetch.http import BROKE_OFF
+from crawler.model.options import CrawlOptions
+from crawler.model.outcomes import Outcome, Refusal
+from crawler.model.records import Result
+from crawler.policy import robots as robots_txt
+from crawler.policy.robots import Robots, Rules
+
+log = logging.getLogger("pagekin")
+
+FIRST_BACKOFF = 0.5  # seconds, doubled at each attempt
+_PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524)
+_NO_ANSWER = (Outcome.TIMEOUT, Outcome.CONNECTION_ERROR, Outcome.DNS_ERROR, Outcome.TLS_ERROR)
+_STRIKES = 12  # a timeout counts four, a broken connection two, and a gateway's error one
+_MAX_RESTS = 7
+_EXTRA_ATTEMPTS = 2  # for a host that has worked, or that says when to come back
+
+
+def _backoff(attempts: int) -> float:
+    return FIRST_BACKOFF * 2.0 ** min(attempts - 1, 7)
+
+
+class Politeness:
+    def __init__(
+        self, options: CrawlOptions, scheduler: Scheduler, on_rest: Callable[[str, float], None]
+    ) -> None:
+        self._options = options
+        self._scheduler = scheduler
+        self._on_rest = on_rest
+
+    def after_robots(self, host: Host, robots: Robots, answer: Result) -> Refusal | None:
+        """Learn the rules, or arrange the next try. Returns the failure if it is the last."""
+        status, url = answer.status or 0, answer.target.url
+        if answer.redirect and len(robots.redirects) < robots_txt.MAX_REDIRECTS:
+            robots.redirects.append(answer.redirect)
+        elif answer.outcome in _NO_ANSWER or status >= 500 or status in (0, 429):
+            return self._robots_failed(host, robots, answer)
+        else:  # a 4xx, like too many redirects, means that there are no rules
+            self._adopt(host, robots, Rules(answer.body, url, self._options.agent_token))
+        return None
+
+    def after_page(self, host: Host, robots: Robots, result: Result) -> float | None:
+        """In how many seconds to try the URL again, or None if the result stands."""
+        if host.delay > self._options.delay:  # so that Crawl-delay holds across a restart
+            self._on_rest(host.name, time.time() + host.delay)
+        if result.outcome not in _NO_ANSWER and result.status not in _PASSING_STATUSES:
+            robots.strikes = host.rests = 0
+            if (
+                host.limit < self._options.per_host
+                and not robots.is_due()
+                and host.delay == self._options.delay
+            ):
+                host.limit += 1 / host.limit
+            if result.detail != BROKE_OFF:
+                return None
+        target, attempts = result.target, self._options.retries + 1
+        target.attempts, target.last_status = target.attempts + 1, result.status
+        if result.status == 429 or result.retry_after is not None:
+            self._rest_as_asked(host, robots, result)
+            # While the host serves other pages in between, it is limiting our rate and not refusing this URL.
+            refusals = min(target.attempts, host.rests)
+            return 0 if robots.given_up or refusals < attempts + self._extra_attempts() else None
+        if result.status is None or result.status in (502, 503, 504):
+            robots.strikes += 4 if result.outcome is Outcome.TIMEOUT else 1 if result.status else 2
+            if robots.strikes >= _STRIKES:
+                robots.expires, host.limit = 0, 1
+        if result.outcome is Outcome.TIMEOUT:  # each try costs much, and a dripping answer will drip again
+            attempts = 1 if result.status else min(attempts, 2)
+        return _backoff(target.attempts) if target.attempts < attempts else None
+
+    def _extra_attempts(self) -> int:
+        return _EXTRA_ATTEMPTS if self._options.retries else 0
+
+    def _adopt(self, host: Host, robots: Robots, rules: Rules) -> None:
+        robots.learn(rules)
+        asked = 0.0 if self._options.ignore_robots else rules.crawl_delay
+        if asked > max(self._options.max_wait, self._options.delay):
+            self._postpone(host, robots, f"robots.txt asks for {asked:g} s between requests")
+        else:
+            host.delay = max(self._options.delay, asked)
+            host.limit = 1 if asked else self._options.per_host
+
+    def _robots_failed(self, host: Host, robots: Robots, answer: Result) -> Refusal | None:
+        robots.attempts += 3 if answer.outcome is Outcome.TIMEOUT else 1
+        robots.redirects.clear()
+        attempts = self._options.retries + 1 + (self._extra_attempts() if robots.rules else 0)
+        if answer.retry_after is not None:
+            self._rest_as_asked(host, robots, answer)
+        if answer.outcome is Outcome.PRIVATE_ADDRESS:
+            robots.given_up = Refusal(answer.outcome, answer.detail)
+        elif robots.attempts < attempts and answer.outcome is not Outcome.TLS_ERROR:
+            self._scheduler.rest(host, _backoff(robots.attempts))
+        elif answer.status is None and (robots.rules or not self._options.ignore_robots):
+            robots.given_up = Refusal(Outcome.HOST_DOWN, answer.detail)
+            return None if robots.rules else Refusal(answer.outcome, answer.detail)
+        elif robots.rules or self._options.ignore_robots:  # the RFC lets the last copy stand
+            self._adopt(host, robots, robots.rules or Rules(b"", robots.next_url, ""))
+        else:
+            robots.given_up = robots.given_up or Refusal(
+                Outcome.ROBOTS_UNREACHABLE, f"robots.txt: {answer.detail}"
+            )
+        return None
+
+    def _rest_as_asked(self, host: Host, robots: Robots, result: Result) -> None:
+        # Answers to requests that were already under way repeat one refusal; they are not new ones.
+        if result.fetched_at >= host.rested_at:
+            host.rests, host.limit, host.rested_at = host.rests + 1, max(1, host.limit / 2), time.time()
+        seconds = _backoff(host.rests + 1) if result.retry_after is None else result.retry_after
+        self._on_rest(host.name, time.time() + max(seconds, host.delay))
+        if seconds > self._options.max_wait:
+            self._postpone(host, robots, f"the host asks for a pause of {seconds:,.0f} s")
+        elif host.rests > _MAX_RESTS:
+            self._postpone(host, robots, "the host keeps asking for pauses")
+        else:
+            self._scheduler.rest(host, seconds)
+
+    def resume_rest(self, host: Host, until: float) -> None:
+        """Keep a pause that the host asked of an earlier run."""
+        seconds = until - time.time()
+        if seconds <= self._options.max_wait:
+            self._scheduler.rest(host, seconds)
+            return
+        for origin in f"http://{host.name}", f"https://{host.name}":
+            host.robots[origin] = Robots(origin)
+            host.robots[origin].given_up = Refusal(
+                Outcome.ASKED_TO_WAIT, f"{seconds:,.0f} s of its pause are left"
+            )
+
+    def _postpone(self, host: Host, robots: Robots, reason: str) -> None:
+        if robots.given_up is None:
+            robots.given_up = Refusal(Outcome.ASKED_TO_WAIT, reason)
+            log.warning(f"{host.name} is left for a later run: {reason}. Raise --max-wait to wait for it.")

@@ -1,0 +1,52 @@
+"""The URLs in a sitemap, a sitemap index, a text list or a feed.
+
+Real ones have bare ampersands, wrong namespaces and cut-off ends, at which an XML parser stops. So we
+only scan for the few elements that matter, which also leaves no entities to expand.
+"""
+
+import html
+import re
+
+from analysis.page import urls
+from crawler.model.records import Discovery, Kind, Target
+from crawler.policy.sniffing import text_of
+
+_ROOT = re.compile(r"<(\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]", re.IGNORECASE)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_CONTENT = r"(?:\s[^<>]*)?>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*))"
+_RSS_LINK = re.compile(rf"<link{_CONTENT}", re.IGNORECASE)
+_ATOM_LINK = re.compile(r"<(?:\w+:)?link\s[^<>]*>", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""\s(href|rel)\s*=\s*["']([^"']*)""")
+_ENTITY = re.compile(r"&#?\w+;")
+
+
+def listed_urls(body: bytes, source: Target) -> list[Discovery]:
+    text = _COMMENT.sub("", text_of(body))
+    root = _ROOT.search(text)
+    prefix, name = (root[1] or "", root[2].lower()) if root else ("", "")
+    if not root:
+        hrefs = [
+            line for line in map(str.strip, text.splitlines()) if line.startswith(("http://", "https://"))
+        ]
+    elif name in ("urlset", "sitemapindex"):
+        hrefs = _contents(re.compile(rf"<(?:{prefix})?(?:loc|sitemap){_CONTENT}", re.IGNORECASE), text)
+    else:
+        links = [dict(_ATTRIBUTE.findall(tag)) for tag in _ATOM_LINK.findall(text)]
+        hrefs = [
+            _unescape(link.get("href", "")) for link in links if link.get("rel", "alternate") == "alternate"
+        ]
+        hrefs += _contents(_RSS_LINK, text)
+    found = filter(None, (urls.resolve(href, source.url) for href in hrefs if href.strip()))
+    if name == "sitemapindex":
+        # Counted as hops, so that indexes cannot nest for ever.
+        return [Discovery(url, max(source.depth, 1), Kind.SITEMAP, source.hops + 1) for url in found]
+    return [Discovery(url, max(source.depth, 1), in_sitemap=name in ("", "urlset")) for url in found]
+
+
+def _contents(element: re.Pattern[str], text: str) -> list[str]:
+    return [literal or _unescape(escaped) for literal, escaped in element.findall(text)]
+
+
+def _unescape(text: str) -> str:
+    """Only whole entities: in `?a=1&copy=2` there is none."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

@@ -1,0 +1,43 @@
+"""Quality on real labelled pages, from their HTML alone. Lower a floor only with a reason."""
+
+import numpy as np
+import pytest
+
+from analysis.clustering.clusterers import Parameters
+from analysis.clustering.sites import find_sites
+from analysis.clustering.templates import find_templates
+from benchmarks.labelled_pages import LabelledPages
+
+
+@pytest.fixture(scope="module")
+def sites(shared_data):
+    return list(LabelledPages.read("templates", shared_data).by_site().values())
+
+
+@pytest.fixture(scope="module")
+def genres(shared_data):
+    return LabelledPages.read("genres", shared_data)
+
+
+def test_templates_with_no_options(sites):
+    assert np.mean([site.score(find_templates(site.bits).labels).accuracy for site in sites]) >= 0.95
+
+
+def test_templates_by_k_means(sites):
+    found = [site.cluster("kmeans", "structure", Parameters(k=len(site.kinds()))) for site in sites]
+    assert np.mean([site.score(labels).accuracy for site, labels in zip(sites, found, strict=True)]) >= 0.95
+
+
+def test_one_kind_alone_is_one_cluster(sites):
+    counts = [
+        find_templates(site.bits[rows]).labels.max() + 1 for site in sites for rows in site.kinds().values()
+    ]
+    assert counts.count(1) >= 0.9 * len(counts)
+
+
+def test_sites_with_no_options(genres):
+    assert genres.score(find_sites(genres.bits, np.arange(len(genres))).labels, by_site=True).accuracy >= 0.99
+
+
+def test_genres_by_k_means(genres):
+    assert genres.score(genres.cluster("kmeans", "structure", Parameters(k=3))).accuracy >= 0.97

@@ -1,0 +1,147 @@
+import gzip
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
+
+from analysis.content.page_text import read_text
+from analysis.page import layout as page_layout
+from analysis.page.text_walk import Walker
+
+URL = "http://example.test/a/page.html"
+needs_routine = pytest.mark.skipif(page_layout.ROUTINE is None, reason="needs the compiled text walk")
+
+
+@pytest.fixture(params=["compiled", "python"])
+def _either_walk(request, monkeypatch):
+    if request.param == "python":
+        monkeypatch.setattr(page_layout, "ROUTINE", None)
+
+
+@pytest.mark.usefixtures("_either_walk")
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>one</p><p>two</p>three<div>four</div>", "one\ntwo\nthree\nfour"),
+        ("un<b>break</b><span>able</span> hy&shy;phen", "unbreakable hyphen"),
+        ("  a \n\t b&nbsp;&nbsp;c <i> d </i>", "a b c d"),
+        ("a<br>b<table><tr><td>c<td>d</table><ul><li>e<li>f</ul>", "a\nb\nc\nd\ne\nf"),
+        ("<title>no</title>a<script>no</script><style>no</style><template>no</template><!-- no -->", "a"),
+        ("<p hidden>no</p><p style='color: red; DISPLAY : none'>no</p><p hidden=until-found>a", "a"),
+        ("<p style='visibility:hidden'>no</p><p style='--display:none'>a", "a"),
+        ("<div hidden id='S:0'>streamed</div><div hidden id=S>no</div>", "streamed"),
+        ("<dialog>no</dialog><dialog open>a</dialog><iframe>no</iframe><video>no</video>", "a"),
+        ("<svg><title>no</title><desc>no</desc><text>a</text></svg>b", "a\nb"),
+        ("<body style='display:none'>shown by a script", "shown by a script"),
+        ("a<noscript>Please enable JavaScript.</noscript>", "a"),
+        (f"<body><noscript><p>{'word ' * 50}</noscript>", ("word " * 50).strip()),
+        ("<pre>\nif x:\n    <b>go</b>()</pre>after", "if x:\n    go()\nafter"),
+        ("<pre>a<br><br> b<div>  c</div></pre><pre> \n </pre>", "a\n\n b\n  c\n"),
+        ("<a href=/a>Home</a><a href=/b>About</a> <a href=/c>mid</a>word", "Home About midword"),
+        ("<frameset><frame src=a.html></frameset>", ""),
+        ("", ""),
+        ("<div>" * 4000 + "deep", "deep"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_text_is_what_a_browser_shows(html, text):
+    assert read_text(html, URL).text == text
+
+
+def test_metadata():
+    text = read_text(
+        """<html lang=en-GB><title> Two\n words </title><meta name=Description content="A  page.">
+        <meta name=keywords content="x, y"><meta name=description content=later><h1>Top<br>line</h1><h2>Next</h2>""",
+        URL,
+    )
+    assert (text.title, text.description, text.keywords) == ("Two words", "A page.", "x, y")
+    assert (text.language, text.headings) == ("en-GB", ["Top line", "Next"])
+
+
+def test_an_icon_does_not_name_the_page():
+    assert read_text("<svg><title>icon</title></svg>", URL).title == ""
+
+
+@pytest.mark.usefixtures("_either_walk")
+def test_anchors_are_distinct_absolute_and_lead_elsewhere():
+    html = """<a href="b.html#x">B</a> <a href="b.html?utm_source=z">B</a> <a href="#top">Top</a>
+    <a href="mailto:a@b.test">Mail</a> <a href="/c"><img alt=" The  C "></a> <a href=/d hidden>D</a>
+    <a href=/e><h3>E</h3>more</a> <a href="http://[bad">Bad</a>"""
+    assert read_text(html, URL).anchors == [
+        ("http://example.test/a/b.html", "B"),
+        ("http://example.test/c", "The C"),
+        ("http://example.test/e", "E more"),
+    ]
+
+
+def test_anchors_follow_the_base():
+    assert read_text("<base href=/z/><a href=y>Y</a>", URL).anchors == [("http://example.test/z/y", "Y")]
+
+
+def assert_walks_agree(html):
+    tree = LexborHTMLParser(html)
+    for noscript in (False, True) if tree.body else ():
+        assert page_layout.walk_text(tree.body, noscript) == Walker(noscript=noscript).walk(tree.body)
+
+
+TAGS = [
+    "p",
+    "div",
+    "span",
+    "a",
+    "br",
+    "pre",
+    "img",
+    "table",
+    "td",
+    "li",
+    "h1",
+    "noscript",
+    "dialog",
+    "x-y",
+    "svg",
+]
+ATTRIBUTES = [
+    "",
+    "",
+    " href=x",
+    " href",
+    " alt=' é &nbsp;b'",
+    " hidden",
+    " open",
+    " role=main class='a b' id=c",
+]
+MARKUP = st.lists(
+    st.one_of(
+        st.builds(
+            "<{}{}>".format, st.sampled_from(TAGS), st.sampled_from([*ATTRIBUTES, " style='display: None'"])
+        ),
+        st.builds("</{}>".format, st.sampled_from(TAGS)),
+        st.text("ab \n\t\xa0\xad\0é語😀<&", max_size=5),
+    ),
+    max_size=40,
+).map("".join)
+
+
+@needs_routine
+@settings(max_examples=400)
+@given(MARKUP)
+def test_both_walks_agree(html):
+    assert_walks_agree(html)
+
+
+@needs_routine
+def test_both_walks_agree_on_real_pages(shared_data):
+    with gzip.open(shared_data / "pages" / "wcxb.jsonl.gz") as file:
+        for _, line in zip(range(25), file, strict=False):
+            assert_walks_agree(json.loads(line)["html"])
+
+
+@given(MARKUP)
+def test_the_main_text_is_part_of_the_text_and_never_all_lost(html):
+    text = read_text(html, URL)
+    lines = iter(text.text.split("\n"))
+    assert all(line in lines for line in text.main_text.split("\n"))
+    assert bool(text.main_text) == bool(text.text)

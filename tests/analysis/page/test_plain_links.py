@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from analysis.page import plain_links, urls
+from analysis.page.plain_links import plain_targets
+from analysis.page.reading import read_page
+
+compiled = pytest.mark.skipif(
+    plain_links.ROUTINE is None, reason="needs a C compiler when pagekin is installed"
+)
+
+BASES = st.sampled_from(
+    [
+        *(
+            "http://a/",
+            "https://a.org:8443/b/c/d.html",
+            "http://a.org/b//c/?q=/x/y",
+            "http://u:p@a.org/b/#/c/",
+        ),
+        *("http://a.org/b;jsessionid=1/c", "http://a.org/é/", "http://[::1]/b/", "file:///a/b", "a page"),
+    ]
+)
+USUAL = st.sampled_from(["../", "./", "/", "a", "B-_9", ".html", "http://a.org/", "https://a.org:8443/"])
+ODD = st.sampled_from([*".:?#;\\ \té%", "..", "%2e", "http:", "http://a.org", "?utm_source=x"])
+HREFS = st.lists(st.one_of(USUAL, USUAL, ODD), max_size=5).map("".join)
+
+
+@compiled
+@settings(max_examples=500)
+@given(BASES, st.lists(HREFS, max_size=8))
+def test_the_shortcut_agrees_with_the_url_parser(base, hrefs):
+    for href, target in zip(hrefs, plain_targets(hrefs, urls.parse(base)), strict=True):
+        assert target in (None, urls.resolve(href, base))
+
+
+@compiled
+def test_the_shortcut_answers_for_plain_paths_alone():
+    hrefs = ["d.html", "./d/", "../../../d", "/d", "http://a.org/d", "//b.org/", "d?e", "d/../e", ""]
+    assert plain_targets(hrefs, urls.parse("http://a.org/b/c.html?q=/")) == [
+        *("http://a.org/b/d.html", "http://a.org/b/d/", "http://a.org/d", "http://a.org/d", "http://a.org/d"),
+        *[None] * 4,
+    ]
+
+
+def test_links_are_the_same_without_the_shortcut(monkeypatch):
+    html = b'<a href="../d">1</a><a href="?e">2</a><a href="/d">3</a><a href="f">4</a>'
+    expected = ["http://a.org/d", "http://a.org/b/c?e", "http://a.org/b/f"]
+    assert read_page("http://a.org/b/c", html).links == expected
+    monkeypatch.setattr(plain_links, "ROUTINE", None)
+    assert read_page("http://a.org/b/c", html).links == expected

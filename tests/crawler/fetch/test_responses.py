@@ -1,0 +1,172 @@
+import gzip
+import zlib
+
+import brotli
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+from yarl import URL
+
+from crawler.engine import event_loop
+from crawler.fetch import content_coding
+from crawler.fetch.cookies import BrowserCookieJar
+from crawler.storage.workspace import Workspace
+from tests.loopback_site import page, response
+
+HTML = page(text="Some words. " * 50)
+BODY = HTML.encode()
+LENGTH = b"Content-Length: %d\r\n" % len(BODY)
+
+
+def raw(headers, body=BODY, status=b"HTTP/1.1 200 OK"):
+    return status + b"\r\nContent-Type: text/html\r\n" + headers + b"\r\n" + body
+
+
+def chunked(body):
+    return b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
+
+
+ENCODED = {
+    "gzip": ("gzip", gzip.compress(BODY)),
+    "upper case": ("GZIP", gzip.compress(BODY)),
+    "x-gzip": ("x-gzip", gzip.compress(BODY)),
+    "twice": ("gzip, gzip", gzip.compress(gzip.compress(BODY))),
+    "two members": ("gzip", gzip.compress(BODY[:99]) + gzip.compress(BODY[99:])),
+    "a tail": ("gzip", gzip.compress(BODY) + b"<!-- cached -->"),
+    "unlabelled gzip": (None, gzip.compress(BODY)),
+    "plain as gzip": ("gzip", BODY),
+    "plain as brotli": ("br", BODY),
+    "zlib": ("deflate", zlib.compress(BODY)),
+    "raw deflate": ("deflate", zlib.compress(BODY, wbits=-15)),
+    "blank": ("", BODY),
+    "a charset": ("UTF-8", BODY),
+    "brotli": ("br", brotli.compress(BODY)),
+    "zstd": ("zstd", zstandard.compress(BODY)),
+    "brotli in gzip": ("br, gzip", gzip.compress(brotli.compress(BODY))),
+}
+ODD_HEADS = {
+    "a long header": raw(LENGTH + b"Content-Security-Policy: " + b"x" * 9000 + b"\r\n"),
+    "many headers": raw(LENGTH + b"".join(b"X-%d: y\r\n" % number for number in range(300))),
+    "a header that is not UTF-8": raw(LENGTH + b"Content-Type: text/html; name=\xe9\r\nETag: \xe9\r\n"),
+    "the length twice": raw(LENGTH + LENGTH),
+    "a length and chunks": raw(LENGTH + b"Transfer-Encoding: chunked\r\n", chunked(BODY)),
+    "a space in a name": raw(LENGTH + b"X Powered By: x\r\nX-Other : y\r\n"),
+    "a line without a colon": raw(LENGTH + b"Warning from the script\r\n"),
+    "a control byte": raw(LENGTH + b"X-Odd: a\x00b\r\n"),
+    "bytes beyond the length": raw(LENGTH, BODY + b"<!-- 0.02 s -->"),
+    "early hints": b"HTTP/1.1 103 Early Hints\r\nLink: </s.css>\r\n\r\n" + raw(LENGTH),
+    "bare line feeds": raw(LENGTH).replace(b"\r\n", b"\n"),
+    "no reason": raw(LENGTH, status=b"HTTP/1.1 200"),
+    "no length": [raw(b"", status=b"HTTP/1.0 200 OK")],
+    "a length that is no number": [raw(b"Content-Length: lots\r\n")],
+    "no content type": response(BODY, headers={"Content-Type": None}),
+    "a vague content type": response(BODY, headers={"Content-Type": "application/octet-stream"}),
+    "xhtml": response(BODY, headers={"Content-Type": "Application/XHTML+XML"}),
+}
+
+
+@pytest.mark.parametrize("case", ENCODED)
+def test_every_compression_gives_the_same_page(site, crawl, case):
+    label, body = ENCODED[case]
+    site.add("/", body, headers={"Content-Encoding": label})
+    crawled = crawl()
+    assert crawled.html == {"/": HTML}
+    assert not crawled.pages["/"].truncated
+
+
+@pytest.mark.parametrize("case", ODD_HEADS)
+def test_a_head_that_a_browser_accepts_gives_the_page(site, crawl, case):
+    site.routes["/"] = ODD_HEADS[case]
+    assert crawl().html == {"/": HTML}
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept", "requests"),
+    [
+        (raw(b"Content-Encoding: gzip\r\nContent-Length: 900\r\n", gzip.compress(BODY)), HTML, 1),
+        (raw(LENGTH, BODY[:100]), HTML[:100], 3),
+        (raw(b"Transfer-Encoding: chunked\r\n", chunked(BODY)[:-5]), HTML, 3),
+        (response(gzip.compress(BODY, 0)[:115], headers={"Content-Encoding": "gzip"}), HTML[:100], 3),
+    ],
+)
+def test_a_short_body_is_kept_and_flagged(site, crawl, answer, kept, requests):
+    site.routes["/"] = [answer]
+    crawled = crawl()
+    assert (crawled.html["/"], crawled.pages["/"].truncated, len(site.asked())) == (kept, True, requests)
+
+
+def test_a_body_that_broke_off_once_is_fetched_whole(site, crawl):
+    answers = iter([[raw(LENGTH, BODY[:100])], HTML])
+    site.routes["/"] = lambda request: next(answers)
+    assert crawl().html == {"/": HTML}
+
+
+def test_what_cannot_be_read_gets_a_reason_and_no_invented_status(site, crawl):
+    site.add_page("/", "/garbage", "/compress", "/pdf", "/silent", "/empty")
+    site.routes["/garbage"] = [b"\x00\x01 not HTTP\r\n\r\n"]
+    site.add("/compress", b"\x1f\x9d" + bytes(range(32)) * 9, headers={"Content-Encoding": "compress"})
+    site.add("/pdf", b"%PDF-1.7 labelled as HTML")
+    site.routes["/silent"] = []
+    site.add("/empty", status=204)
+    visits = crawl().visits
+    assert {path: (visit.outcome, visit.status) for path, visit in visits.items()} == {
+        "/": ("stored", 200),
+        "/garbage": ("bad_response", None),
+        "/compress": ("bad_response", 200),
+        "/pdf": ("not_html", 200),
+        "/silent": ("connection_error", None),
+        "/empty": ("not_html", 204),
+    }
+
+
+def test_another_kind_of_file_is_recorded_without_being_downloaded(site, crawl):
+    sent = []
+
+    def video(request):
+        yield b"HTTP/1.1 200 OK\r\nContent-Type: video/mp4\r\n\r\n"
+        for _ in range(500):
+            sent.append(1)
+            yield bytes(1024 * 1024)
+
+    site.add_page("/", "/film")
+    site.routes["/film"] = video
+    visit = crawl().visits["/film"]
+    assert (visit.outcome, visit.detail) == ("not_html", "video/mp4")
+    assert len(sent) < 50
+
+
+@pytest.mark.parametrize("cookie", ["s=1", "t=ab/cd=e", 'q="a b"'])
+def test_a_cookie_goes_back_unchanged_and_is_not_stored(site, crawl, cookie):
+    site.add("/", page("/next"), headers={"Set-Cookie": f"{cookie}; Path=/; SameSite=Lax"})
+    site.add_page("/next")
+    crawled = crawl()
+    assert next(r for r in site.requests if r.path == "/next").headers["cookie"] == cookie
+    with Workspace.open(crawled.folder) as workspace:
+        assert workspace.headers(crawled.pages["/"]) == [("content-type", "text/html")]
+
+
+def test_no_site_sets_a_cookie_for_a_public_suffix():
+    async def offered():
+        jar = BrowserCookieJar()
+        jar.update_cookies_from_headers(
+            ["wide=1; Domain=co.uk", "own=1; Domain=a.co.uk"], URL("http://www.a.co.uk/")
+        )
+        return [list(jar.filter_cookies(URL(f"http://{host}/"))) for host in ("a.co.uk", "b.co.uk")]
+
+    assert event_loop.run(offered()) == [["own"], []]
+
+
+@given(st.sampled_from(list(ENCODED.values())), st.integers(0, 700), st.binary(max_size=20))
+def test_damaged_compression_never_raises(encoded, cut, tail):
+    label, body = encoded
+    decoded, _ = content_coding.decode(body[:cut] + tail, label or "", 10_000)
+    assert len(decoded) < 100_000
+
+
+def test_a_large_chunked_page_arrives_on_a_retry(site, crawl):
+    body = BODY * 3000
+    pieces = b"".join(chunked(body[at : at + 4000])[:-5] for at in range(0, len(body), 4000)) + b"0\r\n\r\n"
+    answers = iter([response(status=502), raw(b"Transfer-Encoding: chunked\r\n", pieces)])
+    site.routes["/"] = lambda request: next(answers)
+    assert crawl(timeout=10).pages["/"].size == len(body)
