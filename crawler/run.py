@@ -24,6 +24,7 @@ from crawler.model.progress import CrawlProgress
 from crawler.policy.addresses import AddressGuard
 from crawler.storage import recovery, schema
 from crawler.storage.folder import Folder
+from crawler.storage.saved_options import load_options, save_options
 from crawler.storage.shadows import STORAGE_ERRORS, Shadows, freshest_first
 from crawler.storage.store import Store
 
@@ -99,8 +100,8 @@ async def _crawl_and_repair(folder: Folder, plan: Plan, client: HttpClient) -> N
 async def _crawl(folder: Folder, plan: Plan, client: HttpClient, *, suspected: bool) -> None:
     options, cancelled = plan.options, None
     async with Store.open(folder, suspected=suspected) as store:
-        admission = await resuming.prepare(store, options, CrawlOptions.load(folder), plan.revisits)
-        options.save(folder)
+        admission = await resuming.prepare(store, options, load_options(folder), plan.revisits)
+        save_options(folder, options)
         shadows = Shadows(folder)
         if shadows.are_missing():
             await asyncio.to_thread(shadows.sync_all)

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from analysis.errors import PagekinError, UsageError
+from analysis.errors import UsageError
 from analysis.page.reading import PRODUCT_TOKEN
 from crawler.model.limits import Limits
-from crawler.storage.folder import Folder, read_json, write_json
 
 SCOPES = ("host", "path", "domain", "any")
 _MAY_BE_ZERO = ("delay", "max_depth", "max_redirects", "retries", "max_wait")
@@ -87,22 +86,6 @@ class CrawlOptions(Limits):
                 )
             changes[name] = defaults[name]
         return replace(self, **{**changes, **given})
-
-    @classmethod
-    def load(cls, folder: Folder) -> "CrawlOptions":
-        saved = read_json(folder.options)
-        try:
-            if saved or not folder.options.exists():
-                return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()})  # type: ignore[arg-type]
-        except TypeError:
-            pass
-        raise PagekinError(f"{folder.options} is damaged: delete it, and give the URLs and options again.")
-
-    def save(self, folder: Folder) -> None:
-        """Only what differs from the defaults, so that a later release can improve those."""
-        defaults = asdict(CrawlOptions())
-        chosen = {name: value for name, value in asdict(self).items() if value != defaults[name]}
-        write_json(folder.options, {"seeds": self.seeds, **chosen})
 
 
 def _check_number(name: str, value: Any) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from analysis.errors import UsageError
 from crawler.frontier.shared.shadow import membership_of
-from crawler.model.options import CrawlOptions
 from crawler.run import Plan
 from crawler.storage.folder import Folder
+from crawler.storage.saved_options import load_options
 from pagekin._crawling.settings import CrawlSettings, make_plan
 
 
@@ -31,4 +31,4 @@ async def plan_run(urls: str | Iterable[str], workspace: Path, settings: CrawlSe
             f"{workspace} is a worker of the shared crawl {member.crawl!r}: give --frontier again, "
             "or --alone if no other worker is running."
         )
-    return make_plan(urls, workspace, settings, CrawlOptions.load(Folder(workspace)).seeds if member else ())
+    return make_plan(urls, workspace, settings, load_options(Folder(workspace)).seeds if member else ())

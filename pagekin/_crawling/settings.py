@@ -12,9 +12,9 @@ from crawler.fetch.credentials import Credentials, login_header, secret_headers
 from crawler.fetch.http_client import tls_context
 from crawler.frontier.resuming import Revisits
 from crawler.frontier.steered.opening import Steering
-from crawler.model.options import CrawlOptions
 from crawler.run import Plan
 from crawler.storage.folder import Folder, read_json
+from crawler.storage.saved_options import load_options
 from pagekin._crawling.seed_files import read_seeds
 from pagekin._defaults import StrPath
 
@@ -83,7 +83,7 @@ def make_plan(
     folder = Folder(workspace)
     if not folder.is_vacant():
         folder.identity()
-    earlier = CrawlOptions.load(folder)
+    earlier = load_options(folder)
     seeds = [url for url, _ in typed] or list(shared_seeds or earlier.seeds)
     if examples and not typed and not _has_pages(folder):
         seeds = [url for url, _ in examples]
