@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import pagekin
 from ranking.options import RANKERS
-from tests.pagekin.search_pages import html, urls
+from tests.pagekin.search.search_pages import html, urls
 
 OFFLINE_RANKERS = [name for name in RANKERS if name != "hybrid"]
 

@@ -13,7 +13,7 @@ import pytest
 
 import pagekin
 from tests.loopback_site import page, response
-from tests.pagekin.worker_fleet import Chain, shortest_pause, wait_until
+from tests.pagekin.crawling.worker_fleet import Chain, shortest_pause, wait_until
 from tests.postgres_server import PASSWORD, address
 
 

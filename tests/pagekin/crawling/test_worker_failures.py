@@ -9,7 +9,7 @@ import time
 import pytest
 
 import pagekin
-from tests.pagekin.worker_fleet import Chain, Fleet, wait_until
+from tests.pagekin.crawling.worker_fleet import Chain, Fleet, wait_until
 from tests.postgres_server import PASSWORD, Postgres, address
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="these send POSIX signals")

@@ -7,7 +7,7 @@ from crawler.importing import Document
 from crawler.model.outcomes import Outcome
 from crawler.storage.workspace import Workspace
 from pagekin._search.link_ranks import page_ranks
-from tests.pagekin.search_pages import html, urls
+from tests.pagekin.search.search_pages import html, urls
 
 
 def test_strength_is_the_published_formula(make_workspace):
