@@ -2,7 +2,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-SOURCES := pyproject.toml constraints.txt $(wildcard analysis/page/*.c)
+SOURCES := pyproject.toml constraints.txt $(wildcard analysis/page/c/*)
 
 .PHONY: demo test check benchmarks constraints
 

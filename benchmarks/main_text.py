@@ -26,6 +26,7 @@ from threadpoolctl import threadpool_limits
 
 import pagekin
 from analysis.content.page_text import read_text
+from analysis.page import Page
 from crawler.importing import Document, add_documents
 from crawler.storage.workspace import Workspace
 from pagekin._texts import PageTexts
@@ -149,7 +150,7 @@ def measure(pages, selector, keep_names):
     hidden = [html if keep_names else without_names(html, selector, any_names=False) for html, _ in cases]
     bare = [without_names(html, selector, any_names=True) for html, _ in cases]
     (ours, our_seconds), (theirs, their_seconds) = by_pagekin(hidden), by_trafilatura(hidden)
-    alone = [read_text(html, "http://site.test/") for html in hidden]
+    alone = [read_text(Page.from_html(html, "http://site.test/")) for html in hidden]
     texts = (
         ours,
         theirs,

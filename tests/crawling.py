@@ -73,6 +73,6 @@ def assert_whole(crawled, site, paths):
         for path, page in crawled.pages.items():
             reading = read_page(page.url, site.routes[path].encode())
             assert crawled.html[path] == site.routes[path]
-            assert links[page.row] == reading.links
+            assert links[page.row] == list(reading.links)
             assert workspace.tag_counts()[page.row].tobytes() == reading.tag_counts
             assert workspace.structure()[page.row].tobytes() == reading.structure

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from analysis.content.threads import Lines, learn_marks, stamped_lines
-from analysis.page.layout import Layout
-from analysis.page.text_walk import tag_ids
+from analysis.page import Page
+from analysis.page.parsing import tag_ids
 
 #: Fewer different pages than this cannot tell a template's text from a coincidence.
 FEWEST_PAGES = 3
@@ -41,8 +41,8 @@ class Sample:
     stamped: Lines
 
     @classmethod
-    def of(cls, layout: Layout) -> Self:
-        walk = layout.walk
+    def of(cls, page: Page) -> Self:
+        walk = page.layout
         pairs = list(zip(walk.lines, walk.link_lengths, strict=True))
         linked = {line for line, links in pairs if links >= 0.8 * len(line)}
         controls = linked - {line for line, links in pairs if links < 0.8 * len(line)}

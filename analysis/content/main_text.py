@@ -14,8 +14,8 @@ from operator import attrgetter
 
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.page_parts import PageParts, Part
-from analysis.content.threads import find_furniture
-from analysis.page.layout import PROSE, Layout
+from analysis.content.threads import PROSE, find_furniture
+from analysis.page import Page
 
 _LABEL = 20
 _SIDE_LABELS = 3  # a listing repeats one or two different lines ("Read more"), a side column several
@@ -24,20 +24,20 @@ _DEEPEST = 60
 _TITLE_BREAKS = re.compile(r" [-|–—·•»] |: | \(")
 
 
-def main_lines(layout: Layout, boilerplate: Boilerplate) -> list[str]:
+def main_lines(page: Page, boilerplate: Boilerplate) -> list[str]:
     """The page's lines, with an empty one in place of each that is not its own."""
-    lines = layout.walk.lines
+    lines = page.layout.lines
     if len(lines) <= 1:
         return lines
-    stamps, furniture = find_furniture(layout.walk, boilerplate.marks)
-    pruning = _Pruning(layout, boilerplate.repeated, stamps)
+    stamps, furniture = find_furniture(page.layout, boilerplate.marks)
+    pruning = _Pruning(page, boilerplate.repeated, stamps)
     if pruning.is_a_copy():
-        pruning = _Pruning(layout, frozenset(), stamps)
+        pruning = _Pruning(page, frozenset(), stamps)
     kept = pruning.run()
     for number in furniture:
         kept[number] = ""
     if not boilerplate.controls.isdisjoint(kept):
-        titles = {heading.start for heading in layout.headings}
+        titles = {heading.start for heading in page.headings}
         kept = [
             "" if line in boilerplate.controls and n not in titles else line for n, line in enumerate(kept)
         ]
@@ -45,15 +45,15 @@ def main_lines(layout: Layout, boilerplate: Boilerplate) -> list[str]:
 
 
 class _Pruning:
-    def __init__(self, layout: Layout, repeated: frozenset[str], stamps: list[int]) -> None:
-        self._walk = layout.walk
+    def __init__(self, page: Page, repeated: frozenset[str], stamps: list[int]) -> None:
+        self._walk = page.layout
         self._repeated = repeated
         self._stamps = stamps
-        self._parts = PageParts(layout.walk, repeated)
+        self._parts = PageParts(page.layout, repeated)
         self._page = self._parts.page
         self._learned = self._page.own < self._page.size
-        self._headline = _headline(layout, repeated)
-        self._kept = list(layout.walk.lines)
+        self._headline = _headline(page, repeated)
+        self._kept = list(page.layout.lines)
 
     def is_a_copy(self) -> bool:
         """Whether the page shares even its headline and prose with others, as near-identical pages do."""
@@ -253,12 +253,12 @@ class _Pruning:
             self._kept[part.start : part.end] = [""] * (part.end - part.start)
 
 
-def _headline(layout: Layout, repeated: frozenset[str]) -> int | None:
+def _headline(page: Page, repeated: frozenset[str]) -> int | None:
     """The line that names this page: the heading that best matches its title, or else its first <h1>."""
-    lines, title = layout.walk.lines, layout.title.casefold()
+    lines, title = page.layout.lines, page.title.casefold()
     pieces = _TITLE_BREAKS.split(title, maxsplit=8)
     best, best_rank = None, (0, 0)
-    for heading in layout.headings:
+    for heading in page.headings:
         text = heading.text.casefold().rstrip("¶# ")
         # The title may leave out what the heading begins with: "2.1 Planning", "Class Planner".
         endings = (
@@ -274,10 +274,10 @@ def _headline(layout: Layout, repeated: frozenset[str]) -> int | None:
         return best
     for number, line in enumerate(lines):
         is_much_of_title = min(_LABEL, len(title) / 2) < len(line) <= len(title) and line.casefold() in title
-        if is_much_of_title and line not in repeated and not layout.walk.link_lengths[number]:
+        if is_much_of_title and line not in repeated and not page.layout.link_lengths[number]:
             return number
     # A page that the menu links to has its name on every page of the site, and its own text right below it.
-    for _, text, start, end in layout.headings:
+    for _, text, start, end in page.headings:
         is_above_own_text = end < len(lines) and lines[end] not in repeated
         if is_above_own_text and text.casefold() in pieces and lines.count(text) > 1:
             return start

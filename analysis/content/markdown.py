@@ -3,13 +3,12 @@
 import re
 from urllib.parse import quote
 
-from selectolax.lexbor import LexborNode
-
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.main_text import main_lines
-from analysis.content.page_text import base_url
-from analysis.page.layout import HEADING_LEVELS, lay_out, one_line
-from analysis.page.text_walk import BLOCK, DIALOG, KINDS, VERBATIM, TextWalk, Walker
+from analysis.page import Page
+from analysis.page.page import HEADING_LEVELS
+from analysis.page.parsing import Node, one_line
+from analysis.page.text_walk import BLOCK, DIALOG, KINDS, VERBATIM
 from analysis.page.urls import absolute
 
 _DEEPEST = 80  # below this, markup is ignored, so that no page can exhaust the stack
@@ -25,18 +24,9 @@ _BLOCK_KINDS = (BLOCK, DIALOG, VERBATIM)
 _NOT_IN_A_CELL = "table table, pre, h1, h2, h3"
 
 
-def page_as_markdown(html: str, url: str, boilerplate: Boilerplate) -> str:
-    walkers: list[Walker] = []
-
-    def walk_and_remember(body: LexborNode, noscript: bool) -> TextWalk:
-        walkers.append(Walker(noscript=noscript))
-        return walkers[-1].walk(body)
-
-    layout = lay_out(html, walk_and_remember)
-    if layout.tree.body is None:
-        return ""
-    writer = _Writer(walkers[-1].places, main_lines(layout, boilerplate), base_url(layout, url))
-    return "\n\n".join(writer.blocks(layout.tree.body, 0))
+def page_as_markdown(page: Page, boilerplate: Boilerplate) -> str:
+    body = page.tree.body
+    return "\n\n".join(_Writer(page, main_lines(page, boilerplate)).blocks(body, 0)) if body else ""
 
 
 def text_as_markdown(text: str) -> str:
@@ -45,12 +35,12 @@ def text_as_markdown(text: str) -> str:
 
 
 class _Writer:
-    def __init__(self, places: dict[int, range], kept: list[str], base: str) -> None:
-        self._places = places
+    def __init__(self, page: Page, kept: list[str]) -> None:
+        self._page = page
+        self._places = page.places
         self._kept = kept
-        self._base = base
 
-    def blocks(self, node: LexborNode, depth: int) -> list[str]:
+    def blocks(self, node: Node, depth: int) -> list[str]:
         blocks: list[str] = []
         run: list[str] = []
         for child in self._children(node):
@@ -63,21 +53,21 @@ class _Writer:
                 run.append(self._inline(child, depth + 1))
         return blocks + _paragraph(run)
 
-    def _children(self, node: LexborNode) -> list[LexborNode]:
+    def _children(self, node: Node) -> list[Node]:
         """The visible ones."""
         return [child for child in node.iter(include_text=True) if child.mem_id in self._places]
 
-    def _elements(self, node: LexborNode) -> list[LexborNode]:
+    def _elements(self, node: Node) -> list[Node]:
         return [child for child in self._children(node) if child.is_element_node]
 
-    def _holds_blocks(self, node: LexborNode) -> bool:
+    def _holds_blocks(self, node: Node) -> bool:
         return any(KINDS.get(inner.tag_id) in _BLOCK_KINDS for inner in node.traverse())
 
-    def _kept_lines(self, node: LexborNode) -> list[str]:
+    def _kept_lines(self, node: Node) -> list[str]:
         place = self._places[node.mem_id]
         return [line for line in self._kept[place.start : place.stop] if line]
 
-    def _block(self, node: LexborNode, depth: int) -> list[str]:
+    def _block(self, node: Node, depth: int) -> list[str]:
         kept, tag = self._kept_lines(node), node.tag
         if not kept or depth > _DEEPEST:
             return [text_as_markdown(line) for line in kept]
@@ -93,7 +83,7 @@ class _Writer:
         blocks = self.blocks(node, depth)
         return [_indent("\n\n".join(blocks), "> ", "> ")] if tag == "blockquote" and blocks else blocks
 
-    def _list(self, node: LexborNode, depth: int) -> list[str]:
+    def _list(self, node: Node, depth: int) -> list[str]:
         # Pages also use lists to lay out whole sections, and wrap items in other elements.
         has_strays = one_line(node.text(deep=False)) or any(
             child.tag != "li" for child in self._elements(node)
@@ -110,7 +100,7 @@ class _Writer:
                 items.append(_indent(("\n" if is_tight else "\n\n").join(blocks), marker, " " * len(marker)))
         return ["\n".join(items)] if items else []
 
-    def _table(self, node: LexborNode, depth: int) -> list[str]:
+    def _table(self, node: Node, depth: int) -> list[str]:
         captions: list[str] = []
         rows: list[list[str]] = []
         for section in self._elements(node):
@@ -126,7 +116,7 @@ class _Writer:
         rows.insert(1, ["---"] * width)
         return [*captions, "\n".join(f"| {' | '.join(row)} |" for row in rows)]
 
-    def _cells(self, row: LexborNode, depth: int) -> list[str]:
+    def _cells(self, row: Node, depth: int) -> list[str]:
         cells = []
         for cell in self._elements(row):
             text = one_line(" ".join(self.blocks(cell, depth + 3)).replace("\\\n", " "))
@@ -135,16 +125,16 @@ class _Writer:
             cells += [re.sub(r"\\?\|", r"\|", text), *[""] * blanks]
         return cells
 
-    def _plain(self, node: LexborNode) -> str:
+    def _plain(self, node: Node) -> str:
         shown = [each for each in node.traverse(include_text=True) if each.mem_id in self._places]
         return "".join(map(self._words, shown))
 
-    def _words(self, node: LexborNode) -> str:
+    def _words(self, node: Node) -> str:
         if node.is_text_node and self._kept_lines(node):
             return _SPACES.sub(" ", (node.text_content or "").replace("\xad", ""))
         return " " if node.tag == "br" else ""
 
-    def _inline(self, node: LexborNode, depth: int) -> str:
+    def _inline(self, node: Node, depth: int) -> str:
         if node.is_text_node or node.tag == "br":
             return _escape(self._words(node))
         if depth > _DEEPEST:
@@ -164,13 +154,13 @@ class _Writer:
         href = node.attrs.get("href") if node.tag == "a" else None
         if href and href.startswith("#"):
             return "" if text.strip() in ("¶", "#", "§") else text
-        if href and (target := absolute(href, self._base)):
+        if href and (target := absolute(self._page.absolute(href) or "")):
             address = target + "".join(href.strip().partition("#")[1:])
             return _wrap(text, "[", f"]({quote(address, safe='%/:?#@!$&*+,;=~')})")
         return text
 
 
-def _holds_data(table: LexborNode) -> bool:
+def _holds_data(table: Node) -> bool:
     is_for_layout = table.attrs.get("role") == "presentation" or table.css_first(_NOT_IN_A_CELL)
     if is_for_layout or not table.css_first("tr > * + *"):
         return False
@@ -197,7 +187,7 @@ def _ticks_around(text: str, fewest: int) -> str:
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _code_block(code: str, node: LexborNode) -> str:
+def _code_block(code: str, node: Node) -> str:
     wrappers = [node.css_first("code"), node, node.parent, node.parent and node.parent.parent]
     named = _LANGUAGE.search(" ".join(each.attrs.get("class") or "" for each in wrappers if each))
     language = named[1] if named and named[1] not in ("default", "none") else ""

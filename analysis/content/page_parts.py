@@ -4,7 +4,8 @@ import re
 from itertools import accumulate
 from typing import NamedTuple
 
-from analysis.page.text_walk import TextWalk, tag_ids
+from analysis.page.parsing import tag_ids
+from analysis.page.text_walk import Layout
 
 _FLOW_TAGS = tag_ids("blockquote dl figure h1 h2 h3 h4 h5 h6 ol p pre table ul")
 _GRID_TAGS = tag_ids("table tbody tr")
@@ -41,7 +42,7 @@ class Part(NamedTuple):
 class PageParts:
     """Splits and measures a page that has some text."""
 
-    def __init__(self, walk: TextWalk, repeated: frozenset[str]) -> None:
+    def __init__(self, walk: Layout, repeated: frozenset[str]) -> None:
         self._walk, self._boxes, self._names = walk, walk.boxes, walk.names
         own = [0 if line in repeated else len(line) for line in walk.lines]
         self._line_plain = [size and size - links for size, links in zip(own, walk.link_lengths, strict=True)]

@@ -12,9 +12,11 @@ from functools import lru_cache
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
-from analysis.page.layout import HEADING_LEVELS, PROSE
-from analysis.page.text_walk import KINDS, TextWalk, tag_ids
+from analysis.page.page import HEADING_LEVELS
+from analysis.page.parsing import tag_ids
+from analysis.page.text_walk import KINDS, Layout
 
+PROSE = 80  # a line with this many characters outside links is a sentence, not a label
 _FEWEST_PAGES = 3
 _FEWEST_ENTRIES = 4
 _SENTENCE = 40
@@ -64,13 +66,13 @@ class Line(NamedTuple):
 Lines = tuple[Line, ...]
 
 
-def stamped_lines(walk: TextWalk) -> Lines:
+def stamped_lines(walk: Layout) -> Lines:
     """The page's lines with their places, or none if it has no stamp and so cannot be a thread."""
     dated = _dated(walk)
     return tuple(_line(walk, n, place, dated) for n, place in enumerate(_places(walk))) if dated else ()
 
 
-def find_furniture(walk: TextWalk, marks: frozenset[str]) -> tuple[list[int], list[int]]:
+def find_furniture(walk: Layout, marks: frozenset[str]) -> tuple[list[int], list[int]]:
     """The numbers of the lines that are posts' stamps, and of all the lines that have one of the marks."""
     if not marks or not (dated := _dated(walk)):
         return [], []
@@ -165,7 +167,7 @@ def _recurring(gaps: list[tuple[int, Lines]], margins: set[str]) -> set[str]:
     return marks
 
 
-def _dated(walk: TextWalk) -> set[int]:
+def _dated(walk: Layout) -> set[int]:
     return {
         number
         for number, text in enumerate(walk.lines)
@@ -173,12 +175,12 @@ def _dated(walk: TextWalk) -> set[int]:
     }
 
 
-def _line(walk: TextWalk, number: int, place: str, dated: set[int]) -> Line:
+def _line(walk: Layout, number: int, place: str, dated: set[int]) -> Line:
     is_stamp = number in dated and place not in _NO_MARGINS
     return Line(walk.lines[number], walk.link_lengths[number], place, is_stamp)
 
 
-def _places(walk: TextWalk) -> list[str]:
+def _places(walk: Layout) -> list[str]:
     """For each line, the tags that lead to it from the nearest box with a class."""
     boxes, names = walk.boxes, walk.names
     places, waiting = [""] * len(walk.lines), [(len(boxes) - 1, "", False, False)]

@@ -4,7 +4,8 @@ import codecs
 import re
 
 import webencodings
-from selectolax.lexbor import LexborHTMLParser
+
+from analysis.page.parsing import parse
 
 _MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 _CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*))""", re.IGNORECASE)
@@ -13,6 +14,18 @@ _XML_DECLARATION = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""")
 # Browsers read these labels as a larger set than Python's codec of the same name.
 _WIDER = {"gbk": "gb18030", "iso2022_jp": "iso2022_jp_ext"}
 _META_SEARCH_BYTES = 64 * 1024
+_SELF_CLOSING = re.compile(
+    rb"<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)[\s/])([a-z][\w:-]*+)([^<>]*)/>"
+)
+
+
+def markup_of(body: bytes, content_type: str) -> tuple[bytes, str]:
+    """A body as UTF-8 for the HTML parser, and the encoding that it came in."""
+    markup, encoding = as_utf8(body, content_type)
+    if "xml" in content_type.partition(";")[0].lower():
+        # In XHTML `<script src="a.js"/>` is a whole element. To an HTML parser it would swallow the page.
+        markup = _SELF_CLOSING.sub(rb"<\1\2></\1>", markup)
+    return markup, encoding
 
 
 def decode(body: bytes, content_type: str = "") -> str:
@@ -55,7 +68,7 @@ def declared_encoding(body: bytes) -> str | None:
     start = body[:_META_SEARCH_BYTES].decode("latin-1")
     # Failing a real element, browsers go by their scan of the first bytes, which looks into scripts too.
     scanned = re.sub("(?i)<(script|style|title)", "<b", start[:1024])
-    for meta in LexborHTMLParser(start).css("meta") or LexborHTMLParser(scanned).css("meta"):
+    for meta in parse(start).css("meta") or parse(scanned).css("meta"):
         attributes = meta.attributes
         labels.append(attributes.get("charset"))
         if (attributes.get("http-equiv") or "").lower() == "content-type":

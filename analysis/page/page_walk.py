@@ -1,4 +1,4 @@
-"""One pass over a page's tree that gathers all the crawl needs. compiled_walk does the same, faster."""
+"""One pass over a page's tree that gathers all the crawl needs. c/page_walk.c does the same, faster."""
 
 import re
 from array import array
@@ -6,12 +6,13 @@ from itertools import accumulate, chain, starmap
 from typing import NamedTuple
 
 from analysis.page.limits import Excess, PageLimits
+from analysis.page.parsing import Tree, parse
 from analysis.page.structure import Token, elements_of
 from analysis.page.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS, TAGS, structure_bit
 
 #: The attribute by which each of these elements leads to another page.
 LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
-#: Elements that need more thought. The walk reports these attributes of each, and page_reading decides.
+#: Elements that need more thought. The walk reports these attributes of each, and reading.py decides.
 NOTED_ATTRIBUTES = {
     "base": ("href", "", ""),
     "embed": ("src", "type", ""),
@@ -37,17 +38,19 @@ class Walk(NamedTuple):
     notes: list[str]  # four strings for each noted element: its tag and its three attributes
 
 
-def walk_in_python(html: bytes, limits: PageLimits) -> Walk | Excess:
-    if refused := _refusal_before_parsing(html, limits):
-        return refused
+def parse_and_walk(html: bytes, limits: PageLimits) -> Walk | Excess:
+    return _refusal_before_parsing(html, limits) or walk(parse(html), limits)
+
+
+def walk(tree: Tree, limits: PageLimits | None = None) -> Walk | Excess:
     counts = array("I", bytes(4 * TAG_COLUMNS))
     shapes: set[tuple[Token, ...]] = set()
     hrefs: dict[str, None] = {}
     notes: list[str] = []
-    for number, (tag, attributes, depth, tokens) in enumerate(elements_of(html), 1):
-        if depth > limits.max_nesting:
+    for number, (tag, attributes, depth, tokens) in enumerate(elements_of(tree), 1):
+        if limits and depth > limits.max_nesting:
             return Excess.TOO_DEEPLY_NESTED
-        if number > limits.max_elements:
+        if limits and number > limits.max_elements:
             return Excess.TOO_MANY_ELEMENTS
         counts[COLUMNS.get(tag, -1)] += 1
         shapes.add(tokens)

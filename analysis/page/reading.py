@@ -1,20 +1,16 @@
 """What the crawl takes from a page: its vectors, its links, and what it asks of robots."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from can_ada import URL
-from selectolax.lexbor import LexborHTMLParser
-
-from analysis.page import urls, xhtml
-from analysis.page.charsets import as_utf8
-from analysis.page.compiled_walk import walk_pages
+from analysis.page import native, urls
+from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
 from analysis.page.limits import Excess, PageLimits, PastLimit
+from analysis.page.links import LinkResolver
 from analysis.page.page_walk import COLUMNS, Walk
-from analysis.page.plain_links import plain_targets
+from analysis.page.parsing import Tree, one_line, parse, without
 
 PRODUCT_TOKEN = "pagekin"
 
@@ -26,17 +22,16 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']
 _LINK_HEADER = re.compile(r"""<([^>]*)>[^<]*?;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))""", re.IGNORECASE)
 _ADDRESSED = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:(.*)", re.IGNORECASE)
 _SHADOW_ROOT = re.compile(rb"<template(?=[^<>]*\sshadowroot)", re.IGNORECASE)
-_LINKS_KNOWN = 400
 _SHELL_MAX_CHARACTERS = 100
 _SHELL_MAX_LINKS = 3
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class PageReading:
     tag_counts: bytes  # the two rows of analysis.page.vector_layout
     structure: bytes
-    links: list[str] = field(default_factory=list)  # distinct, absolute, http or https
-    feeds: list[str] = field(default_factory=list)
+    links: tuple[str, ...] = ()  # distinct, absolute, http or https
+    feeds: tuple[str, ...] = ()
     canonical: str | None = None
     noindex: bool = False
     nofollow: bool = False
@@ -45,13 +40,7 @@ class PageReading:
     session_links: int = 0  # links from which a session id was cut
 
     def count_of(self, tag: str) -> int:
-        return memoryview(self.tag_counts).cast("I")[COLUMNS[tag]]
-
-
-def markup_of(body: bytes, content_type: str) -> tuple[bytes, str]:
-    """A body as UTF-8 for the HTML parser, and the encoding that it came in."""
-    markup, encoding = as_utf8(body, content_type)
-    return xhtml.as_html(markup, content_type), encoding
+        return _count_of(tag, self.tag_counts)
 
 
 def read_page(url: str, body: bytes, content_type: str = "") -> PageReading:
@@ -67,7 +56,7 @@ def read_pages(
 ) -> list[PageReading | Excess]:
     """Read (url, body, headers) triples together, so that the GIL is given up once for all of them."""
     decoded = [markup_of(body, content_type_of(headers)) for _, body, headers in pages]
-    walks = walk_pages([html for html, _ in decoded], limits)
+    walks = native.walk_pages([html for html, _ in decoded], limits)
     readings: list[PageReading | Excess] = []
     for (url, _, headers), (html, encoding), walk in zip(pages, decoded, walks, strict=True):
         if isinstance(walk, Excess):
@@ -75,35 +64,53 @@ def read_pages(
         elif len(walk.hrefs) > limits.max_links:
             readings.append(Excess.TOO_MANY_LINKS)
         else:
-            readings.append(_Reader(url, encoding, agent, limits, walk).read(html, headers))
+            readings.append(_Reader(url, encoding, walk, limits, agent).read(html, headers))
     return readings
 
 
-class _Reader:
-    def __init__(self, url: str, encoding: str, agent: str, limits: PageLimits, walk: Walk) -> None:
-        self._url = self._base = url
-        self._encoding = encoding
-        self._agent = agent
-        self._limits = limits
-        self._notes = walk.notes
-        self._hrefs = walk.hrefs
-        self._reading = PageReading(walk.tag_counts, walk.structure)
+def read_tree(url: str, html: bytes, encoding: str, headers: Headers, tree: Tree) -> PageReading:
+    """As `read_pages`, for a page that is already parsed."""
+    return _Reader(url, encoding, native.walk_tree(tree), PageLimits(), PRODUCT_TOKEN).read(
+        html, headers, tree
+    )
 
-    def read(self, html: bytes, headers: Headers) -> PageReading:
-        reading = self._reading
-        notes = list(zip(*[iter(self._notes)] * 4, strict=True))
-        if base := next((value for tag, value, _, _ in notes if tag == "base"), None):
-            self._base = urls.absolute(base, self._url) or self._url
+
+class _Reader:
+    def __init__(self, url: str, encoding: str, walk: Walk, limits: PageLimits, agent: str) -> None:
+        self._url = url
+        self._walk = walk
+        self._limits = limits
+        self._agent = agent
+        self._notes = list(zip(*[iter(walk.notes)] * 4, strict=True))
+        base = next((value for tag, value, _, _ in self._notes if tag == "base"), None)
+        self._resolver = LinkResolver(url, base, encoding)
+        self._hrefs = walk.hrefs
+        self._feeds: list[str] = []
+        self._canonicals: list[str] = []
+        self._directives: set[str] = set()
+
+    def read(self, html: bytes, headers: Headers, tree: Tree | None = None) -> PageReading:
+        counts, resolver = self._walk.tag_counts, self._resolver
         for name, value in headers:
             self._read_header(name, value)
-        for tag, value, second, third in notes:
+        for tag, value, second, third in self._notes:
             self._read_element(tag, value, second, third)
-        if reading.count_of("template") and _SHADOW_ROOT.search(html):
+        if _count_of("template", counts) and _SHADOW_ROOT.search(html):
             self._read_inner_markup(_SHADOW_ROOT.sub(b"<div", html))
-        reading.links = list(dict.fromkeys(self._resolved()))
-        if len(reading.links) <= _SHELL_MAX_LINKS and reading.count_of("script"):
-            reading.shell = _is_shell(html)
-        return reading
+        links = tuple(dict.fromkeys(filter(None, resolver.resolve_all(list(filter(None, self._hrefs))))))
+        may_be_shell = len(links) <= _SHELL_MAX_LINKS and _count_of("script", counts) > 0
+        return PageReading(
+            counts,
+            self._walk.structure,
+            links,
+            unusable_links=resolver.unusable,  # before the feeds and canonical URLs add to the counts
+            session_links=resolver.with_session,
+            feeds=tuple(filter(None, map(resolver.resolve, self._feeds))),
+            canonical=next(filter(None, map(resolver.resolve, self._canonicals)), None),
+            noindex="noindex" in self._directives or "none" in self._directives,
+            nofollow="nofollow" in self._directives or "none" in self._directives,
+            shell=may_be_shell and _is_shell(tree or parse(html)),
+        )
 
     def _read_header(self, name: str, value: str) -> None:
         if name == "x-robots-tag":
@@ -131,7 +138,7 @@ class _Reader:
 
     def _read_inner_markup(self, html: bytes) -> None:
         """Browsers show `srcdoc` and shadow roots, which the parser keeps out of the page's tree."""
-        [walk] = walk_pages([html], self._limits)
+        [walk] = native.walk_pages([html], self._limits)
         if isinstance(walk, Walk):
             self._hrefs += walk.hrefs
 
@@ -140,46 +147,18 @@ class _Reader:
         if "stylesheet" in relations:
             return
         if "sitemap" in relations or ("alternate" in relations and re.search("rss|atom", media_type)):
-            self._reading.feeds += filter(None, [urls.resolve(href, self._base)])
+            self._feeds.append(href)
         elif not _PAGE_RELATIONS.isdisjoint(relations) and (not media_type or "html" in media_type.lower()):
             self._hrefs.append(href)
-            if "canonical" in relations and not self._reading.canonical:
-                self._reading.canonical = urls.resolve(href, self._base)
+            if "canonical" in relations:
+                self._canonicals.append(href)
 
     def _obey(self, directives: str) -> None:
-        words = re.split(r"[\s,;]+", re.sub(r":\s*", ":", directives.lower()))
-        self._reading.noindex |= "noindex" in words or "none" in words
-        self._reading.nofollow |= "nofollow" in words or "none" in words
-
-    def _resolved(self) -> Iterator[str]:
-        base, hrefs = urls.parse(self._base), list(filter(None, self._hrefs))
-        known = _links_known_in(self._base.partition("?")[0].rpartition("/")[0])
-        pairs = zip(hrefs, plain_targets(hrefs, base), strict=True)
-        return filter(
-            None, [url or known.get(href) or self._resolve(href, base, known) for href, url in pairs]
-        )
-
-    def _resolve(self, href: str, base: URL | None, known: dict[str, str]) -> str | None:
-        is_legacy = not (href.isascii() or self._encoding.startswith("utf"))
-        parsed = urls.parse(urls.with_query_in(self._encoding, href) if is_legacy else href, base)
-        if parsed is None:
-            self._reading.unusable_links += 1
-            return None
-        url = urls.web_address(parsed)
-        if url and ("?" in url or ";" in url or "(S(" in url):
-            sessionless = urls.without_session(url)
-            self._reading.session_links += sessionless != url
-            return urls.without_tracking(sessionless)
-        # A link that names no path at all, such as "http:", depends on the page and not only on its folder.
-        if url and url != self._base.partition("?")[0] and len(known) < _LINKS_KNOWN and len(href) < 200:
-            known[href] = url
-        return url
+        self._directives.update(re.split(r"[\s,;]+", re.sub(r":\s*", ":", directives.lower())))
 
 
-@lru_cache(maxsize=256)
-def _links_known_in(folder: str) -> dict[str, str]:
-    """Where links have led from a folder's other pages, whose menus repeat."""
-    return {}
+def _count_of(tag: str, tag_counts: bytes) -> int:
+    return memoryview(tag_counts).cast("I")[COLUMNS[tag]]
 
 
 def _refresh_target(content: str) -> str:
@@ -187,14 +166,13 @@ def _refresh_target(content: str) -> str:
     return found[found.lastindex or 0] if found else ""
 
 
-def _is_shell(html: bytes) -> bool:
-    tree = LexborHTMLParser(html)
+def _is_shell(tree: Tree) -> bool:
     scripts = [node for node in tree.css("script") if "json" not in (node.attrs.get("type") or "")]
     if tree.body is None or not scripts:
         return False
     mount_point = tree.css_first("body [id]:empty, body app-root, body noscript") is not None
-    tree.strip_tags(["script", "style", "noscript", "template"])
-    text = " ".join(tree.body.text(separator=" ").split())
+    tree = without(tree, "script", "style", "noscript", "template")
+    text = one_line(tree.body.text(separator=" ")) if tree.body else ""
     if mount_point:
         return len(text) < _SHELL_MAX_CHARACTERS
     return text.lower().rstrip(".… ") in ("", "loading") and tree.css_first("img, video, iframe") is None

@@ -1,4 +1,4 @@
-"""The tokens that describe a page's structure. Part of the workspace format, and mirrored in `_page_walk.c`.
+"""The tokens that describe a page's structure. Part of the workspace format, and mirrored in c/page_walk.c.
 
 An element's names are `tag.class` for each class, or else `tag#id`. Its tokens are those names,
 `parent>tag` and `parent's first name>tag`. Each token goes to the part of the vector that says how much
@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
-
+from analysis.page.parsing import Node, Tree
 from analysis.page.vector_layout import BLOCK, BLOCK_TAGS, LAYOUT, NAMED_BY_ID, ROOT, TEXT, TEXT_TAGS
 
 Token = tuple[int, str]
@@ -25,15 +24,10 @@ def level_of(tag: str) -> int:
     return TEXT if tag in TEXT_TAGS else BLOCK if tag in BLOCK_TAGS else LAYOUT
 
 
-def structure_tokens(html: str | bytes) -> set[Token]:
-    """The (part, text) tokens behind a page's structure bits."""
-    return {token for *_, tokens in elements_of(html) for token in tokens}
-
-
-def elements_of(html: str | bytes) -> Iterator[tuple[str, dict[str, str | None], int, tuple[Token, ...]]]:
+def elements_of(tree: Tree) -> Iterator[tuple[str, dict[str, str | None], int, tuple[Token, ...]]]:
     """The tag, attributes, depth (from 1) and tokens of each element, in document order."""
-    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
-    pending: list[tuple[LexborNode, str, str, int]] = [(root, "", "", 1)] if root else []
+    root = tree.root
+    pending: list[tuple[Node, str, str, int]] = [(root, "", "", 1)] if root else []
     while pending:
         node, parent, parent_name, depth = pending.pop()
         tag, attributes = node.tag or "", node.attributes

@@ -1,21 +1,14 @@
 """Walk a parsed page and lay out its visible text in lines, as a browser without style sheets would.
 
-_text_walk.c does the same many times faster, and a property test holds both to one output.
+c/text_walk.c does the same many times faster, and a property test holds both to one output.
 """
 
 import re
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from analysis.page.parsing import Node, tag_ids
 
-_NAMES = LexborHTMLParser("")
-
-
-def tag_ids(tags: str) -> frozenset[int]:
-    return frozenset(_NAMES.create_node(tag).tag_id for tag in tags.split())
-
-
-#: What an element does to the text. The numbers are the same in _text_walk.c.
+#: What an element does to the text. The numbers are the same in c/text_walk.c.
 INLINE, BLOCK, BREAK, VERBATIM, LINK, IMAGE, UNSEEN, DIALOG, NOSCRIPT = range(9)
 _TAGS_OF_KIND = {
     BLOCK: """address article aside blockquote body button caption center dd details dir div dl dt fieldset
@@ -37,7 +30,7 @@ _BLANK = " \t\n\f\r"
 _HIDING_STYLES = (";display:none", ";visibility:hidden", ";visibility:collapse")
 
 
-class TextWalk(NamedTuple):
+class Layout(NamedTuple):
     """A box is an element that covers whole lines. Boxes are listed as they end, so <body> comes last."""
 
     lines: list[str]  # none is empty
@@ -48,7 +41,7 @@ class TextWalk(NamedTuple):
 
 
 class _Open(NamedTuple):
-    node: LexborNode
+    node: Node
     kind: int
     line: int
     on_new_line: bool
@@ -60,7 +53,7 @@ class Walker:
     """Besides its result, it can tell where each node went."""
 
     def __init__(self, *, noscript: bool) -> None:
-        self.result = TextWalk([], [], [], [], [])
+        self.result = Layout([], [], [], [], [])
         #: By `mem_id`, the lines of each visible text node and element.
         self.places: dict[int, range] = {}
         self._noscript = noscript
@@ -73,7 +66,7 @@ class Walker:
         self._image_text = ""
         self._after_link = False
 
-    def walk(self, body: LexborNode) -> TextWalk:
+    def walk(self, body: Node) -> Layout:
         # A hidden body is always waiting for a script to show it.
         stack = [(self._enter(body, BLOCK), body.iter(include_text=True))]
         while stack:
@@ -86,7 +79,7 @@ class Walker:
                 stack.append((self._enter(node, kind), node.iter(include_text=True)))
         return self.result
 
-    def _kind_of(self, node: LexborNode) -> int:
+    def _kind_of(self, node: Node) -> int:
         kind, attributes = KINDS.get(node.tag_id, INLINE), node.attributes
         style = ";" + re.sub(f"[{_BLANK}]", "", attributes.get("style") or "").lower()
         # React streams the late parts of a page as <div hidden id="S:1">, and shows them on arrival.
@@ -100,7 +93,7 @@ class Walker:
             return INLINE if self._noscript else UNSEEN
         return INLINE if kind == LINK and not attributes.get("href") else kind
 
-    def _enter(self, node: LexborNode, kind: int) -> _Open:
+    def _enter(self, node: Node, kind: int) -> _Open:
         if kind == BREAK and self._verbatim:
             self._pieces.append("\n")
         elif kind in (BLOCK, BREAK, VERBATIM):
@@ -137,7 +130,7 @@ class Walker:
             self.result.boxes.append((node.tag_id, opened.line, end, opened.box))
             self.result.names.append("\t".join(node.attributes.get(n) or "" for n in ("role", "class", "id")))
 
-    def _add_text(self, node: LexborNode) -> None:
+    def _add_text(self, node: Node) -> None:
         text = node.text_content or ""
         self._after_link = False
         line = len(self.result.lines)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from analysis.errors import PagekinError
 from analysis.page import urls
+from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
-from analysis.page.reading import markup_of
 from analysis.page.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
 from crawler.model.outcomes import Outcome
 from crawler.storage import blocks, recovery, schema

@@ -13,7 +13,8 @@ from analysis.clustering.names import Clues, made_distinct, name_clusters
 from analysis.clustering.selectors import Markup
 from analysis.clustering.structure_bits import Bits, used_columns, weighted_points
 from analysis.clustering.url_patterns import best_pattern, path_of
-from analysis.page.structure import Token, structure_tokens
+from analysis.page import Page
+from analysis.page.structure import Token
 from analysis.page.urls import host_of
 from analysis.progress import Progress
 from crawler.storage.workspace import Workspace
@@ -92,7 +93,7 @@ class _Pages:
         parsed = typical[: 1 if briefly else _PARSED_PAGES].tolist()
         titled = list(dict.fromkeys([*parsed, *at_most(2 if briefly else _TITLED_PAGES, members).tolist()]))
         sources = [self._workspace.html(page) for page in self._workspace.pages(self._rows[titled])]
-        tokens = set.intersection(*map(structure_tokens, sources[: len(parsed)]))
+        tokens = set.intersection(*(Page.from_html(source, "").tokens for source in sources[: len(parsed)]))
         host, count = Counter(self._host_of[members].tolist()).most_common(1)[0]
         own_host = self._hosts[host] if count == len(members) else None
         return _Study(cluster, members, typical, own_host or None, tokens, list(map(_title, sources)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.content.page_text import read_text
 from analysis.errors import UsageError
+from analysis.page import Page
 from analysis.page.urls import parse_seed
 from analysis.progress import Progress, no_progress
 from crawler.engine import event_loop
@@ -118,7 +119,7 @@ class _FetchedPages:
 
     def __init__(self, fetched: list[FetchedPage]) -> None:
         self.fetched = fetched
-        self.texts = [read_text(page.html or "", page.final_url) for page in fetched]
+        self.texts = [read_text(Page.from_html(page.html or "", page.final_url)) for page in fetched]
         self.documents = [
             document_of(row, page.final_url, self.texts[row]) for row, page in enumerate(fetched)
         ]

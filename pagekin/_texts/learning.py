@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from analysis.arrays import Labels
 from analysis.content.boilerplate import FEWEST_PAGES, Boilerplate, Sample, learn_boilerplate
 from analysis.content.main_text import main_lines
-from analysis.page.layout import Layout, lay_out
+from analysis.page import Page
 from analysis.progress import Progress
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
@@ -83,20 +83,20 @@ def _choose(rows: Rows, count: int) -> Rows:
     return rows[sorted(random.Random(0).sample(range(len(rows)), count))]
 
 
-def _layouts(workspace: Workspace, rows: Rows, count: int) -> Iterator[Layout]:
-    return (lay_out(workspace.html(page)) for page in workspace.pages(_choose(rows, count)))
+def _pages(workspace: Workspace, rows: Rows, count: int) -> Iterator[Page]:
+    return (Page.from_html(workspace.html(page), page.url) for page in workspace.pages(_choose(rows, count)))
 
 
 def _samples(workspace: Workspace, rows: Rows) -> list[Sample]:
-    return [Sample.of(layout) for layout in _layouts(workspace, rows, _PAGES_PER_TEMPLATE)]
+    return [Sample.of(page) for page in _pages(workspace, rows, _PAGES_PER_TEMPLATE)]
 
 
 def _matters(workspace: Workspace, rows: Rows, old: Boilerplate, new: Boilerplate) -> bool:
     if old == new:
         return False
     changes = []
-    for layout in _layouts(workspace, rows, _TRIAL_PAGES):
-        pairs = list(zip(main_lines(layout, old), main_lines(layout, new), strict=True))
+    for page in _pages(workspace, rows, _TRIAL_PAGES):
+        pairs = list(zip(main_lines(page, old), main_lines(page, new), strict=True))
         changed = sum(abs(len(before) - len(after)) for before, after in pairs)
         changes.append(changed / max(1, sum(len(before or after) for before, after in pairs)))
     return sum(changes) > _WORTH_REREADING * len(changes)

@@ -11,6 +11,7 @@ from filelock import FileLock
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.page_text import read_text
 from analysis.errors import PagekinError
+from analysis.page import Page
 from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
@@ -75,7 +76,9 @@ class PageTexts:
         # Another process may have discarded some, and be reading them again right now.
         if missing := sorted(set(rows) - records.keys()):
             for page in self._workspace.pages(missing):
-                text = read_text(self._workspace.html(page), page.url, self.boilerplate(host_of(page.url)))
+                text = read_text(
+                    Page.from_html(self._workspace.html(page), page.url), self.boilerplate(host_of(page.url))
+                )
                 records[page.row] = self._codec.pack_text(text)
         return [self._codec.unpack_text(records[row], row) for row in rows]
 

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from analysis.content.page_text import read_text
+from analysis.page import Page
 from analysis.page.urls import host_of
 from analysis.progress import Progress
 from crawler.storage.workspace import Workspace
@@ -60,7 +61,7 @@ def _read_pages(store: TextStore, workspace: Workspace, progress: Progress) -> b
         progress("Reading text", done, len(rows))
         records = []
         for page in workspace.pages(rows[done : done + _READING_BATCH]):
-            text = read_text(workspace.html(page), page.url, boilerplate(host_of(page.url)))
+            text = read_text(Page.from_html(workspace.html(page), page.url), boilerplate(host_of(page.url)))
             records.append((page.row, codec.pack_text(text)))
         store.add_records(records)
     if len(rows):

@@ -4,7 +4,7 @@ import pytest
 
 from analysis.content.boilerplate import Sample, learn_boilerplate
 from analysis.content.page_text import read_text
-from analysis.page.layout import lay_out
+from analysis.page import Page
 
 MENU = "<div><a href=/>Home</a> <a href=/shop>Shopfront</a> <a href=/help>Helpdesk</a></div>"
 NOTICE = "<div>We keep cookies so that we can count our visitors, and by reading on you agree to all of them.</div>"
@@ -12,9 +12,13 @@ FOOTER = "<div>Copyright Acme Holdings</div>"
 PROSE = "It folds flat for carrying, and its frame is made of a light alloy that will not rust in the rain."
 
 
+def parsed(html):
+    return Page.from_html(html, "http://example.test/")
+
+
 def main_texts(pages):
-    boilerplate = learn_boilerplate([[Sample.of(lay_out(html)) for html in pages]])
-    return [read_text(html, "http://example.test/", boilerplate).main_text for html in pages]
+    boilerplate = learn_boilerplate([[Sample.of(parsed(html)) for html in pages]])
+    return [read_text(parsed(html), boilerplate).main_text for html in pages]
 
 
 def article(n):
@@ -115,30 +119,30 @@ def test_copies_of_one_page_keep_its_text(stamp):
 
 def test_two_pages_teach_nothing():
     pages = [MENU + article(n) + FOOTER for n in range(2)]
-    assert not learn_boilerplate([[Sample.of(lay_out(html)) for html in pages]]).repeated
+    assert not learn_boilerplate([[Sample.of(parsed(html)) for html in pages]]).repeated
 
 
 def test_a_small_template_is_learned_beside_a_large_one():
-    large = [Sample.of(lay_out(MENU + article(n))) for n in range(30)]
-    small = [Sample.of(lay_out(article(n) + FOOTER)) for n in range(30, 33)]
+    large = [Sample.of(parsed(MENU + article(n))) for n in range(30)]
+    small = [Sample.of(parsed(article(n) + FOOTER)) for n in range(30, 33)]
     assert "Copyright Acme Holdings" in learn_boilerplate([large, small]).repeated
 
 
 def test_a_single_page_is_judged_by_its_links_and_names():
     html = f"""{MENU}<div class=cookie-bar>We keep cookies.</div><div>{article(1)}
     <section id=cookies><h2>Cookies</h2>Bake them.</section></div><footer>Copyright</footer>"""
-    text = read_text(html, "http://example.test/")
+    text = read_text(parsed(html))
     assert text.main_text == own(1) + "\nCookies\nBake them."
 
 
 def test_a_wrapper_with_a_misleading_name_keeps_the_content():
     html = f"{MENU}<div class='with-sidebar'>{article(1)}</div><div>Copyright</div>"
-    assert own(1) in read_text(html, "http://example.test/").main_text
+    assert own(1) in read_text(parsed(html)).main_text
 
 
 def test_headings_are_those_of_the_main_text():
     html = f"<nav><h3>Navigation</h3>{MENU}</nav><main>{article(1)}</main>"
-    assert read_text(html, "http://example.test/").headings == ["Item 1"]
+    assert read_text(parsed(html)).headings == ["Item 1"]
 
 
 def test_a_short_comment_stays_with_the_long_ones():
@@ -163,9 +167,9 @@ def test_a_heading_is_the_headline_though_the_title_lacks_its_number():
 
 def test_a_headline_that_is_also_in_the_menu_stays():
     menu = "<div><a href=/>Home</a></div><div><a href=/about>About us</a></div>"
-    samples = [Sample.of(lay_out(f"{menu}<div>{article(n)}</div>")) for n in range(5)]
+    samples = [Sample.of(parsed(f"{menu}<div>{article(n)}</div>")) for n in range(5)]
     html = f"<title>About us | Acme</title>{menu}<div><h1>About us</h1><p>{PROSE}</p></div>"
-    text = read_text(html, "http://example.test/", learn_boilerplate([samples]))
+    text = read_text(parsed(html), learn_boilerplate([samples]))
     assert text.main_text == f"About us\n{PROSE}"
 
 
@@ -214,4 +218,4 @@ def test_named_menus_go_from_a_page_that_they_outweigh():
     html = (
         f"<h1>try</h1><div><div class=navbar>{links}</div><h3>Usage</h3><p>Starts a block.</p>{source}</div>"
     )
-    assert read_text(html, "http://example.test/").main_text == "try\nUsage\nStarts a block."
+    assert read_text(parsed(html)).main_text == "try\nUsage\nStarts a block."

@@ -4,20 +4,24 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from selectolax.lexbor import LexborHTMLParser
 
 from analysis.content.page_text import read_text
-from analysis.page import layout as page_layout
+from analysis.page import Page, native
+from analysis.page.parsing import parse
 from analysis.page.text_walk import Walker
 
 URL = "http://example.test/a/page.html"
-needs_routine = pytest.mark.skipif(page_layout.ROUTINE is None, reason="needs the compiled text walk")
+needs_routine = pytest.mark.skipif(native.ROUTINE is None, reason="needs the compiled text walk")
+
+
+def text_of(html):
+    return read_text(Page.from_html(html, URL))
 
 
 @pytest.fixture(params=["compiled", "python"])
 def _either_walk(request, monkeypatch):
     if request.param == "python":
-        monkeypatch.setattr(page_layout, "ROUTINE", None)
+        monkeypatch.setattr(native, "ROUTINE", None)
 
 
 @pytest.mark.usefixtures("_either_walk")
@@ -47,21 +51,20 @@ def _either_walk(request, monkeypatch):
     ids=lambda value: value[:24],
 )
 def test_text_is_what_a_browser_shows(html, text):
-    assert read_text(html, URL).text == text
+    assert text_of(html).text == text
 
 
 def test_metadata():
-    text = read_text(
+    text = text_of(
         """<html lang=en-GB><title> Two\n words </title><meta name=Description content="A  page.">
         <meta name=keywords content="x, y"><meta name=description content=later><h1>Top<br>line</h1><h2>Next</h2>""",
-        URL,
     )
     assert (text.title, text.description, text.keywords) == ("Two words", "A page.", "x, y")
     assert (text.language, text.headings) == ("en-GB", ["Top line", "Next"])
 
 
 def test_an_icon_does_not_name_the_page():
-    assert read_text("<svg><title>icon</title></svg>", URL).title == ""
+    assert text_of("<svg><title>icon</title></svg>").title == ""
 
 
 @pytest.mark.usefixtures("_either_walk")
@@ -69,7 +72,7 @@ def test_anchors_are_distinct_absolute_and_lead_elsewhere():
     html = """<a href="b.html#x">B</a> <a href="b.html?utm_source=z">B</a> <a href="#top">Top</a>
     <a href="mailto:a@b.test">Mail</a> <a href="/c"><img alt=" The  C "></a> <a href=/d hidden>D</a>
     <a href=/e><h3>E</h3>more</a> <a href="http://[bad">Bad</a>"""
-    assert read_text(html, URL).anchors == [
+    assert text_of(html).anchors == [
         ("http://example.test/a/b.html", "B"),
         ("http://example.test/c", "The C"),
         ("http://example.test/e", "E more"),
@@ -77,13 +80,13 @@ def test_anchors_are_distinct_absolute_and_lead_elsewhere():
 
 
 def test_anchors_follow_the_base():
-    assert read_text("<base href=/z/><a href=y>Y</a>", URL).anchors == [("http://example.test/z/y", "Y")]
+    assert text_of("<base href=/z/><a href=y>Y</a>").anchors == [("http://example.test/z/y", "Y")]
 
 
 def assert_walks_agree(html):
-    tree = LexborHTMLParser(html)
+    tree = parse(html)
     for noscript in (False, True) if tree.body else ():
-        assert page_layout.walk_text(tree.body, noscript) == Walker(noscript=noscript).walk(tree.body)
+        assert native.lay_out(tree.body, noscript=noscript) == Walker(noscript=noscript).walk(tree.body)
 
 
 TAGS = [
@@ -141,7 +144,7 @@ def test_both_walks_agree_on_real_pages(shared_data):
 
 @given(MARKUP)
 def test_the_main_text_is_part_of_the_text_and_never_all_lost(html):
-    text = read_text(html, URL)
+    text = text_of(html)
     lines = iter(text.text.split("\n"))
     assert all(line in lines for line in text.main_text.split("\n"))
     assert bool(text.main_text) == bool(text.text)

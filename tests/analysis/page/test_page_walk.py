@@ -7,15 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.page import compiled_walk
+from analysis.page import Page, native
 from analysis.page.limits import PageLimits
-from analysis.page.page_walk import walk_in_python
-from analysis.page.structure import structure_tokens
+from analysis.page.page_walk import parse_and_walk
 from analysis.page.vector_layout import BLOCK, LAYOUT, ROOT, TAGS, TEXT, structure_bit
 
-compiled = pytest.mark.skipif(
-    compiled_walk.ROUTINE is None, reason="needs a C compiler when pagekin is installed"
-)
+compiled = pytest.mark.skipif(native.ROUTINE is None, reason="needs a C compiler when pagekin is installed")
 
 HTML = b'<body class="post-17"><div id="main2"><p class="lead big">x<my-tag></p></div>'
 NAMES = st.sampled_from([*TAGS, "my-tag", "foreignObject", "linearGradient", "É", "x:y", "DIV"])
@@ -54,7 +51,7 @@ PIECES = st.one_of(
 
 
 def test_tokens_worked_by_hand():
-    assert structure_tokens(HTML) == {
+    assert Page("", HTML).tokens == {
         (LAYOUT, "html>head"),
         (LAYOUT, "html>body"),
         (ROOT, "body.post-0"),
@@ -70,10 +67,10 @@ def test_tokens_worked_by_hand():
 
 
 def test_the_vectors_hold_those_tokens_and_count_every_element():
-    walk = walk_in_python(HTML, PageLimits())
+    walk = parse_and_walk(HTML, PageLimits())
     bits = np.flatnonzero(np.unpackbits(np.frombuffer(walk.structure, np.uint8), bitorder="little"))
     counts = np.frombuffer(walk.tag_counts, np.uint32)
-    assert set(bits) == {structure_bit(*token) for token in structure_tokens(HTML)}
+    assert set(bits) == {structure_bit(*token) for token in Page("", HTML).tokens}
     assert (counts.sum(), counts[TAGS.index("p")], counts[-1]) == (6, 1, 1)
 
 
@@ -82,14 +79,14 @@ def test_the_vectors_hold_those_tokens_and_count_every_element():
 @given(st.lists(PIECES, max_size=40), st.integers(2, 30), st.integers(3, 60))
 def test_both_walks_agree_on_tag_soup(pieces, max_nesting, max_elements):
     html, limits = "".join(pieces).encode(), PageLimits(max_nesting=max_nesting, max_elements=max_elements)
-    assert compiled_walk.walk_pages([html], limits) == [walk_in_python(html, limits)]
+    assert native.walk_pages([html], limits) == [parse_and_walk(html, limits)]
 
 
 @compiled
 def test_both_walks_agree_on_many_links():
     html = "".join(f'<a href="/{number % 3000}#{number}">x</a>' for number in range(5000)).encode()
-    [walk] = compiled_walk.walk_pages([html], PageLimits())
-    assert walk == walk_in_python(html, PageLimits())
+    [walk] = native.walk_pages([html], PageLimits())
+    assert walk == parse_and_walk(html, PageLimits())
     assert len(walk.hrefs) == 3000
 
 
@@ -97,6 +94,4 @@ def test_both_walks_agree_on_many_links():
 def test_both_walks_agree_on_real_pages(shared_data):
     with gzip.open(shared_data / "pages" / "wcxb.jsonl.gz") as lines:
         pages = [json.loads(line)["html"].encode(errors="replace") for line in islice(lines, 60)]
-    assert compiled_walk.walk_pages(pages, PageLimits()) == [
-        walk_in_python(html, PageLimits()) for html in pages
-    ]
+    assert native.walk_pages(pages, PageLimits()) == [parse_and_walk(html, PageLimits()) for html in pages]

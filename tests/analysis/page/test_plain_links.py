@@ -2,13 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.page import plain_links, urls
-from analysis.page.plain_links import plain_targets
+from analysis.page import native, urls
+from analysis.page.links import LinkResolver
 from analysis.page.reading import read_page
 
-compiled = pytest.mark.skipif(
-    plain_links.ROUTINE is None, reason="needs a C compiler when pagekin is installed"
-)
+compiled = pytest.mark.skipif(native.ROUTINE is None, reason="needs a C compiler when pagekin is installed")
 
 BASES = st.sampled_from(
     [
@@ -30,14 +28,14 @@ HREFS = st.lists(st.one_of(USUAL, USUAL, ODD), max_size=5).map("".join)
 @settings(max_examples=500)
 @given(BASES, st.lists(HREFS, max_size=8))
 def test_the_shortcut_agrees_with_the_url_parser(base, hrefs):
-    for href, target in zip(hrefs, plain_targets(hrefs, urls.parse(base)), strict=True):
-        assert target in (None, urls.resolve(href, base))
+    for href, target in zip(hrefs, LinkResolver(base, None, "utf-8").resolve_all(hrefs), strict=True):
+        assert target == urls.resolve(href, base)
 
 
 @compiled
 def test_the_shortcut_answers_for_plain_paths_alone():
     hrefs = ["d.html", "./d/", "../../../d", "/d", "http://a.org/d", "//b.org/", "d?e", "d/../e", ""]
-    assert plain_targets(hrefs, urls.parse("http://a.org/b/c.html?q=/")) == [
+    assert native.ROUTINE.resolve_plain("http://a.org/b/", hrefs) == [
         *("http://a.org/b/d.html", "http://a.org/b/d/", "http://a.org/d", "http://a.org/d", "http://a.org/d"),
         *[None] * 4,
     ]
@@ -45,7 +43,7 @@ def test_the_shortcut_answers_for_plain_paths_alone():
 
 def test_links_are_the_same_without_the_shortcut(monkeypatch):
     html = b'<a href="../d">1</a><a href="?e">2</a><a href="/d">3</a><a href="f">4</a>'
-    expected = ["http://a.org/d", "http://a.org/b/c?e", "http://a.org/b/f"]
+    expected = ("http://a.org/d", "http://a.org/b/c?e", "http://a.org/b/f")
     assert read_page("http://a.org/b/c", html).links == expected
-    monkeypatch.setattr(plain_links, "ROUTINE", None)
+    monkeypatch.setattr(native, "ROUTINE", None)
     assert read_page("http://a.org/b/c", html).links == expected

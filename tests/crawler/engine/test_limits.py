@@ -43,7 +43,7 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 if sys.argv[3] == "python":
-    sys.modules["analysis.page._page_walk"] = None
+    sys.modules["analysis.page._native"] = None
 import pagekin
 pagekin.crawl(sys.argv[1], workspace=sys.argv[2], delay=0, per_host=32, timeout=5, analysis=False)
 """
@@ -92,14 +92,14 @@ def test_hostile_pages_are_refused_under_a_cap_on_memory_and_time(site, tmp_path
 
 
 def test_a_page_that_breaks_the_reader_takes_no_other_with_it(site, crawl, monkeypatch):
-    from analysis.page import reading as page_reading
+    from analysis.page import charsets
 
     def as_utf8(body, content_type):
         if b"poison" in body:
             raise ValueError("unforeseen")
         return body, "utf-8"
 
-    monkeypatch.setattr(page_reading, "as_utf8", as_utf8)
+    monkeypatch.setattr(charsets, "as_utf8", as_utf8)
     site.add_page("/", *(f"/{number}" for number in range(20)))
     site.fallback = lambda request: page(text="poison" if request.path == "/7" else "")
     crawled = crawl(per_host=20)

@@ -69,7 +69,7 @@ def test_headers_lead_to_pages_too():
 
 def test_a_query_is_sent_in_the_encoding_of_its_page():
     reading = read_page(URL, '<a href="/é?q=é">'.encode("cp1252"), "text/html; charset=latin1")
-    assert reading.links == ["http://a.test/%C3%A9?q=%E9"]
+    assert reading.links == ("http://a.test/%C3%A9?q=%E9",)
 
 
 def test_the_base_element_is_obeyed(site, crawl):
@@ -132,4 +132,4 @@ def test_a_link_to_the_page_itself_is_not_passed_on_to_its_neighbours():
     html = b'<a href=" "></a><a href="http:"></a><a href="x"></a>'
     for name in "one", "two":
         url = f"http://a.test/folder/{name}"
-        assert read_page(url, html).links == [url, "http://a.test/folder/x"]
+        assert read_page(url, html).links == (url, "http://a.test/folder/x")

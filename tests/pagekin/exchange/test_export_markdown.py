@@ -10,10 +10,11 @@ from selectolax.lexbor import LexborHTMLParser
 
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.markdown import page_as_markdown
+from analysis.page import Page
 
 
 def markdown(html):
-    return page_as_markdown(html, "http://example.test/a/", Boilerplate())
+    return page_as_markdown(Page.from_html(html, "http://example.test/a/"), Boilerplate())
 
 
 @pytest.mark.parametrize(

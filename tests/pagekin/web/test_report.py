@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 import pagekin
+from analysis.page import Page
+from analysis.page.outline import outline_of
 from crawler.importing import Document
 from crawler.model.outcomes import Outcome
-from pagekin._web.outline import outline_of
 from pagekin._web.schematic import HEIGHT, WIDTH, draw
 from tests.crawling import add_tree, crawl_site
 from tests.served import MARKUP, marked_up_pages, shop
@@ -215,7 +216,7 @@ TEXT = "<p>" + "word " * 200 + "</p>"
     ids=range(8),
 )
 def test_the_sketch_follows_the_markup(html, regions, blocks):
-    outline = outline_of(html)
+    outline = outline_of(Page.from_html(html, ""))
     assert outline.regions == set(regions.split())
     assert [block.kind for block in outline.blocks] == blocks.split()
 
@@ -228,6 +229,6 @@ TAGS = (
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from([*(f"<{tag}>" for tag in TAGS.split()), "x", TEXT]), max_size=80))
 def test_any_sketch_stays_in_its_frame(pieces):
-    for shape in draw(outline_of("".join(pieces))):
+    for shape in draw(outline_of(Page.from_html("".join(pieces), ""))):
         assert 0 <= shape.x < shape.x + shape.width <= WIDTH
         assert 0 <= shape.y < shape.y + shape.height <= HEIGHT

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
+from analysis.page import Page
+from analysis.page.parsing import Node, without
 from analysis.page.vector_layout import TEXT_TAGS
 
 _MOST_BLOCKS = 40
@@ -51,21 +51,20 @@ class Outline:
     blocks: list[Block] = field(default_factory=list)
 
 
-def outline_of(html: str) -> Outline:
-    tree = LexborHTMLParser(html)
-    tree.strip_tags(_UNSEEN)
+def outline_of(page: Page) -> Outline:
+    tree = without(page.tree, *_UNSEEN)
     root = tree.body or tree.root
     return _Reader(root).outline if root else Outline()
 
 
 class _Reader:
-    def __init__(self, root: LexborNode) -> None:
+    def __init__(self, root: Node) -> None:
         self.outline = Outline()
         self._characters = _length(root)
         self._steps = 0
         self._read_children(root, 0, in_content=False)
 
-    def _read_children(self, parent: LexborNode, depth: int, *, in_content: bool) -> None:
+    def _read_children(self, parent: Node, depth: int, *, in_content: bool) -> None:
         children = list(islice(filter(_is_shown, parent.iter(include_text=True)), _MOST_CHILDREN))
         for signature, group in groupby(children, _signature):
             run = list(group)
@@ -77,7 +76,7 @@ class _Reader:
                 for node in run:
                     self._read(node, depth, in_content=in_content)
 
-    def _read(self, node: LexborNode, depth: int, *, in_content: bool) -> None:
+    def _read(self, node: Node, depth: int, *, in_content: bool) -> None:
         self._steps += 1
         if self._steps > _MOST_STEPS or self._took_as_region(node, in_content=in_content):
             return
@@ -90,7 +89,7 @@ class _Reader:
         if depth < _DEEPEST:
             self._read_children(node, depth + 1, in_content=in_content or node.tag in ("main", "article"))
 
-    def _took_as_region(self, node: LexborNode, *, in_content: bool) -> bool:
+    def _took_as_region(self, node: Node, *, in_content: bool) -> bool:
         region = _region_of(node)
         begun = any(map(_is_content, self.outline.blocks))
         if not region or (region != "side" and (in_content or (begun and region != "footer"))):
@@ -108,7 +107,7 @@ class _Reader:
         self.outline.regions.add(("right" if begun else "left") if region == "side" else region)
         return True
 
-    def _add_running_text(self, run: list[LexborNode]) -> None:
+    def _add_running_text(self, run: list[Node]) -> None:
         if characters := sum(map(_length, run)):
             linked = sum(_length(node) for node in run if node.tag == "a")
             self._add(Block("links" if linked > 0.6 * characters else "text", characters))
@@ -121,7 +120,7 @@ class _Reader:
             blocks.append(block)
 
 
-def _is_shown(node: LexborNode) -> bool:
+def _is_shown(node: Node) -> bool:
     if node.is_text_node:
         return bool(node.text().strip())
     if not node.is_element_node:
@@ -131,14 +130,14 @@ def _is_shown(node: LexborNode) -> bool:
     return not (styled_away or "hidden" in attributes or attributes.get("type") == "hidden")
 
 
-def _signature(node: LexborNode) -> str:
+def _signature(node: Node) -> str:
     """Empty for running text."""
     if node.is_text_node or (node.tag in TEXT_TAGS and not node.css_first("img, div, p, table, h1, h2, h3")):
         return ""
     return " ".join([node.tag or "", *(node.attributes.get("class") or "").split()[:1]])
 
 
-def _are_items(run: list[LexborNode]) -> bool:
+def _are_items(run: list[Node]) -> bool:
     """Like siblings, each short and with parts of its own: products, posts or results."""
     first = run[0]
     if len(run) < 3 or first.tag in _BLOCK_TAGS or first.tag in ("tr", "td", "table"):
@@ -147,7 +146,7 @@ def _are_items(run: list[LexborNode]) -> bool:
     return is_named and len(list(first.iter())) > 1 and all(_length(node) < 1500 for node in run[:3])
 
 
-def _region_of(node: LexborNode) -> str | None:
+def _region_of(node: Node) -> str | None:
     if node.tag in _REGION_TAGS:
         return _REGION_TAGS[node.tag]
     if node.tag not in ("div", "section", "table", "td", "ul"):
@@ -156,7 +155,7 @@ def _region_of(node: LexborNode) -> str | None:
     return next((region for region, words in _REGION_NAMES.items() if words.search(names)), None)
 
 
-def _block_of(node: LexborNode) -> Block | None:
+def _block_of(node: Node) -> Block | None:
     """None for a container."""
     kind = _BLOCK_TAGS.get(node.tag or "")
     if node.tag == "table":
@@ -175,7 +174,7 @@ def _block_of(node: LexborNode) -> Block | None:
     return Block(kind) if kind else None
 
 
-def _table(node: LexborNode) -> Block | None:
+def _table(node: Node) -> Block | None:
     """None for a table that lays out the page."""
     rows = node.css("tr")
     if not rows or len(node.css("table")) > 1 or node.css_first("h1, h2"):
@@ -184,7 +183,7 @@ def _table(node: LexborNode) -> Block | None:
     return Block("table", len(rows), columns) if len(rows) > 1 and columns > 1 else None
 
 
-def _length(node: LexborNode) -> int:
+def _length(node: Node) -> int:
     return len(node.text(strip=True))
 
 

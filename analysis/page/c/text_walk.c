@@ -1,37 +1,20 @@
-/* text_walk.Walker in C, function for function. A property test holds both to one output.
- *
- * It walks a tree that selectolax has parsed. page_layout.py passes in the addresses of the accessor functions
- * that lexbor exports for bindings, so this needs none of its headers and knows none of its structs.
- */
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stdint.h>
-#include <string.h>
+/* text_walk.Walker, function for function. */
+#include "native.h"
 
 enum { INLINE, BLOCK, BREAK, VERBATIM, LINK, IMAGE, UNSEEN, DIALOG, NOSCRIPT }; /* as in text_walk.py */
-enum { ELEMENT_NODE = 1, TEXT_NODE = 3, KNOWN_TAGS = 512 };
+enum { KNOWN_TAGS = 512 };
 enum { LINES, LINK_LENGTHS, LINKS, BOXES, NAMES, RESULTS };
 enum { ROLE, CLASS, ID, HREF, ALT, STYLE, HIDDEN, OPEN, ATTRIBUTES };
 static const char *const attribute_names[] = {"role", "class", "id", "href", "alt", "style", "hidden", "open"};
 
-static struct { /* in the order of page_layout._FUNCTIONS */
-    void *(*child)(void *), *(*next)(void *);
-    int (*type)(void *);
-    uintptr_t (*tag_id)(void *);
-    const char *(*text)(void *, size_t *);
-    void *(*first_attribute)(void *), *(*next_attribute)(void *);
-    const char *(*name)(void *, size_t *), *(*value)(void *, size_t *);
-} dom;
 static char kinds[KNOWN_TAGS];
-
-typedef struct { const char *start; size_t length; } Span; /* an absent attribute has no start */
 
 typedef struct {
     void *node;
     int kind, on_new_line;
     Py_ssize_t line, box;
     size_t offset;
-    Span attributes[ATTRIBUTES];
+    Text attributes[ATTRIBUTES];
 } Open;
 
 typedef struct {
@@ -40,7 +23,7 @@ typedef struct {
     size_t length, room, line_start, linked, depth, stack_room;
     Open *stack;
     int noscript, failed, space, verbatim, links, after_link;
-    Span image_text;
+    Text image_text;
 } Walker;
 
 /* Returns where `bytes` more can be written. */
@@ -67,14 +50,12 @@ static PyObject *string(const char *start, size_t length) {
     return PyUnicode_DecodeUTF8(start ? start : "", length, "replace");
 }
 
-static int is_blank(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f'; }
-
 static int is_latin(const char *at, const char *end, char code) {
     return *at == '\xc2' && at + 1 < end && at[1] == code;
 }
 
 /* The bytes of the blank or no-break space at `at`, or 0. */
-static int space_at(const char *at, const char *end) { return is_blank(*at) ? 1 : 2 * is_latin(at, end, '\xa0'); }
+static int space_at(const char *at, const char *end) { return is_space(*at) ? 1 : 2 * is_latin(at, end, '\xa0'); }
 
 static size_t copy_single_spaced(char *to, const char *at, size_t length) {
     size_t copied = 0;
@@ -103,14 +84,14 @@ static void end_line(Walker *w) {
 
 static void end_verbatim(Walker *w) {
     size_t at = w->line_start;
-    while (at < w->length && is_blank(w->text[at])) at++;
+    while (at < w->length && is_space(w->text[at])) at++;
     if (at < w->length) add_line(w);
     else w->line_start = w->length, w->linked = 0;
 }
 
 static void add_text(Walker *w, void *node) {
     size_t length = 0, before = w->length;
-    const char *at = dom.text(node, &length); /* a copy, which goes with the document */
+    const char *at = lexbor.text(node, &length); /* a copy, which goes with the document */
     char *to = make_room(w, length + 1);
     w->after_link = 0;
     if (!at || !to) return;
@@ -130,34 +111,34 @@ static void add_text(Walker *w, void *node) {
     for (; w->links && before < w->length; before++) w->linked += (w->text[before] & 0xC0) != 0x80;
 }
 
-static void read_attributes(void *node, Span *found) {
-    memset(found, 0, ATTRIBUTES * sizeof(Span));
-    for (void *attribute = dom.first_attribute(node); attribute; attribute = dom.next_attribute(attribute)) {
+static void read_attributes(void *node, Text *found) {
+    memset(found, 0, ATTRIBUTES * sizeof(Text));
+    for (void *attribute = lexbor.first_attribute(node); attribute; attribute = lexbor.next_attribute(attribute)) {
         size_t length = 0;
-        const char *name = dom.name(attribute, &length);
+        const char *name = lexbor.name(attribute, &length);
         for (int i = 0; name && length && i < ATTRIBUTES; i++) {
             const char *wanted = attribute_names[i];
             if (*name != *wanted || length != strlen(wanted) || memcmp(name, wanted, length)) continue;
-            if (!(found[i].start = dom.value(attribute, &found[i].length))) found[i] = (Span){"", 0};
+            if (!(found[i].start = lexbor.value(attribute, &found[i].length))) found[i] = (Text){"", 0};
         }
     }
 }
 
-static int style_hides(Walker *w, Span style) {
+static int style_hides(Walker *w, Text style) {
     char *packed = make_room(w, style.length + 2), *to = packed;
     if (!packed) return 0;
     *to++ = ';';
     for (size_t i = 0; i < style.length; i++)
-        if (!is_blank(style.start[i])) *to++ = Py_TOLOWER(style.start[i]);
+        if (!is_space(style.start[i])) *to++ = Py_TOLOWER(style.start[i]);
     *to = 0;
     return strstr(packed, ";display:none") || strstr(packed, ";visibility:hidden")
         || strstr(packed, ";visibility:collapse");
 }
 
-static int kind_of(Walker *w, void *node, const Span *attributes) {
-    uintptr_t tag = dom.tag_id(node);
+static int kind_of(Walker *w, void *node, const Text *attributes) {
+    uintptr_t tag = lexbor.tag_id(node);
     int kind = tag < KNOWN_TAGS ? kinds[tag] : INLINE;
-    Span hidden = attributes[HIDDEN];
+    Text hidden = attributes[HIDDEN];
     int is_streamed = attributes[ID].length >= 2 && !memcmp(attributes[ID].start, "S:", 2);
     if (hidden.start && !is_streamed && (hidden.length != 11 || memcmp(hidden.start, "until-found", 11))) return UNSEEN;
     if (attributes[STYLE].length && style_hides(w, attributes[STYLE])) return UNSEEN;
@@ -199,13 +180,13 @@ static void add_link(Walker *w, const Open *opened) {
     if (!text) return;
     length = copy_single_spaced(text, w->text + opened->offset, length);
     if (!length && w->image_text.length) length = copy_single_spaced(text, w->image_text.start, w->image_text.length);
-    Span href = opened->attributes[HREF];
+    Text href = opened->attributes[HREF];
     const char *fragment = memchr(href.start, '#', href.length);
     if (length) add_pair(w, string(href.start, fragment ? (size_t)(fragment - href.start) : href.length), string(text, length));
 }
 
 static void add_box(Walker *w, const Open *opened, Py_ssize_t end) {
-    const Span *names = opened->attributes;
+    const Text *names = opened->attributes;
     char *start = make_room(w, names[ROLE].length + names[CLASS].length + names[ID].length + 3), *to = start;
     if (!start) return;
     for (int i = ROLE; i <= ID; i++) {
@@ -213,7 +194,7 @@ static void add_box(Walker *w, const Open *opened, Py_ssize_t end) {
         to += names[i].length, *to++ = '\t';
     }
     add_result(w, NAMES, string(start, to - start - 1));
-    Py_ssize_t fields[] = {dom.tag_id(opened->node), opened->line, end, opened->box};
+    Py_ssize_t fields[] = {lexbor.tag_id(opened->node), opened->line, end, opened->box};
     PyObject *box = PyTuple_New(4);
     for (int i = 0; box && i < 4; i++) {
         PyObject *field = PyLong_FromSsize_t(fields[i]);
@@ -235,25 +216,25 @@ static void leave(Walker *w, const Open *opened) {
 
 static void walk_body(Walker *w, void *body) {
     if (!enter(w, body)) return;
-    for (void *node = dom.child(body); w->depth && !w->failed;) {
+    for (void *node = lexbor.child(body); w->depth && !w->failed;) {
         if (!node) {
             const Open *opened = w->stack + --w->depth;
             leave(w, opened);
-            node = dom.next(opened->node);
+            node = lexbor.next(opened->node);
             continue;
         }
-        int type = dom.type(node);
+        int type = lexbor.type(node);
         if (type == TEXT_NODE) add_text(w, node);
-        node = type == ELEMENT_NODE && enter(w, node) ? dom.child(node) : dom.next(node);
+        node = type == ELEMENT_NODE && enter(w, node) ? lexbor.child(node) : lexbor.next(node);
     }
 }
 
 /* Takes the address of a body, whose parser the caller keeps alive. */
-static PyObject *walk(PyObject *module, PyObject *args) {
+METHOD(lay_out) {
     Walker w = {0};
     unsigned long long body;
     if (!PyArg_ParseTuple(args, "Kp", &body, &w.noscript)) return NULL;
-    if (!dom.child) return PyErr_Format(PyExc_RuntimeError, "call configure() first");
+    if (!is_bound()) return NULL;
     PyObject *results = PyTuple_New(RESULTS);
     if (!results) return NULL;
     for (int i = 0; i < RESULTS; i++) {
@@ -267,15 +248,11 @@ static PyObject *walk(PyObject *module, PyObject *args) {
     return PyErr_NoMemory();
 }
 
-static PyObject *configure(PyObject *module, PyObject *args) {
-    const char *addresses, *table;
-    Py_ssize_t address_bytes, table_bytes;
-    if (!PyArg_ParseTuple(args, "y#y#", &addresses, &address_bytes, &table, &table_bytes)) return NULL;
-    if (address_bytes != sizeof dom || table_bytes > KNOWN_TAGS) return PyErr_Format(PyExc_ValueError, "a stale build");
-    memcpy(&dom, addresses, sizeof dom), memcpy(kinds, table, table_bytes);
+METHOD(set_text_kinds) {
+    const char *table;
+    Py_ssize_t length;
+    if (!PyArg_ParseTuple(args, "y#", &table, &length)) return NULL;
+    if (length > KNOWN_TAGS) return PyErr_Format(PyExc_ValueError, "too many tags");
+    memcpy(kinds, table, length);
     Py_RETURN_NONE;
 }
-
-static PyMethodDef text_methods[] = {{"walk", walk, METH_VARARGS}, {"configure", configure, METH_VARARGS}, {NULL}};
-static PyModuleDef text_module = {PyModuleDef_HEAD_INIT, "_text_walk", NULL, -1, text_methods};
-PyMODINIT_FUNC PyInit__text_walk(void) { return PyModule_Create(&text_module); }

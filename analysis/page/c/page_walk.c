@@ -1,32 +1,14 @@
-/* page_walk.walk_in_python for a batch of pages, without the GIL. A property test holds both to one output.
- *
- * The parser is the lexbor inside selectolax. compiled_walk.py passes in the addresses of the accessor
- * functions that lexbor exports for bindings, so this needs none of its headers and knows none of its structs.
- */
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stdint.h>
-#include <string.h>
+/* page_walk.py for a batch of pages, without the GIL. */
+#include "native.h"
 #include <time.h>
 
 enum { ROOT, LAYOUT, BLOCK, TEXT, PARTS };
-enum { WHOLE, TOO_DEEP, TOO_MANY, TOO_SLOW, FAILED }; /* as in compiled_walk._REFUSALS */
-enum { ELEMENT_NODE = 1, WITHOUT_EVENTS = 1, RULE_SLOTS = 1024, NAME_BYTES = 16, CHUNK_BYTES = 2048 };
+enum { WHOLE, TOO_DEEP, TOO_MANY, TOO_SLOW, FAILED };
+static const char *const excesses[] = {"", "too_deeply_nested", "too_many_elements", "too_slow_to_parse"};
+enum { WITHOUT_EVENTS = 1, RULE_SLOTS = 1024, NAME_BYTES = 16, CHUNK_BYTES = 2048 };
 static const double FIRST_CHECK_SECONDS = 0.05, PARSE_SECONDS = 5;
 
-typedef struct { const char *start; size_t length; } Text;
 typedef struct { char *start; size_t length, capacity; int failed; } Buffer;
-
-static struct { /* in the order of compiled_walk._FUNCTIONS */
-    void *(*create)(void), *(*destroy)(void *);
-    void (*set_options)(void *, uint32_t);
-    unsigned (*begin)(void *), (*feed)(void *, const char *, size_t), (*end)(void *);
-    void *(*child)(void *), *(*next)(void *), *(*parent)(void *);
-    int (*type)(void *);
-    const char *(*tag)(void *, size_t *);
-    void *(*first_attribute)(void *), *(*next_attribute)(void *);
-    const char *(*name)(void *, size_t *), *(*value)(void *, size_t *);
-} lexbor;
 
 typedef struct { /* what to do with one tag */
     char tag[NAME_BYTES], link[NAME_BYTES], noted[3][NAME_BYTES];
@@ -65,8 +47,6 @@ static uint32_t crc_tag(uint32_t crc, Text tag) {
 }
 
 static int is_digit(char c) { return c >= '0' && c <= '9'; }
-static int is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\f' || c == '\r'; }
-static inline int equals(Text text, const char *word) { return text.length == strlen(word) && !memcmp(text.start, word, text.length); }
 
 /* As structure._SERIAL: eight or more hexadecimal digits, or any decimal ones, become a 0. */
 static uint32_t crc_folded(uint32_t crc, const char *at, const char *end) {
@@ -193,8 +173,8 @@ static Ancestor visit(Page *page, void *element, const Ancestor *parent) {
     return add_tokens(page, rule, tag, crc, classes, id, parent);
 }
 
-/* Without `gather`, only looks whether a limit is broken. */
-static int walk_tree(Page *page, void *document, int gather) {
+/* Without `gathering`, only looks whether a limit is broken. */
+static int walk_nodes(Page *page, void *document, int gathering) {
     size_t depth = 0, elements = 0;
     for (void *node = lexbor.child(document), *next; node; node = next) {
         if (lexbor.type(node) == ELEMENT_NODE) {
@@ -202,7 +182,7 @@ static int walk_tree(Page *page, void *document, int gather) {
             if (++elements > page->max_elements) return TOO_MANY;
             if (!reserve(&page->ancestors, (depth + 1) * sizeof(Ancestor))) return FAILED;
             Ancestor *ancestors = (Ancestor *)page->ancestors.start;
-            if (gather) ancestors[depth] = visit(page, node, depth ? ancestors + depth - 1 : NULL);
+            if (gathering) ancestors[depth] = visit(page, node, depth ? ancestors + depth - 1 : NULL);
             if ((next = lexbor.child(node))) { depth++; continue; }
         }
         while (!(next = lexbor.next(node)) && depth) node = lexbor.parent(node), depth--;
@@ -226,7 +206,7 @@ static int parse(Page *page, void *document) {
         size_t left = page->html.length - at;
         if (lexbor.feed(document, page->html.start + at, left < CHUNK_BYTES ? left : CHUNK_BYTES)) return FAILED;
         if (seconds(CLOCK_MONOTONIC) < next_check) continue;
-        int verdict = walk_tree(page, document, 0);
+        int verdict = walk_nodes(page, document, 0);
         if (verdict != WHOLE) return verdict;
         if (!deadline) deadline = seconds(CLOCK_THREAD_CPUTIME_ID) + PARSE_SECONDS;
         if (seconds(CLOCK_THREAD_CPUTIME_ID) > deadline) return TOO_SLOW;
@@ -237,29 +217,52 @@ static int parse(Page *page, void *document) {
 
 static size_t count_bytes(void) { return (other_tags.column + 1) * sizeof(uint32_t); }
 
-static void walk_page(Page *page) {
-    void *document = lexbor.create();
+static void gather(Page *page, void *document) {
     page->counts = PyMem_RawCalloc(1, count_bytes());
     page->structure = PyMem_RawCalloc(1, part_starts[PARTS] / 8);
-    page->verdict = document && page->counts && page->structure ? parse(page, document) : FAILED;
-    if (page->verdict == WHOLE) page->verdict = walk_tree(page, document, 1);
-    if (document) lexbor.destroy(document);
+    page->verdict = page->counts && page->structure ? walk_nodes(page, document, 1) : FAILED;
     PyMem_RawFree(page->ancestors.start), PyMem_RawFree(page->seen.start);
 }
 
+static void parse_and_gather(Page *page) {
+    void *document = lexbor.create();
+    page->verdict = document ? parse(page, document) : FAILED;
+    if (page->verdict == WHOLE) gather(page, document);
+    if (document) lexbor.destroy(document);
+}
+
+static void release(Page *page) {
+    PyMem_RawFree(page->counts), PyMem_RawFree(page->structure);
+    PyMem_RawFree(page->hrefs.start), PyMem_RawFree(page->notes.start);
+}
+
+/* The four parts of a Walk, or the word of an Excess. */
 static PyObject *result_of(Page *page) {
-    if (page->verdict != WHOLE) return PyLong_FromLong(page->verdict);
+    if (page->verdict == FAILED) return PyErr_Format(PyExc_RuntimeError, "the HTML parser failed, or ran out of memory");
+    if (page->verdict != WHOLE) return PyUnicode_FromString(excesses[page->verdict]);
     return Py_BuildValue(
         "y#y#y#y#", page->counts, (Py_ssize_t)count_bytes(), page->structure, (Py_ssize_t)part_starts[PARTS] / 8,
         page->hrefs.length ? page->hrefs.start : "", (Py_ssize_t)page->hrefs.length,
         page->notes.length ? page->notes.start : "", (Py_ssize_t)page->notes.length);
 }
 
-static PyObject *walk(PyObject *module, PyObject *args) {
+/* Takes the address of an <html> element, whose parser the caller keeps alive. */
+METHOD(walk_tree) {
+    unsigned long long root;
+    if (!PyArg_ParseTuple(args, "K", &root) || !is_bound()) return NULL;
+    Page page = {.max_nesting = SIZE_MAX, .max_elements = SIZE_MAX};
+    Py_BEGIN_ALLOW_THREADS
+    gather(&page, lexbor.parent((void *)(uintptr_t)root));
+    Py_END_ALLOW_THREADS
+    PyObject *result = result_of(&page);
+    release(&page);
+    return result;
+}
+
+METHOD(walk_pages) {
     PyObject *bodies, *results = NULL;
     Py_ssize_t max_nesting, max_elements, count, length, i;
-    if (!PyArg_ParseTuple(args, "O!nn", &PyTuple_Type, &bodies, &max_nesting, &max_elements)) return NULL;
-    if (!lexbor.create) return PyErr_Format(PyExc_RuntimeError, "call configure() first");
+    if (!PyArg_ParseTuple(args, "O!nn", &PyTuple_Type, &bodies, &max_nesting, &max_elements) || !is_bound()) return NULL;
     Page *pages = PyMem_RawCalloc((count = PyTuple_Size(bodies)) + 1, sizeof(Page));
     if (!pages) return PyErr_NoMemory();
     for (i = 0; i < count; i++) {
@@ -268,7 +271,7 @@ static PyObject *walk(PyObject *module, PyObject *args) {
         pages[i] = (Page){.html = {start, length}, .max_nesting = max_nesting, .max_elements = max_elements};
     }
     Py_BEGIN_ALLOW_THREADS
-    for (i = 0; i < count; i++) walk_page(pages + i);
+    for (i = 0; i < count; i++) parse_and_gather(pages + i);
     Py_END_ALLOW_THREADS
     results = PyList_New(count);
     for (i = 0; results && i < count; i++) {
@@ -276,22 +279,18 @@ static PyObject *walk(PyObject *module, PyObject *args) {
         if (!result || PyList_SetItem(results, i, result)) Py_CLEAR(results);
     }
 done:
-    for (i = 0; i < count; i++) {
-        PyMem_RawFree(pages[i].counts), PyMem_RawFree(pages[i].structure);
-        PyMem_RawFree(pages[i].hrefs.start), PyMem_RawFree(pages[i].notes.start);
-    }
+    for (i = 0; i < count; i++) release(pages + i);
     PyMem_RawFree(pages);
     return results;
 }
 
-static PyObject *configure(PyObject *module, PyObject *args) {
-    const char *addresses, *names[5];
-    Py_ssize_t length;
+METHOD(set_tag_rules) {
+    const char *names[5];
     PyObject *tags;
     int *starts = part_starts;
-    if (!PyArg_ParseTuple(args, "y#(iiiii)iO!", &addresses, &length, starts, starts + 1, starts + 2, starts + 3,
+    if (!PyArg_ParseTuple(args, "(iiiii)iO!", starts, starts + 1, starts + 2, starts + 3,
                           starts + 4, &other_tags.column, &PyTuple_Type, &tags)) return NULL;
-    if (length != sizeof lexbor || PyTuple_Size(tags) >= RULE_SLOTS) return PyErr_Format(PyExc_ValueError, "a stale build");
+    if (PyTuple_Size(tags) >= RULE_SLOTS) return PyErr_Format(PyExc_ValueError, "too many tags");
     for (uint32_t byte = 0; byte < 256; byte++) {
         uint32_t crc = byte;
         for (int bit = 0; bit < 8; bit++) crc = crc & 1 ? 0xEDB88320u ^ (crc >> 1) : crc >> 1;
@@ -307,10 +306,5 @@ static PyObject *configure(PyObject *module, PyObject *args) {
         Text tag = {rule.tag, strlen(rule.tag)};
         *rule_slot(tag, crc_tag(~0u, tag)) = rule;
     }
-    memcpy(&lexbor, addresses, sizeof lexbor);
     Py_RETURN_NONE;
 }
-
-static PyMethodDef methods[] = {{"configure", configure, METH_VARARGS}, {"walk", walk, METH_VARARGS}, {NULL}};
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_page_walk", NULL, -1, methods};
-PyMODINIT_FUNC PyInit__page_walk(void) { return PyModule_Create(&definition); }

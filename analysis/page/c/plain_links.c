@@ -1,9 +1,7 @@
 /* Resolves the commonest kind of link, a plain path on the page's own origin, ten times as fast as a call of the
  * URL parser. It answers None for all others. A property test holds its answers to the parser's.
  */
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <string.h>
+#include "native.h"
 
 typedef struct { const char *start; Py_ssize_t origin, folder; } Base; /* the lengths of "http://host" and "http://host/a/" */
 
@@ -37,7 +35,7 @@ static PyObject *target_of(const Base *base, PyObject *href) {
 }
 
 /* Takes a folder's URL as the parser spells it, with its last slash. */
-static PyObject *resolve(PyObject *module, PyObject *args) {
+METHOD(resolve_plain) {
     PyObject *folder, *hrefs;
     if (!PyArg_ParseTuple(args, "UO!", &folder, &PyList_Type, &hrefs)) return NULL;
     Base base = {PyUnicode_DATA(folder), 0, PyUnicode_GET_LENGTH(folder)};
@@ -52,7 +50,3 @@ static PyObject *resolve(PyObject *module, PyObject *args) {
     }
     return targets;
 }
-
-static PyMethodDef link_methods[] = {{"resolve", resolve, METH_VARARGS}, {NULL}};
-static PyModuleDef link_module = {PyModuleDef_HEAD_INIT, "_plain_links", NULL, -1, link_methods};
-PyMODINIT_FUNC PyInit__plain_links(void) { return PyModule_Create(&link_module); }

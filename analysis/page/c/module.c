@@ -1,0 +1,39 @@
+/* The extension's table of functions, and the binding of lexbor's. */
+#include "native.h"
+
+Lexbor lexbor;
+
+int is_bound(void) {
+    if (!lexbor.create) PyErr_SetString(PyExc_RuntimeError, "call bind() first");
+    return lexbor.create != NULL;
+}
+
+static void *address_of(PyObject *find, const char *name) {
+    PyObject *found = PyErr_Occurred() ? NULL : PyObject_CallFunction(find, "s", name);
+    void *address = found ? PyLong_AsVoidPtr(found) : NULL;
+    Py_XDECREF(found);
+    return address;
+}
+
+/* Takes a function from a symbol's name to its address. Binds all of lexbor's functions, or none. */
+static PyObject *bind(PyObject *module, PyObject *find) {
+    Lexbor found;
+#define FIND(ours, theirs, result, parameters) found.ours = (result(*) parameters)address_of(find, #theirs);
+    LEXBOR_FUNCTIONS(FIND)
+    if (PyErr_Occurred()) return NULL;
+    lexbor = found;
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef methods[] = {
+    {"bind", bind, METH_O},
+    {"set_tag_rules", set_tag_rules, METH_VARARGS},
+    {"walk_pages", walk_pages, METH_VARARGS},
+    {"walk_tree", walk_tree, METH_VARARGS},
+    {"set_text_kinds", set_text_kinds, METH_VARARGS},
+    {"lay_out", lay_out, METH_VARARGS},
+    {"resolve_plain", resolve_plain, METH_VARARGS},
+    {NULL},
+};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};
+PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&definition); }

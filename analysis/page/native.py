@@ -1,0 +1,83 @@
+"""Walks trees in C where that was built and works with the installed lexbor, and in Python elsewhere."""
+
+import ctypes
+from importlib import import_module
+from types import ModuleType
+
+import selectolax.lexbor
+
+from analysis.page import page_walk
+from analysis.page.limits import Excess, PageLimits
+from analysis.page.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk
+from analysis.page.parsing import Node, Tree, parse
+from analysis.page.structure import ROOT_TAGS, level_of
+from analysis.page.text_walk import INLINE, KINDS, Layout, Walker
+from analysis.page.vector_layout import NAMED_BY_ID, PART_STARTS, TAGS
+
+_KNOWN_PAGE = b"""<base href=/b/><body class="a b1"><div id=c role=main>one <a href=d#e>two</a><!-- f -->
+<p hidden>no</p><pre> three</pre><svg><a xlink:href=g>four</a></svg></div>"""
+
+
+def walk_pages(pages: list[bytes], limits: PageLimits) -> list[Walk | Excess]:
+    """Parse and walk each UTF-8 page, or name the limit that it breaks. The GIL is given up once for all."""
+    if ROUTINE is None:
+        return [page_walk.parse_and_walk(html, limits) for html in pages]
+    return list(map(_unpacked, ROUTINE.walk_pages(tuple(pages), limits.max_nesting, limits.max_elements)))
+
+
+def walk_tree(tree: Tree) -> Walk:
+    """Walk a page that is already parsed, and so is past the limits on what parsing may cost."""
+    walk = _unpacked(ROUTINE.walk_tree(tree.root.mem_id)) if ROUTINE and tree.root else page_walk.walk(tree)
+    assert isinstance(walk, Walk)
+    return walk
+
+
+def lay_out(body: Node, *, noscript: bool) -> Layout:
+    if ROUTINE is None:
+        return Walker(noscript=noscript).walk(body)
+    return Layout(*ROUTINE.lay_out(body.mem_id, noscript))
+
+
+def _unpacked(walk: str | tuple[bytes, bytes, bytes, bytes]) -> Walk | Excess:
+    if isinstance(walk, str):
+        return Excess(walk)
+    tag_counts, structure, hrefs, notes = walk
+    return Walk(tag_counts, structure, _strings(hrefs), _strings(notes))
+
+
+def _strings(packed: bytes) -> list[str]:
+    return packed.decode(errors="replace").split("\0")[:-1]
+
+
+def _load() -> ModuleType | None:
+    try:
+        routine = import_module("analysis.page._native")
+        lexbor = ctypes.CDLL(selectolax.lexbor.__file__)
+        routine.bind(lambda name: ctypes.cast(lexbor[name], ctypes.c_void_p).value)
+    except (ImportError, OSError, AttributeError):  # built without a compiler, or lexbor's symbols are hidden
+        return None
+    rules = tuple(
+        (
+            *(tag, LINK_ATTRIBUTES.get(tag, ""), NOTED_ATTRIBUTES.get(tag, ("", "", "")), COLUMNS[tag]),
+            *(level_of(tag), tag in NAMED_BY_ID, tag in ROOT_TAGS),
+        )
+        for tag in TAGS
+    )
+    routine.set_tag_rules(PART_STARTS, len(TAGS), rules)
+    routine.set_text_kinds(bytes(KINDS.get(tag, INLINE) for tag in range(max(KINDS) + 1)))
+    return routine if _reads_the_known_page(routine) else None
+
+
+def _reads_the_known_page(routine: ModuleType) -> bool:
+    """Another lexbor may keep a function's name and change what it does."""
+    tree = parse(_KNOWN_PAGE)
+    assert tree.body is not None
+    try:
+        [walk] = routine.walk_pages((_KNOWN_PAGE,), 100, 100)
+        layout = routine.lay_out(tree.body.mem_id, False)
+    except (MemoryError, RuntimeError):
+        return False
+    return _unpacked(walk) == page_walk.walk(tree) and layout == Walker(noscript=False).walk(tree.body)
+
+
+ROUTINE = _load()

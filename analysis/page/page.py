@@ -1,0 +1,180 @@
+"""One page, decoded once and parsed at most once. Every feature reads this."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+from analysis.page import native
+from analysis.page.charsets import markup_of
+from analysis.page.headers import Headers, content_type_of
+from analysis.page.links import LinkResolver
+from analysis.page.parsing import Node, Tree, one_line, parse, tag_ids
+from analysis.page.reading import PageReading, read_tree
+from analysis.page.structure import Token, elements_of
+from analysis.page.text_walk import Layout, Walker
+
+HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{level}")}
+# With less text than this a page may be drawn by scripts, and have its content in <noscript> for crawlers.
+_NEXT_TO_NOTHING = 200
+
+Value = TypeVar("Value")
+
+
+class _once(Generic[Value]):
+    """As functools.cached_property, which in Python 3.11 lets only one thread at a time parse any page."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, page: object, owner: type) -> Value:
+        if page is None:
+            return self  # type: ignore[return-value]
+        value = vars(page)[self._compute.__name__] = self._compute(page)
+        return value
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    start: int  # its lines
+    end: int
+
+
+class Page:
+    """Each part is worked out when first asked for. For one thread at a time."""
+
+    def __init__(self, url: str, body: bytes, headers: Iterable[tuple[str, str]] = ()) -> None:
+        self.url = url
+        self.body = body
+        self.headers: Headers = [(name.lower(), value) for name, value in headers]
+
+    @classmethod
+    def from_html(cls, html: str, url: str) -> Self:
+        """For text that is already decoded, whatever charset its markup names."""
+        page = cls(url, html.removeprefix("\ufeff").encode(errors="replace"))
+        vars(page)["_decoded"] = page.body, "utf-8"
+        return page
+
+    @_once
+    def _decoded(self) -> tuple[bytes, str]:
+        return markup_of(self.body, content_type_of(self.headers))
+
+    @property
+    def markup(self) -> bytes:
+        """The HTML in UTF-8."""
+        return self._decoded[0]
+
+    @property
+    def encoding(self) -> str:
+        """The encoding that the body is in."""
+        return self._decoded[1]
+
+    @_once
+    def html(self) -> str:
+        return self.markup.decode()
+
+    @_once
+    def tree(self) -> Tree:
+        """Shared by all readers, so never change it: `parsing.without` gives a pruned copy."""
+        return parse(self.markup)
+
+    def css(self, selector: str) -> list[Node]:
+        return self.tree.css(selector)
+
+    @_once
+    def title(self) -> str:
+        title = self.tree.css_first("title:not(svg title)")
+        return one_line(title.text()) if title else ""
+
+    @_once
+    def meta(self) -> dict[str, str]:
+        """The first content that is given for each <meta>'s name, http-equiv or property, in lower case."""
+        found: dict[str, str] = {}
+        for node in self.tree.tags("meta"):
+            attributes = node.attributes
+            content = one_line(attributes.get("content") or "")
+            for name in (attributes.get("name") or attributes.get("http-equiv"), attributes.get("property")):
+                if name and content:
+                    found.setdefault(name.strip().lower(), content)
+        return found
+
+    @_once
+    def language(self) -> str:
+        """As the markup declares it."""
+        attributes = self.tree.root.attributes if self.tree.root else {}
+        declared = one_line(attributes.get("lang") or attributes.get("xml:lang") or "")
+        return declared or self.meta.get("content-language", "")
+
+    @_once
+    def _resolver(self) -> LinkResolver:
+        hrefs = (base.attrs.get("href") for base in self.tree.tags("base"))
+        return LinkResolver(self.url, next(filter(None, hrefs), None), self.encoding)
+
+    @property
+    def base_url(self) -> str:
+        """The address that relative links start from."""
+        return self._resolver.base_url
+
+    def resolve(self, href: str) -> str | None:
+        """The URL under which a link's target is stored, or None if it is not http or https."""
+        return self._resolver.resolve(href)
+
+    def resolve_all(self, hrefs: list[str]) -> list[str | None]:
+        return self._resolver.resolve_all(hrefs)
+
+    def absolute(self, href: str) -> str | None:
+        """A link's address as a browser shows it: of any scheme, with its fragment and every parameter."""
+        return self._resolver.absolute(href)
+
+    @_once
+    def anchors(self) -> list[tuple[str, str]]:
+        """Distinct pairs of another page's URL and the text of a visible link to it."""
+        pairs = dict.fromkeys(self.layout.links)
+        hrefs = list({href for href, _ in pairs})
+        targets = dict(zip(hrefs, self.resolve_all(hrefs), strict=True))
+        resolved = [(url, text) for href, text in pairs if (url := targets[href]) and url != self.url]
+        return list(dict.fromkeys(resolved))
+
+    @_once
+    def reading(self) -> PageReading:
+        """What the crawl takes: links, canonical URL, robots directives, tag counts and structure bits."""
+        return read_tree(self.url, self.markup, self.encoding, self.headers, self.tree)
+
+    @_once
+    def tokens(self) -> set[Token]:
+        """What the structure bits stand for."""
+        return {token for *_, tokens in elements_of(self.tree) for token in tokens}
+
+    @property
+    def layout(self) -> Layout:
+        """The lines of text that a browser shows, and the nested boxes that hold them."""
+        return self._laid_out[0]
+
+    @_once
+    def _laid_out(self) -> tuple[Layout, bool]:
+        """Also whether <noscript> is shown."""
+        body = self.tree.body
+        if body is None:  # a frameset
+            return Layout([], [], [], [], []), False
+        layout = native.lay_out(body, noscript=False)
+        if (size := sum(map(len, layout.lines))) < _NEXT_TO_NOTHING and body.css_first("noscript"):
+            fuller = native.lay_out(body, noscript=True)
+            if sum(map(len, fuller.lines)) >= size + _NEXT_TO_NOTHING:
+                return fuller, True
+        return layout, False
+
+    @_once
+    def places(self) -> dict[int, range]:
+        """By `mem_id`, the lines of each visible text node and element."""
+        walker = Walker(noscript=self._laid_out[1])
+        if body := self.tree.body:
+            walker.walk(body)
+        return walker.places
+
+    @_once
+    def headings(self) -> list[Heading]:
+        return [
+            Heading(HEADING_LEVELS[tag], " ".join(self.layout.lines[start:end]), start, end)
+            for tag, start, end, _ in self.layout.boxes
+            if tag in HEADING_LEVELS
+        ]
