@@ -100,7 +100,7 @@ def _full_crawl(name: str, keep: Path | None) -> Iterator[Workspace]:
 
 
 def _read(name: str, workspace: Workspace) -> Manual:
-    visits = list(workspace.known_urls())
+    visits = list(workspace.urls)
     paths = {visit.url: path_of(visit.url) for visit in visits}
     links = {paths[visit.url]: [paths[visit.redirect]] if visit.redirect in paths else [] for visit in visits}
     pages = [paths[page.url] for page in workspace.pages()]

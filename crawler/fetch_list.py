@@ -10,7 +10,7 @@ from crawler.engine import event_loop
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome
 from crawler.run import Plan, crawl_into
-from crawler.storage.workspace import KnownUrl, Workspace
+from crawler.storage.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -33,22 +33,12 @@ def fetch_pages(
     with TemporaryDirectory(prefix="pagekin-") as folder:
         event_loop.run(crawl_into(Path(folder), Plan(options, trusts_seeds=not public_only)))
         with Workspace.open(Path(folder)) as workspace:
-            visits = {visit.url: visit for visit in workspace.known_urls()}
-            return [
-                _page(address, seed, visits, workspace)
-                for address, seed in zip(addresses, seeds, strict=True)
-            ]
+            return [_page(*pair, workspace) for pair in zip(addresses, seeds, strict=True)]
 
 
-def _page(address: str, seed: str | None, visits: dict[str, KnownUrl], workspace: Workspace) -> FetchedPage:
-    if seed is None:
+def _page(address: str, seed: str | None, workspace: Workspace) -> FetchedPage:
+    if seed is None or (end := workspace.urls.landing(seed)) is None:
         return FetchedPage(address, address, Outcome.EXCLUDED, "not an http or https address", None)
-    visit = visits[seed]
-    for _ in range(len(visits)):
-        if visit.outcome is Outcome.REDIRECT and visit.redirect in visits:
-            visit = visits[visit.redirect]
-    page = workspace.find(visit.url)
-    html = workspace.html(page) if page else None
-    return FetchedPage(
-        address, visit.url, visit.outcome, visit.detail or (None if page else visit.outcome.meaning), html
-    )
+    if page := workspace.find(end.url):
+        return FetchedPage(address, end.url, end.outcome, end.detail, workspace.html(page))
+    return FetchedPage(address, end.url, end.outcome, end.detail or end.outcome.meaning, None)

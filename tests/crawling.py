@@ -18,7 +18,7 @@ class Crawled:
 
     def __post_init__(self):
         with Workspace.open(self.folder) as workspace:
-            self.visits = {self._name(visit.url): visit for visit in workspace.known_urls()}
+            self.visits = {self._name(visit.url): visit for visit in workspace.urls}
             self.pages = {self._name(page.url): page for page in workspace.pages()}
             self.html = {name: workspace.html(page) for name, page in self.pages.items()}
             self.rows = workspace.row_count

@@ -80,7 +80,7 @@ async def _follow_stored_links(store: Store, admission: Admission, options: Craw
         )
         redirects = (
             Discovery(link, visit.depth, hops=1)
-            for visit in workspace.known_urls()
+            for visit in workspace.urls
             if visit.redirect
             for link in admission.unseen([visit.redirect], visit.depth)
         )

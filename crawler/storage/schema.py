@@ -3,6 +3,8 @@
 import sqlite3
 from pathlib import Path
 
+from crawler.model.outcomes import Outcome
+from crawler.model.records import Kind
 from crawler.storage.folder import replacing
 
 _SCHEMA = """
@@ -71,6 +73,10 @@ CREATE TABLE flags (name TEXT PRIMARY KEY) WITHOUT ROWID;
 
 #: The pages that no later copy has replaced.
 CURRENT_PAGES = "pages JOIN urls ON urls.id = pages.url AND urls.page = pages.row"
+#: The URLs that belong to the site, as against a guess of ours that missed.
+REAL_URLS = f"(kind != {Kind.GUESSED_SITEMAP} OR outcome = '{Outcome.SITEMAP}')"
+#: Among the values of a parameter that is a JSON list.
+LISTED = "IN (SELECT value FROM json_each(?))"
 
 
 def create(path: Path) -> None:

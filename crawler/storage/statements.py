@@ -5,6 +5,7 @@
 
 from crawler.model.outcomes import SETS_COOKIE, Outcome
 from crawler.model.records import Kind
+from crawler.storage.schema import REAL_URLS
 
 
 def json_rows(*columns: str) -> str:
@@ -74,9 +75,6 @@ SELECT source.url, gate.url, gate.hops, gate.outcome IS NOT NULL FROM json_each(
 CROSS JOIN urls AS source ON source.url = value CROSS JOIN urls AS gate ON gate.url = source.redirect
 WHERE source.hops = 0 AND gate.detail = '{SETS_COOKIE}' AND gate.id <= ?2 AND gate.id != source.id"""
 SET_OUTCOME = "UPDATE urls SET outcome = ? WHERE url = ?"
-
-#: The URLs that belong to the site, as against a guess of ours that missed.
-REAL_URLS = f"(kind != {Kind.GUESSED_SITEMAP} OR outcome = '{Outcome.SITEMAP}')"
 
 # Most rows are queued or stored, and counting those two apart spares a sort of the whole table.
 COUNT_OUTCOMES = f"""

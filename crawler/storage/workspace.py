@@ -1,7 +1,6 @@
 """Reading a workspace, also while a crawl writes to it."""
 
 import sqlite3
-import threading
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -10,21 +9,22 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from analysis.errors import PagekinError
-from analysis.page import urls
 from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
 from analysis.page.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
-from crawler.model.outcomes import Outcome
 from crawler.storage import blocks, recovery, schema
+from crawler.storage.activity import Activity
 from crawler.storage.folder import Folder, WorkspaceBusy
+from crawler.storage.known_urls import KnownUrls
 from crawler.storage.page_files import Placed
-from crawler.storage.statements import REAL_URLS
+from crawler.storage.reader import Reader
 
 if TYPE_CHECKING:  # a crawl needs no arrays, and starts a tenth of a second sooner without numpy
     import numpy as np
     from numpy.typing import NDArray
 
 _CHUNK = 5000
+_FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links")
 
 
 class StoredPage(NamedTuple):
@@ -47,35 +47,24 @@ class StoredPage(NamedTuple):
     fetched_at: float
 
 
-class KnownUrl(NamedTuple):
-    url: str
-    outcome: Outcome
-    status: int | None
-    detail: str | None
-    depth: int
-    row: int | None
-    redirect: str | None
-    in_sitemap: bool
-    change: str | None  # what the latest refresh found: new, changed, unchanged or gone
-
-
 _PAGE_COLUMNS = ", ".join(
     f"{'urls' if name in ('url', 'depth') else 'pages'}.{name}" for name in StoredPage._fields
 )
 
 
 class Workspace:
-    """The pages that were stored when it was opened. It holds no transaction, so it never blocks a crawl."""
+    """The pages that were stored when it was opened."""
 
     def __init__(self, folder: Folder) -> None:
         self.folder = folder.path
         self.derived = folder.derived
         self.user_data = folder.user_data
         self._files = folder
-        self._frontier = schema.open_read_only(folder.frontier)
-        self._lock = threading.Lock()
-        last = self.select("SELECT first_row + pages FROM blocks ORDER BY first_row DESC LIMIT 1")
-        self.row_count: int = last[0][0] if last else 0
+        self._reader = Reader(folder)
+        last_block = "SELECT first_row + pages FROM blocks ORDER BY first_row DESC LIMIT 1"
+        self.row_count: int = self._reader.value(last_block) or 0
+        self.urls = KnownUrls(self._reader, self.row_count)
+        self.activity = Activity(self._reader)
         self._last_block: tuple[int, list[tuple[list[Any], bytes]]] = (0, [])
 
     @classmethod
@@ -95,7 +84,7 @@ class Workspace:
             ) from error
 
     def close(self) -> None:
-        self._frontier.close()
+        self._reader.close()
 
     def __enter__(self) -> Self:
         return self
@@ -104,18 +93,6 @@ class Workspace:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         self.close()
-
-    def select(self, query: str, *parameters: Any) -> list[Any]:
-        """Run a query on the frontier."""
-        try:
-            with self._lock:
-                return self._frontier.execute(query, parameters).fetchall()
-        except sqlite3.DatabaseError as error:
-            if not schema.is_corruption(error):
-                raise
-            with self._files.locked():
-                recovery.repair(self._files, suspected=True)
-            raise PagekinError("The frontier had to be restored: run the command again.") from error
 
     def rows(self) -> "NDArray[np.int64]":
         """The rows of the current pages, ascending."""
@@ -130,7 +107,7 @@ class Workspace:
         import numpy as np
 
         query = f"SELECT group_concat(row) FROM {schema.CURRENT_PAGES} WHERE row < ?"
-        [(listed,)] = self.select(query, self.row_count)
+        [(listed,)] = self._reader.select(query, self.row_count)
         rows = np.sort(np.fromstring(listed, np.int64, sep=",")) if listed else np.empty(0, np.int64)
         rows.flags.writeable = False
         return rows
@@ -142,35 +119,22 @@ class Workspace:
             SELECT {_PAGE_COLUMNS} FROM json_each(?) AS wanted CROSS JOIN pages ON row = wanted.value
             CROSS JOIN urls ON urls.id = pages.url"""
         while chunk := [int(row) for row in islice(remaining, _CHUNK)]:
-            for found in self.select(query, str(chunk)):
+            for found in self._reader.select(query, str(chunk)):
                 yield StoredPage._make((*found[:9], *map(bool, found[9:13]), *found[13:]))
 
     def find(self, url: str) -> StoredPage | None:
         """The page stored under a URL, or at the end of its recorded redirects."""
-        query = "SELECT page, redirect FROM urls WHERE url IN (?, ?) ORDER BY page IS NULL"
-        url = url.encode(errors="replace").decode()
-        seen = set()
-        while url and url not in seen and (found := self.select(query, url, urls.resolve(url))):
-            seen.add(url)
-            row, url = found[0]
-            if row is not None:
-                return next(self.pages([row])) if row < self.row_count else None
-        return None
+        known = self.urls.landing(url)
+        return next(self.pages([known.row])) if known and known.row is not None else None
 
-    def known_urls(self) -> Iterator[KnownUrl]:
-        """Every URL known, in the order in which they were found."""
-        query = f"""
-            SELECT url, outcome, status, detail, depth, page, redirect, in_sitemap, change, id FROM urls
-            WHERE id > ? AND {REAL_URLS} ORDER BY id LIMIT {_CHUNK}"""
-        outcomes = {outcome.value: outcome for outcome in Outcome}
-        last = 0
-        while chunk := self.select(query, last):
-            last = chunk[-1][-1]
-            for url, outcome, status, detail, depth, row, redirect, in_sitemap, change, _ in chunk:
-                if row is not None and row >= self.row_count:  # stored since this workspace was opened
-                    outcome = status = row = None
-                ended = Outcome.STORED if row is not None else outcomes[outcome or Outcome.QUEUED]
-                yield KnownUrl(url, ended, status, detail, depth, row, redirect, bool(in_sitemap), change)
+    def noindex_rows(self) -> list[int]:
+        return [row for (row,) in self._reader.select("SELECT row FROM pages WHERE noindex")]
+
+    def flag_counts(self) -> dict[str, int]:
+        """How many current pages have each flag, for the flags that some have."""
+        sums = ", ".join(f"sum({flag} > 0)" for flag in _FLAGS)
+        [counts] = self._reader.select(f"SELECT {sums} FROM {schema.CURRENT_PAGES}")
+        return {flag: count for flag, count in zip(_FLAGS, counts, strict=True) if count}
 
     def body(self, page: StoredPage) -> bytes:
         return self._stored(page.row)[1]
@@ -207,7 +171,7 @@ class Workspace:
 
     def _block_of(self, row: int) -> Placed:
         query = "SELECT * FROM blocks WHERE first_row <= ? ORDER BY first_row DESC LIMIT 1"
-        return Placed(*self.select(query, row)[0])
+        return Placed(*self._reader.select(query, row)[0])
 
     def _stored(self, row: int) -> tuple[list[Any], bytes]:
         first, pages = self._last_block

@@ -114,8 +114,7 @@ def _review(folder: Path, seeds: tuple[str, ...], started_at: float) -> int:
             log.warning(failure)
         if empty:
             raise PagekinError(failures[0] if failures else "No page was stored: `pagekin status` says why.")
-        [(count,)] = workspace.select("SELECT count(*) FROM pages WHERE fetched_at >= ?", started_at - 0.001)
-    return int(count)
+        return workspace.activity.pages_stored(started_at - 0.001)
 
 
 def _analysed(result: CrawlResult, progress: Progress) -> CrawlResult:

@@ -1,6 +1,5 @@
 """Why a seed gave no page, as a sentence with the remedy."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 from crawler.model.outcomes import Outcome
@@ -23,24 +22,18 @@ _REMEDIES = {
     Outcome.HOST_DOWN: _CHECK_ADDRESS,
     Outcome.BAD_RESPONSE: "check the address, and whether it should begin with https://",
 }
-_ENDS = f"""
-WITH RECURSIVE chain (seed, url, outcome, status, detail, redirect) AS (
-    SELECT url, url, outcome, status, detail, redirect FROM urls WHERE url IN (SELECT value FROM json_each(?))
-    UNION SELECT seed, urls.url, urls.outcome, urls.status, urls.detail, urls.redirect
-    FROM chain JOIN urls ON urls.url = chain.redirect WHERE chain.outcome = '{Outcome.REDIRECT}'
-) SELECT * FROM chain"""
 
 
 def has_pages(workspace: Workspace) -> bool:
     """Of its own, or on the other workers of a shared crawl."""
-    query = "SELECT 1 FROM urls WHERE outcome = ? LIMIT 1"
-    return bool(workspace.row_count or workspace.select(query, Outcome.ELSEWHERE))
+    return bool(workspace.row_count) or workspace.urls.has_pages_elsewhere()
 
 
 def seed_failures(workspace: Workspace, seeds: Sequence[str]) -> Iterator[str]:
-    ends = {seed: end for seed, *end in workspace.select(_ENDS, json.dumps(seeds))}
-    for seed, (url, word, status, detail, _) in ends.items():
-        outcome = Outcome(word or Outcome.QUEUED)
+    for seed in seeds:
+        if (end := workspace.urls.landing(seed)) is None:
+            continue
+        url, outcome, status, detail = end.url, end.outcome, end.status, end.detail
         if outcome in (Outcome.STORED, Outcome.ELSEWHERE, Outcome.QUEUED) or (
             outcome is Outcome.SITEMAP and has_pages(workspace)
         ):

@@ -6,28 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawler.model.outcomes import FAILED, Outcome
-from crawler.model.records import Kind
 from crawler.storage.folder import Folder, read_json
-from crawler.storage.schema import CURRENT_PAGES
 from crawler.storage.shadows import named_shadows
-from crawler.storage.statements import REAL_URLS
 from crawler.storage.workspace import Workspace
 from pagekin._crawling.workers import SharedStatus, last_shared_status
 from pagekin._defaults import WORKSPACE, StrPath
 
-_FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links")
 _RECENT_SECONDS = 10
-# Most URLs of a large crawl are queued, and the index counts those without a sort. The other rows correct
-# that count: a page that awaits its refresh is still stored, and a guessed sitemap is no URL of the site.
-_COUNTS = f"""
-SELECT name, outcome, change, sum(count) FROM hosts JOIN (
-    SELECT host, '{Outcome.QUEUED}' AS outcome, NULL AS change, count(*) AS count
-    FROM urls INDEXED BY queue WHERE outcome IS NULL GROUP BY host
-    UNION ALL
-    SELECT host, iif(page IS NULL, coalesce(outcome, '{Outcome.QUEUED}'), '{Outcome.STORED}'), change,
-        sum(iif({REAL_URLS}, 1, -(outcome IS NULL)))
-    FROM urls WHERE outcome IS NOT NULL OR page IS NOT NULL OR kind = {Kind.GUESSED_SITEMAP} GROUP BY 1, 2, 3
-) ON host = hosts.id GROUP BY 1, 2, 3 HAVING sum(count)"""
 
 
 @dataclass(frozen=True)
@@ -68,12 +53,11 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
         outcomes: Counter[str] = Counter()
         changes: Counter[str] = Counter()
         by_host: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for host, outcome, change, count in opened.select(_COUNTS):
+        for host, outcome, change, count in opened.urls.counts():
             outcomes[outcome] += count
             by_host[host][outcome] += count
             if change:
                 changes[change] += count
-        [flagged] = opened.select(f"SELECT {', '.join(f'sum({f} > 0)' for f in _FLAGS)} FROM {CURRENT_PAGES}")
         running = folder.is_busy()
         hosts = [HostStatus(host, *_tally(counts)) for host, counts in by_host.items()]
         return Status(
@@ -82,7 +66,7 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
             *_tally(outcomes),
             pages_per_second=_speed(opened, running),
             outcomes=dict(outcomes.most_common()),
-            flags={flag: count for flag, count in zip(_FLAGS, flagged, strict=True) if count},
+            flags=opened.flag_counts(),
             changes=dict(changes),
             hosts=tuple(sorted(hosts, key=lambda host: (-host.stored, host.host))),
             shadows=_shadows(folder),
@@ -95,17 +79,13 @@ def _tally(counts: Counter[str]) -> tuple[int, int, int]:
 
 
 def _speed(workspace: Workspace, running: bool) -> float:
-    runs = workspace.select(
-        "SELECT started_at, committed_at FROM runs WHERE fetched ORDER BY id DESC LIMIT 1"
-    )
-    if not runs:
+    start, end = workspace.activity.last_fetching() or (0.0, 0.0)
+    if not start:
         return 0.0
-    start, end = runs[0]
     if running:
         end = time.time()
         start = max(start, end - _RECENT_SECONDS)
-    [(pages,)] = workspace.select("SELECT count(*) FROM pages WHERE fetched_at BETWEEN ? AND ?", start, end)
-    return float(pages / (end - start)) if end > start else 0.0
+    return workspace.activity.pages_stored(start, end) / (end - start) if end > start else 0.0
 
 
 def _shadows(folder: Folder) -> tuple[ShadowStatus, ...]:

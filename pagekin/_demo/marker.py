@@ -32,7 +32,7 @@ def holds_only_the_demo(folder: Folder) -> bool:
     if not folder.frontier.exists():
         return not any(folder.bodies.glob("*"))
     with Workspace.open(folder.path) as workspace:
-        return all(host_of(visit.url) in hosts for visit in workspace.known_urls())
+        return all(host_of(visit.url) in hosts for visit in workspace.urls)
 
 
 def start_demo(folder: Folder, hosts: list[str]) -> None:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from analysis.progress import Progress
 from crawler.model.outcomes import Outcome
-from crawler.storage.workspace import KnownUrl, StoredPage, Workspace
+from crawler.storage.known_urls import KnownUrl
+from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._exchange.tables import Row
 from pagekin._search.link_ranks import page_ranks
@@ -31,7 +32,7 @@ def page_rows(workspace: Workspace, progress: Progress) -> Iterator[Row]:
     done = 0
     with PageTexts.open(workspace, progress) as texts:
         ranks = page_ranks(workspace)
-        visits = workspace.known_urls()
+        visits = iter(workspace.urls)
         while batch := list(islice(visits, _BATCH)):
             rows = [visit.row for visit in batch if visit.row is not None]
             pages = {page.row: page for page in workspace.pages({*rows, *originals[rows].tolist()})}

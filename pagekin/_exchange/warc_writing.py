@@ -12,7 +12,8 @@ from warcio.warcwriter import WARCWriter
 
 from analysis.page.headers import content_type_of
 from analysis.progress import Progress
-from crawler.storage.workspace import KnownUrl, StoredPage, Workspace
+from crawler.storage.known_urls import KnownUrl
+from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._exchange.workspace_source import visits_in_storage_order
 
 #: A record's field for what WARC has no place for: JSON of some of a Document's fields.

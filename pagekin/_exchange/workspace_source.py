@@ -8,8 +8,9 @@ from pathlib import Path
 from crawler.importing import Document, salvage
 from crawler.model.outcomes import Outcome
 from crawler.storage.blocks import DamagedBlock
+from crawler.storage.known_urls import KnownUrl
 from crawler.storage.recovery import BeyondRepair
-from crawler.storage.workspace import KnownUrl, StoredPage, Workspace
+from crawler.storage.workspace import StoredPage, Workspace
 
 log = logging.getLogger("pagekin")
 
@@ -43,7 +44,7 @@ class OtherWorkspace:
 
 def visits_in_storage_order(workspace: Workspace) -> Iterator[tuple[KnownUrl, StoredPage | None]]:
     """Every URL known. Bodies are compressed together, so neighbours are best read together."""
-    visits = workspace.known_urls()
+    visits = iter(workspace.urls)
     while batch := list(islice(visits, _BATCH)):
         stored = {visit.row: visit for visit in batch if visit.row is not None}
         yield from ((stored[page.row], page) for page in workspace.pages(sorted(stored)))

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from analysis.progress import Progress
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import UNCLUSTERED
-from pagekin._findings.inventory import Inventory
-from pagekin._findings.survey import findings
+from pagekin._findings.survey import StoredInventory, findings
 from pagekin._texts import PageTexts
 
 FINDING_COLUMNS = ("finding", "severity", "cluster", "cluster_name", "url", "target", "detail")
 
 
 def finding_rows(workspace: Workspace, progress: Progress) -> Iterator[dict[str, object]]:
-    pages = Inventory(workspace)
+    pages = StoredInventory(workspace)
     names = {cluster.id: cluster.name for cluster in pages.clustering.clusters} if pages.clustering else {}
     with PageTexts.open(workspace, progress) as texts:
         for kind, place, *said in findings(pages, texts, progress):

@@ -4,42 +4,55 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.arrays import NOISE
-from analysis.audit.kinds import HEAVY_BYTES, SLOW_SECONDS, Finding, Kind
+from analysis.audit.inventory import Inventory
+from analysis.audit.kinds import Finding, Kind
+from analysis.audit.link_findings import Fault, LinkEvidence, LinkWatcher, link_findings
+from analysis.audit.page_findings import page_findings
+from analysis.audit.text_findings import text_findings
 from analysis.progress import Progress
-from crawler.model.outcomes import Outcome
-from pagekin._findings.inventory import Inventory
-from pagekin._findings.link_findings import LinkWatcher, link_findings
-from pagekin._findings.text_findings import text_findings
+from crawler.model.outcomes import FAILED, POSTPONED, Outcome
+from crawler.storage.workspace import Workspace
+from pagekin._clustering.stored import UNCLUSTERED, load_clustering
 from pagekin._texts import PageTexts
+
+_BROKEN = (FAILED - POSTPONED) | {Outcome.TOO_MANY_REDIRECTS}
+
+
+class StoredInventory(Inventory):
+    """Of a workspace's current pages."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.rows = rows = workspace.rows()
+        self.clustering = load_clustering(workspace)
+        clusters = self.clustering.labels[rows] if self.clustering else np.full(len(rows), UNCLUSTERED)
+        #: False while some of the site's pages are still queued, or lie with another worker.
+        self.has_every_link = not (workspace.urls.has_queued() or workspace.urls.has_pages_elsewhere())
+        redirects = workspace.urls.redirects()
+        super().__init__(workspace.pages(), clusters, {url: redirects.path(url) for url in redirects})
 
 
 def findings(
-    pages: Inventory, texts: PageTexts, progress: Progress, watch_links: LinkWatcher | None = None
+    pages: StoredInventory, texts: PageTexts, progress: Progress, watch_links: LinkWatcher | None = None
 ) -> Iterator[Finding]:
-    yield from link_findings(pages, progress, watch_links)
-    yield from text_findings(pages, texts, progress)
-    yield from _page_findings(pages)
+    yield from link_findings(pages, _link_evidence(pages), progress, watch_links)
+    yield from text_findings(pages, lambda places: texts.iterate(pages.rows[places]), progress)
+    yield from page_findings(pages)
+    for known in pages.workspace.urls.ended_as([Outcome.TOO_LARGE]):
+        yield Finding(
+            Kind.HEAVY, None, known.url, detail=f"not stored: {known.detail or known.outcome.meaning}"
+        )
 
 
-def _page_findings(pages: Inventory) -> Iterator[Finding]:
-    facts, urls = pages.facts, pages.urls
-    flags = {
-        Kind.TRUNCATED: facts["truncated"],
-        Kind.SHELL: facts["shell"],
-        Kind.NOINDEX: facts["noindex"],
-        Kind.OUTLIER: pages.clusters == NOISE,
+def _link_evidence(pages: StoredInventory) -> LinkEvidence:
+    urls = pages.workspace.urls
+    dead_ends = {
+        known.url: Fault(
+            Kind.TRAP if known.outcome is Outcome.TRAP else Kind.BROKEN_LINK,
+            known.detail or known.outcome.meaning,
+        )
+        for known in urls.ended_as([*_BROKEN, Outcome.TRAP])
+        if known.status != 429  # that tells of the crawl's pace, not of the link
     }
-    for kind, flagged in flags.items():
-        yield from (Finding(kind, place, urls[place]) for place in np.flatnonzero(flagged).tolist())
-    for kind, values, limit, unit, symbol in (
-        (Kind.SLOW, facts["seconds"], SLOW_SECONDS, 1, "s"),
-        (Kind.HEAVY, facts["size"], HEAVY_BYTES, 10**6, "MB"),
-    ):
-        over = np.flatnonzero(values > limit)
-        for place in over[np.argsort(-values[over], kind="stable")].tolist():
-            yield Finding(kind, place, urls[place], detail=f"{values[place] / unit:.1f} {symbol}")
-    for url, detail in pages.workspace.select(
-        "SELECT url, detail FROM urls WHERE outcome = ?", Outcome.TOO_LARGE
-    ):
-        yield Finding(Kind.HEAVY, None, url, detail=f"not stored: {detail or Outcome.TOO_LARGE.meaning}")
+    listed = (known.url for known in urls.in_sitemaps()) if pages.has_every_link else None
+    return LinkEvidence((targets for _, targets in pages.workspace.links()), dead_ends, listed)

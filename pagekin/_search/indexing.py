@@ -21,8 +21,6 @@ from ranking.index.store import Source, open_index
 
 log = logging.getLogger("pagekin")
 
-_LONGEST_REDIRECT_CHAIN = 20
-
 
 def update_index(workspace: Workspace, progress: Progress = no_progress) -> None:
     """Index whichever pages are new."""
@@ -64,18 +62,5 @@ def index_source(workspace: Workspace, texts: PageTexts) -> Source:
         for page, text in zip(workspace.pages(rows), texts.iterate(rows), strict=True):
             yield document_of(page.row, page.url, text)
 
-    unwilling = [row for (row,) in workspace.select("SELECT row FROM pages WHERE noindex")]
-    rows = np.setdiff1d(workspace.rows(), unwilling, assume_unique=True)
-    return Source(texts.stamp, workspace.row_count, rows, documents, lambda: redirects(workspace))
-
-
-def redirects(workspace: Workspace) -> list[tuple[str, int]]:
-    """Each URL that redirects to a current page, and that page's row."""
-    query = """
-        WITH RECURSIVE chain (start, next, page, steps) AS (
-            SELECT url, redirect, page, 0 FROM urls WHERE redirect IS NOT NULL AND page IS NULL
-            UNION ALL
-            SELECT start, redirect, urls.page, steps + 1 FROM chain JOIN urls ON url = next
-            WHERE chain.page IS NULL AND steps < ?)
-        SELECT start, page FROM chain WHERE page < ?"""
-    return workspace.select(query, _LONGEST_REDIRECT_CHAIN, workspace.row_count)
+    rows = np.setdiff1d(workspace.rows(), workspace.noindex_rows(), assume_unique=True)
+    return Source(texts.stamp, workspace.row_count, rows, documents, workspace.urls.redirected_rows)

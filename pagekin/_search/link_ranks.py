@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from analysis.errors import PagekinError
 from crawler.storage.workspace import Workspace
 from pagekin._output_files import open_output
-from pagekin._search.indexing import redirects
 
 
 def page_ranks(workspace: Workspace) -> NDArray[np.float64]:
@@ -37,7 +36,7 @@ def _compute(workspace: Workspace) -> NDArray[np.float64]:
 
     rows = workspace.rows()
     places = {page.url: place for place, page in enumerate(workspace.pages())}
-    places |= {url: int(rows.searchsorted(row)) for url, row in redirects(workspace)}
+    places |= {url: int(rows.searchsorted(row)) for url, row in workspace.urls.redirected_rows()}
     targets, counts = array("i"), []
     for _, urls in workspace.links():
         stored = [place for place in map(places.get, urls) if place is not None]

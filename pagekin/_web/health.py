@@ -8,7 +8,7 @@ import numpy as np
 from analysis.arrays import Points
 from crawler.model.outcomes import FAILED, Outcome
 from pagekin._crawling.status import Status, status
-from pagekin._findings.inventory import Inventory
+from pagekin._findings.survey import StoredInventory
 
 _MOST_STEPS = 40
 _PAGES_A_STEP = 12
@@ -38,20 +38,18 @@ class Health:
     depths: list[tuple[str, int]]
 
 
-def health_of(pages: Inventory) -> Health:
+def health_of(pages: StoredInventory) -> Health:
     workspace = pages.workspace
     found = status(workspace=workspace.folder)
-    # An imported page took no time to fetch.
-    [(listed,)] = workspace.select("SELECT group_concat(fetched_at) FROM pages WHERE seconds > 0")
-    times = np.sort(np.fromstring(listed, sep=",")) if listed else np.empty(0)
-    starts = np.sort([start for (start,) in workspace.select("SELECT started_at FROM runs")])
-    [(last,)] = workspace.select("SELECT max(committed_at) FROM runs")
-    day = datetime.fromtimestamp(times[-1] if listed else last or 0, UTC).astimezone()
+    times, starts = np.array(workspace.activity.fetch_times()), np.array(workspace.activity.starts())
+    day = datetime.fromtimestamp(
+        times[-1] if len(times) else workspace.activity.last_commit(), UTC
+    ).astimezone()
     depths = np.bincount(pages.facts["depth"].clip(0, _DEPTHS)).tolist()
     return Health(
         found,
         [(Outcome(word), count, word in FAILED) for word, count in found.outcomes.items()],
-        bool(listed),
+        len(times) > 0,
         f"{day.day} {day:%B %Y}",
         _speed(times, starts),
         [(f"{depth}{'+' * (depth == _DEPTHS)}", count) for depth, count in enumerate(depths)],

@@ -10,7 +10,7 @@ from analysis.clustering.evaluation import ClusterEvaluation
 from analysis.clustering.feature_scores import rank_features
 from analysis.clustering.tag_ratios import tag_ratios
 from analysis.page.vector_layout import TAGS
-from pagekin._findings.inventory import Inventory
+from pagekin._findings.survey import StoredInventory
 from pagekin._web.legend import COLOURS, GREY, Group, Legend, colour
 from pagekin._web.rendering import clipped
 
@@ -45,7 +45,7 @@ class Histograms:
     bins: int = _BINS
 
 
-def class_table(pages: Inventory, legend: Legend) -> ClassTable | None:
+def class_table(pages: StoredInventory, legend: Legend) -> ClassTable | None:
     evaluation = pages.clustering.result.evaluation if pages.clustering else None
     if evaluation is None:
         return None
@@ -68,7 +68,7 @@ def class_table(pages: Inventory, legend: Legend) -> ClassTable | None:
     return ClassTable(evaluation, [rest[key] if key in rest else groups[key or 0] for key in keys], rows)
 
 
-def histograms(pages: Inventory, legend: Legend) -> Histograms | None:
+def histograms(pages: StoredInventory, legend: Legend) -> Histograms | None:
     if pages.labels:
         classes, names = pages.facts["label"], pages.labels
     elif pages.clustering and pages.clustering.result.evaluation:

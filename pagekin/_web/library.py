@@ -61,7 +61,7 @@ def _version(folder: Path) -> object:
     with Workspace.open(folder) as now:
         clustering = load_clustering(now)
         names = clustering and (clustering.stamp, [cluster.name for cluster in clustering.clusters])
-        return now.select("SELECT token, commits FROM runs ORDER BY id DESC LIMIT 1"), names
+        return now.activity.version(), names
 
 
 class Library:

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.arrays import Indices, Points, at_most, members_by_label
 from analysis.clustering.page_map import map_pages
 from analysis.clustering.structure_bits import used_columns, weighted_points
-from pagekin._findings.inventory import Inventory
+from pagekin._findings.survey import StoredInventory
 from pagekin._texts import PageTexts
 from pagekin._web.legend import Group, Legend
 from pagekin._web.rendering import clipped
@@ -47,7 +47,7 @@ class MapView:
     pages: int
 
 
-def map_view(pages: Inventory, texts: PageTexts, legend: Legend) -> MapView:
+def map_view(pages: StoredInventory, texts: PageTexts, legend: Legend) -> MapView:
     places = _sample(legend)
     bits = np.asarray(pages.workspace.structure()[pages.rows[places]])
     groups = legend.group_of[places]

@@ -11,8 +11,7 @@ from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._demo.marker import demo_hosts
-from pagekin._findings.inventory import Inventory
-from pagekin._findings.survey import findings
+from pagekin._findings.survey import StoredInventory, findings
 from pagekin._output_files import open_output
 from pagekin._texts import PageTexts
 from pagekin._web.finding_tally import KindTally, findings_of, tally
@@ -42,11 +41,11 @@ def report(
     with Workspace.open(Path(workspace)) as opened:
         opened.require_pages()
         with open_output(path) as file, PageTexts.open(opened, progress) as texts:
-            file.write(_page(Inventory(opened), texts, progress))
+            file.write(_page(StoredInventory(opened), texts, progress))
     return path
 
 
-def _page(pages: Inventory, texts: PageTexts, progress: Progress) -> str:
+def _page(pages: StoredInventory, texts: PageTexts, progress: Progress) -> str:
     legend = Legend(pages.clustering, pages.clusters, _CARDS)
     links = LinkTable(legend)
     kinds = tally(findings(pages, texts, progress, links.add), legend)
@@ -79,7 +78,7 @@ def _page(pages: Inventory, texts: PageTexts, progress: Progress) -> str:
     )
 
 
-def _not_found(kinds: list[KindTally], pages: Inventory) -> list[Kind]:
+def _not_found(kinds: list[KindTally], pages: StoredInventory) -> list[Kind]:
     """Of the kinds that could have been found in these pages."""
     unsaid = {found.kind for found in kinds}
     if not pages.clustering:

@@ -24,9 +24,7 @@ def folder(tmp_path):
 def test_every_page_link_and_outcome_is_there(folder):
     with Workspace.open(folder) as workspace:
         pages = [(page.url, workspace.html(page), workspace.headers(page)) for page in workspace.pages()]
-        visits = [
-            (visit.url, visit.outcome, visit.status, visit.redirect) for visit in workspace.known_urls()
-        ]
+        visits = [(visit.url, visit.outcome, visit.status, visit.redirect) for visit in workspace.urls]
         content = json.dumps([pages, list(workspace.links()), visits])
     assert (len(pages), len(visits)) == (351, 362)
     assert hashlib.sha256(content.encode()).hexdigest()[:16] == "e9b382a136742654"

@@ -39,7 +39,7 @@ def _lesson_of(result: Result) -> Lesson:
 
 def stored_lessons(workspace: Workspace) -> Iterator[Lesson]:
     """Redirects come before the pages, so that links to them count for their targets."""
-    for visit in workspace.known_urls():
+    for visit in workspace.urls:
         if visit.outcome not in (Outcome.QUEUED, Outcome.STORED):
             yield Lesson(visit.url, visit.outcome, redirect=visit.redirect)
     structure = workspace.structure()

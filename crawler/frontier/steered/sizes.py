@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import islice
 
 import numpy as np
 
@@ -10,27 +11,23 @@ from analysis.clustering.cue_models import label_shares
 from crawler.frontier.steered.cues import EXTENSION
 from crawler.frontier.steered.pool import NOBODY, Pool, State, seen_once
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Kind
 from crawler.storage.workspace import Workspace
 
 _MOST_URLS = 30_000  # a longer queue is sampled
 _MOST_VISITS = 5_000
 _FEWEST_PARENTS = 5
-_QUEUED = f"FROM urls WHERE outcome IS NULL AND page IS NULL AND kind = {Kind.PAGE}"
-_NO_PAGE = f"outcome IN ('{Outcome.HTTP_ERROR}', '{Outcome.NOT_HTML}', '{Outcome.ROBOTS_FORBIDDEN}')"
+_NO_PAGE = Outcome.HTTP_ERROR, Outcome.NOT_HTML, Outcome.ROBOTS_FORBIDDEN
 
 
 def unfetched_by_template(workspace: Workspace, templates: Labels, pool: Pool) -> dict[int, float]:
     """`templates` labels the workspace's pages. URLs that look like those that gave no page count for none."""
-    [(count,)] = workspace.select(f"SELECT count(*) {_QUEUED}")
+    count, drawn = workspace.urls.queued_pages(_MOST_URLS)
     if not count:
         return {}
-    # The multiplication scatters the ids, in which kinds of URL may take turns.
-    drawn = workspace.select(f"SELECT url {_QUEUED} ORDER BY id * 2654435761 % 4294967296 LIMIT {_MOST_URLS}")
-    queued = [url for (url,) in drawn if (slot := pool.find(url)) is None or pool.state(slot) != State.CLOSED]
+    queued = [url for url in drawn if (slot := pool.find(url)) is None or pool.state(slot) != State.CLOSED]
     pages = at_most(_MOST_VISITS, np.arange(len(templates)))
-    misses = workspace.select(f"SELECT url FROM urls WHERE {_NO_PAGE} LIMIT {_MOST_VISITS}")
-    visited = [page.url for page in workspace.pages(workspace.rows()[pages])] + [url for (url,) in misses]
+    misses = [known.url for known in islice(workspace.urls.ended_as(_NO_PAGE), _MOST_VISITS)]
+    visited = [page.url for page in workspace.pages(workspace.rows()[pages])] + misses
     labels = np.append(templates[pages], np.full(len(misses), NOISE))
     offshoots = _offshoots(pool, visited[: len(pages)])
     rows = pool.table_of(queued + [url for urls in offshoots for url in urls])

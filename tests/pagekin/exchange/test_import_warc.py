@@ -35,7 +35,7 @@ def imported(tmp_path, archive):
     pagekin.import_pages(archive, workspace=tmp_path / "imported")
     with Workspace.open(tmp_path / "imported") as workspace:
         bodies = {page.url: workspace.body(page) for page in workspace.pages()}
-        return {visit.url: (visit.outcome, bodies.get(visit.url)) for visit in workspace.known_urls()}
+        return {visit.url: (visit.outcome, bodies.get(visit.url)) for visit in workspace.urls}
 
 
 @pytest.mark.parametrize("in_chunks", [False, True])

@@ -1,16 +1,16 @@
 """Findings in what pages say: titles, descriptions, and copies of other pages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices
+from analysis.audit.inventory import Inventory
 from analysis.audit.kinds import Finding, Kind
 from analysis.audit.near_duplicates import BINS, near_duplicates, sketch
 from analysis.progress import Progress
-from pagekin._findings.inventory import Inventory
-from pagekin._texts import PageTexts
 
 _BATCH_CHARACTERS = 200_000  # small enough to stay in the processor's cache
 _BATCH_PAGES = 500
@@ -20,15 +20,30 @@ _FIELDS = {
 }
 
 
+class PageText(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def description(self) -> str: ...
+    @property
+    def main_text(self) -> str: ...
+
+
+#: The texts of the pages at some places.
+Texts = Callable[[Indices], Iterator[PageText]]
+
+
 class _Digests:
     """What is kept of each page's text, a few bytes a page. A key is 0 where the field is empty."""
 
-    def __init__(self, pages: Inventory, texts: PageTexts, progress: Progress) -> None:
+    def __init__(self, pages: Inventory, texts: Texts, progress: Progress) -> None:
         self.keys = {field: np.zeros(len(pages), np.int64) for field in _FIELDS}
         self.sketches = np.zeros((len(pages), BINS), np.uint8)
         batch: list[str] = []
         characters = 0
-        for place, (host, text) in enumerate(zip(pages.facts["host"].tolist(), texts.iterate(), strict=True)):
+        for place, (host, text) in enumerate(
+            zip(pages.facts["host"].tolist(), texts(np.arange(len(pages))), strict=True)
+        ):
             for field, keys in self.keys.items():
                 if value := getattr(text, field).strip():
                     keys[place] = hash((host, value.casefold()))
@@ -40,7 +55,7 @@ class _Digests:
                 progress("Comparing texts", place + 1, len(pages))
 
 
-def text_findings(pages: Inventory, texts: PageTexts, progress: Progress) -> Iterator[Finding]:
+def text_findings(pages: Inventory, texts: Texts, progress: Progress) -> Iterator[Finding]:
     """A page that is a copy of another, or says that it is, gets no finding that follows from that."""
     digests, urls = _Digests(pages, texts, progress), pages.urls
     compared = ~pages.declared_copies() & ~pages.facts["shell"]
@@ -61,7 +76,7 @@ def text_findings(pages: Inventory, texts: PageTexts, progress: Progress) -> Ite
 
 
 def _repeats(
-    pages: Inventory, texts: PageTexts, field: str, keys: Indices, among: NDArray[np.bool_]
+    pages: Inventory, texts: Texts, field: str, keys: Indices, among: NDArray[np.bool_]
 ) -> Iterator[Finding]:
     """Every page of each group, group by group."""
     firsts = pages.first_alike(keys, among)
@@ -69,7 +84,7 @@ def _repeats(
     places = np.flatnonzero(sizes[firsts] > 1)
     places = places[np.argsort(firsts[places], kind="stable")]
     leaders, start = np.flatnonzero(sizes > 1), 0
-    for size, text in zip(sizes[leaders].tolist(), texts.iterate(pages.rows[leaders]), strict=True):
+    for size, text in zip(sizes[leaders].tolist(), texts(leaders), strict=True):
         for place in places[start : start + size].tolist():
             yield Finding(_FIELDS[field][1], place, pages.urls[place], detail=getattr(text, field))
         start += size

@@ -1,0 +1,125 @@
+"""Questions about the URLs that a workspace knows, stored or not."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from analysis.page.urls import resolve
+from crawler.model.outcomes import Outcome
+from crawler.model.records import Kind
+from crawler.storage import redirects
+from crawler.storage.reader import Reader
+from crawler.storage.redirects import Redirects
+from crawler.storage.schema import LISTED, REAL_URLS
+
+_CHUNK = 5000
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
+_QUEUED_PAGES = f"FROM urls WHERE outcome IS NULL AND page IS NULL AND kind = {Kind.PAGE}"
+# Most URLs of a large crawl are queued, and the index counts those without a sort. The other rows correct
+# that count: a page that awaits its refresh is still stored, and a guessed sitemap is no URL of the site.
+_COUNTS = f"""
+SELECT name, outcome, change, sum(count) FROM hosts JOIN (
+    SELECT host, '{Outcome.QUEUED}' AS outcome, NULL AS change, count(*) AS count
+    FROM urls INDEXED BY queue WHERE outcome IS NULL GROUP BY host
+    UNION ALL
+    SELECT host, iif(page IS NULL, coalesce(outcome, '{Outcome.QUEUED}'), '{Outcome.STORED}'), change,
+        sum(iif({REAL_URLS}, 1, -(outcome IS NULL)))
+    FROM urls WHERE outcome IS NOT NULL OR page IS NOT NULL OR kind = {Kind.GUESSED_SITEMAP} GROUP BY 1, 2, 3
+) ON host = hosts.id GROUP BY 1, 2, 3 HAVING sum(count)"""
+
+
+class KnownUrl(NamedTuple):
+    url: str
+    outcome: Outcome
+    status: int | None
+    detail: str | None
+    depth: int
+    row: int | None
+    redirect: str | None
+    in_sitemap: bool
+    change: str | None  # what the latest refresh found: new, changed, unchanged or gone
+
+
+class UrlCount(NamedTuple):
+    host: str
+    outcome: str
+    change: str | None
+    urls: int
+
+
+class KnownUrls:
+    """Iterating gives every URL, in the order in which they were found."""
+
+    def __init__(self, reader: Reader, row_count: int) -> None:
+        self._reader = reader
+        self._row_count = row_count
+
+    def __iter__(self) -> Iterator[KnownUrl]:
+        return self._where(REAL_URLS)
+
+    def ended_as(self, outcomes: Iterable[Outcome]) -> Iterator[KnownUrl]:
+        return self._where(f"outcome {LISTED} AND {REAL_URLS}", json.dumps(list(outcomes)))
+
+    def in_sitemaps(self) -> Iterator[KnownUrl]:
+        return self._where("in_sitemap")
+
+    def get(self, url: str) -> KnownUrl | None:
+        """Also finds a URL as people type it."""
+        url = url.encode(errors="replace").decode()
+        spellings = self._where("url IN (?, ?)", url, resolve(url))
+        return min(spellings, key=lambda known: known.row is None, default=None)
+
+    def landing(self, url: str) -> KnownUrl | None:
+        """The last known URL on the way that `url` redirects along; itself if it does not."""
+        known = self.get(url)
+        if known is None or known.redirect is None:
+            return known
+        path = self.redirects([known.url]).path(known.url)
+        return next(filter(None, map(self.get, reversed(path))), known)
+
+    def redirects(self, starts: Iterable[str] | None = None) -> Redirects:
+        """All of them, or those that are reached from `starts`."""
+        if starts is None:
+            return Redirects(self._reader.value(redirects.ALL))
+        return Redirects(self._reader.value(redirects.STARTING_AT, json.dumps(list(starts))))
+
+    def redirected_rows(self) -> list[tuple[str, int]]:
+        """Each URL that redirects to a current page, and that page's row."""
+        found = self.redirects()
+        ends = {url: found.end(url) for url in found}
+        query = f"SELECT url, page FROM urls WHERE url {LISTED} AND page < ?"
+        rows = dict(self._reader.select(query, json.dumps(list(ends.values())), self._row_count))
+        return [(url, rows[end]) for url, end in ends.items() if end in rows]
+
+    def counts(self) -> list[UrlCount]:
+        return list(map(UrlCount._make, self._reader.select(_COUNTS)))
+
+    def has_queued(self) -> bool:
+        return bool(self._reader.value(f"SELECT 1 FROM urls WHERE outcome IS NULL AND {REAL_URLS} LIMIT 1"))
+
+    def has_pages_elsewhere(self) -> bool:
+        """With other workers of a shared crawl."""
+        return bool(self._reader.value("SELECT 1 FROM urls WHERE outcome = ? LIMIT 1", Outcome.ELSEWHERE))
+
+    def queued_pages(self, at_most: int) -> tuple[int, list[str]]:
+        """How many URLs are queued as pages, and an even sample of them."""
+        # The multiplication scatters the ids, in which kinds of URL may take turns.
+        query = f"SELECT url {_QUEUED_PAGES} ORDER BY id * 2654435761 % 4294967296 LIMIT ?"
+        drawn = [url for (url,) in self._reader.select(query, at_most)]
+        return self._reader.value(f"SELECT count(*) {_QUEUED_PAGES}"), drawn
+
+    def _where(self, condition: str, *parameters: object) -> Iterator[KnownUrl]:
+        query = f"""
+            SELECT url, outcome, status, detail, depth, page, redirect, in_sitemap, change, id FROM urls
+            WHERE {condition} AND id > ? ORDER BY id LIMIT {_CHUNK}"""
+        last = 0
+        while True:
+            chunk = self._reader.select(query, *parameters, last)
+            for url, outcome, status, detail, depth, row, redirect, in_sitemap, change, _ in chunk:
+                if row is not None and row >= self._row_count:  # stored since this workspace was opened
+                    outcome = status = row = None
+                ended = Outcome.STORED if row is not None else _OUTCOMES[outcome or Outcome.QUEUED]
+                yield KnownUrl(url, ended, status, detail, depth, row, redirect, bool(in_sitemap), change)
+            if len(chunk) < _CHUNK:
+                return
+            last = chunk[-1][-1]
