@@ -17,11 +17,10 @@ from analysis.progress import no_progress
 from benchmarks.ranking import print_scores
 from benchmarks.ranking_judgements import MANUALS, Manual
 from crawler.importing import Document, add_documents
-from pagekin._search.indexing import index_source
+from pagekin._search.indexing import index_source, temporary_index
 from pagekin._search.snapshot import Snapshot
 from ranking.bm25 import NAMES_FIRST
 from ranking.index.reader import Index
-from ranking.index.store import open_index
 from ranking.metrics import ndcg
 from ranking.options import RankerOptions
 from ranking.rankers import by_bm25, by_default
@@ -45,7 +44,7 @@ def workspace_of(manual: Manual, folder: Path) -> Path:
     return workspace
 
 
-def index_of_all_text(pages: Snapshot, folder: Path) -> Index:
+def index_of_all_text(pages: Snapshot) -> Index:
     """The same pages with their boilerplate left in."""
     source = index_source(pages.workspace, pages.texts)
 
@@ -53,7 +52,7 @@ def index_of_all_text(pages: Snapshot, folder: Path) -> Index:
         both = zip(source.documents(rows), pages.texts.iterate(rows), strict=True)
         return (replace(document, body=text.text) for document, text in both)
 
-    return open_index(folder, replace(source, documents=documents))
+    return temporary_index(replace(source, documents=documents))
 
 
 def scores(manual: Manual, folder: Path, queries: int) -> Iterator[tuple[str, float]]:
@@ -80,7 +79,7 @@ def scores(manual: Manual, folder: Path, queries: int) -> Iterator[tuple[str, fl
         yield "default without neighbours", score(partial(by_default, neighbours=False))
         for weight in (0.05, 0.2):
             yield f"default with `--link-weight {weight}`", score(by_default, link_weight=weight)
-        whole = index_of_all_text(pages, folder / f"{manual.name}-all-text")
+        whole = index_of_all_text(pages)
         yield "default on `text`, not `main_text`", score(by_default, whole)
 
 

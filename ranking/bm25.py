@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.reader import Index
 
 _K1 = 1.2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.clustering.neighbours import distances_between, vote
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 
 _NEIGHBOURS = 3
 

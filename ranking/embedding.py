@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.errors import PagekinError
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _TOKENIZER = "tokenizer.json"

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.reader import Index
 from ranking.index.runs import look_up, run_starts
 from ranking.index.vocabulary import BREAK

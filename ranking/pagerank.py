@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 
 DAMPING = 0.85
 _TOLERANCE = 1e-9

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ranking.bm25 import saturation
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.reader import Index
 from ranking.words import split_words
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from ranking.bm25 import NAMES_FIRST, TEXTBOOK, Weights
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.neighbours import lift, similarities
 from ranking.proximity import proximity
 from ranking.request import Matches, Ranking, Request, match, reordered, shortlist

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from ranking.bm25 import Weights, bm25
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.reader import Index
 from ranking.languages import ENGLISH
 from ranking.options import RankerOptions

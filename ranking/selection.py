@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.reader import Index
 from ranking.query import Query
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ranking import classes
 from ranking.bm25 import TEXTBOOK
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.request import Matches, Ranking, Request, Stage, Wording, match, reordered, shortlist
 from ranking.strength import PageStrength, dictionary, k_value, relevancy, root_counts
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ranking.bm25 import idf
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.reader import Index
 from ranking.languages import stem, stop_words
 from ranking.neighbours import OPENING_WORDS, similarities

@@ -14,6 +14,7 @@ from analysis.page.headers import Headers, content_type_of
 from analysis.page.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
 from crawler.storage import blocks, recovery, schema
 from crawler.storage.activity import Activity
+from crawler.storage.clicks import Clicks
 from crawler.storage.folder import Folder, WorkspaceBusy
 from crawler.storage.known_urls import KnownUrls
 from crawler.storage.page_files import Placed
@@ -22,6 +23,8 @@ from crawler.storage.reader import Reader
 if TYPE_CHECKING:  # a crawl needs no arrays, and starts a tenth of a second sooner without numpy
     import numpy as np
     from numpy.typing import NDArray
+
+    from crawler.storage.derived.cache import Derived
 
 _CHUNK = 5000
 _FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links")
@@ -57,7 +60,7 @@ class Workspace:
 
     def __init__(self, folder: Folder) -> None:
         self.folder = folder.path
-        self.derived = folder.derived
+        self.clicks = Clicks(folder.user_data)
         self.user_data = folder.user_data
         self._files = folder
         self._reader = Reader(folder)
@@ -83,7 +86,19 @@ class Workspace:
                 f"{folder} cannot be read ({error}): check the disk and its permissions."
             ) from error
 
+    @cached_property
+    def derived(self) -> "Derived":
+        from crawler.storage.derived.cache import Derived  # it imports numpy
+
+        return Derived(self._files.derived, self.row_count, self._page_at)
+
+    def _page_at(self, row: int) -> str:
+        """What tells the page at a row from any other. It may have been stored since this was opened."""
+        return "".join(f"{page.url} {page.digest}" for page in self.pages([row]))
+
     def close(self) -> None:
+        if "derived" in vars(self):
+            self.derived.close()
         self._reader.close()
 
     def __enter__(self) -> Self:

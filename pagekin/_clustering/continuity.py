@@ -13,20 +13,13 @@ from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
-from filelock import FileLock
 
 from analysis.arrays import NOISE, Labels, at_most
 from analysis.clustering.stable_ids import carry_ids
 from analysis.errors import UsageError
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.options import AUTO, Options
-from pagekin._clustering.stored import (
-    StoredClustering,
-    load_arrays,
-    required_clustering,
-    save_arrays,
-    save_clustering,
-)
+from pagekin._clustering.stored import ENTRY, StoredClustering, required_clustering, save_clustering
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._output_files import open_output
 
@@ -34,6 +27,7 @@ log = logging.getLogger("pagekin")
 
 _NAMES_FILE = "cluster-names.json"
 _ANCHORS = 50
+_VERSION = "1"
 
 
 class _Name(TypedDict):
@@ -45,30 +39,25 @@ class _Name(TypedDict):
 
 def with_stable_ids(workspace: Workspace, urls: Sequence[str], labels: Labels, options: Options) -> Labels:
     """The labels under the ids of the last run with the same options."""
-    # The default's ids outlast experiments with other methods, which share one file.
-    path = workspace.derived / f"cluster-ids-{options.level if options.method == AUTO else 'other'}.npz"
+    # The default's ids outlast experiments with other methods, which share one entry.
+    name = f"cluster-ids-{options.level if options.method == AUTO else 'other'}"
     settings = AUTO if options.method == AUTO else json.dumps(asdict(options))
     keys = np.frombuffer(b"".join(blake2b(url.encode(), digest_size=8).digest() for url in urls), np.int64)
-    earlier, next_id = load_arrays(path), 0
+    earlier, next_id = workspace.derived.load(name, _VERSION) or {}, 0
     if str(earlier.get("settings")) == settings and (next_id := int(earlier["next_id"])):
         at = np.searchsorted(earlier["keys"], keys).clip(max=len(earlier["keys"]) - 1)
         labels = carry_ids(
             labels, np.where(earlier["keys"][at] == keys, earlier["labels"][at], NOISE), next_id
         )
     order = np.argsort(keys)
-    save_arrays(
-        path,
-        settings=settings,
-        keys=keys[order],
-        labels=labels[order],
-        next_id=max(next_id, labels.max() + 1),
-    )
+    ids = {"keys": keys[order], "labels": labels[order], "next_id": max(next_id, int(labels.max()) + 1)}
+    workspace.derived.save(name, _VERSION, {"settings": settings, **ids}, by_row=False)
     return labels
 
 
 def save_with_names(workspace: Workspace, stored: StoredClustering) -> StoredClustering:
     """Store a new run, with each of the user's names on the cluster that has most of its pages now."""
-    with _lock(workspace):
+    with workspace.derived.lock(ENTRY):
         given = sorted(
             _read_names(workspace), key=lambda entry: entry["pages"]
         )  # in a merger, the larger wins
@@ -83,7 +72,7 @@ def rename_cluster(cluster: int, *, name: str, workspace: StrPath = WORKSPACE) -
     name = " ".join(name.encode(errors="replace").decode().split())
     if not name:
         raise UsageError("A cluster's name cannot be empty: give it a word or two.")
-    with Workspace.open(Path(workspace)) as opened, _lock(opened):
+    with Workspace.open(Path(workspace)) as opened, opened.derived.lock(ENTRY):
         stored = required_clustering(opened)
         rows = stored.rows[stored.result.labels == cluster]
         if cluster == NOISE or not len(rows):
@@ -127,7 +116,3 @@ def _read_names(workspace: Workspace) -> list[_Name]:
             f"Your cluster names cannot be read: the file is now {aside}; repair it and move it back."
         )
         return []
-
-
-def _lock(workspace: Workspace) -> FileLock:
-    return FileLock(workspace.derived / "clustering.lock")

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.arrays import NOISE, Indices, Labels, Points, at_most, members_by_label
 from analysis.clustering.clusterers import CLUSTERERS, Fit
 from analysis.clustering.dbscan import k_distances
+from analysis.clustering.describing import EXACT_PATTERN_PAGES, Pages, describe_clusters, host_numbers
 from analysis.clustering.evaluation import SILHOUETTE_POINTS, evaluate_clusters, silhouette
 from analysis.clustering.feature_scores import FeatureScore
 from analysis.clustering.sites import find_sites
@@ -19,7 +20,6 @@ from analysis.errors import UsageError
 from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.continuity import save_with_names, with_stable_ids
-from pagekin._clustering.describing import EXACT_PATTERN_PAGES, describe_clusters, host_numbers
 from pagekin._clustering.label_files import Classes, classes_of
 from pagekin._clustering.options import AUTO, STRUCTURE, Options
 from pagekin._clustering.plots import plot_format, plot_k_distances
@@ -122,7 +122,14 @@ class _Run:
             self._by_default(workspace, urls) if self._options.method == AUTO else self._by_method(workspace)
         )
         labels = with_stable_ids(workspace, urls, fit.labels, self._options)
-        clusters = describe_clusters(workspace, urls, labels, self._options, self._progress)
+        pages = Pages(
+            urls, rows, workspace.structure(), lambda at: [*map(workspace.html, workspace.pages(at))]
+        )
+        method, level = self._options.method, self._options.level
+        by_host = (method, level) == (AUTO, "template")
+        clusters = describe_clusters(
+            pages, labels, self._progress, by_host=by_host, are_sites=level == "site"
+        )
         if len(urls) > EXACT_PATTERN_PAGES:
             self._notes.append(f"URL patterns are measured on up to {EXACT_PATTERN_PAGES:,} pages of a host.")
         result = self._result(replace(fit, labels=labels), clusters, score)

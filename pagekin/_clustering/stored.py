@@ -1,13 +1,9 @@
-"""The workspace's clustering: the latest run, in one derived file that is replaced whole."""
+"""The workspace's clustering: the latest run, in one entry of its derived data."""
 
 import json
 import uuid
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,12 +14,11 @@ from analysis.clustering.match import Match
 from analysis.errors import PagekinError
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.results import Cluster, Clustering
-from pagekin._output_files import open_output
 
 #: The label of a row that the run did not see: it was retired by then, or has been stored since.
 UNCLUSTERED = -2
-_FILE = "clustering.npz"
-_FORMAT = 1
+ENTRY = "clustering"
+_VERSION = "1"
 
 
 @dataclass(frozen=True)
@@ -72,21 +67,19 @@ def new_clustering(workspace: Workspace, result: Clustering, options: dict[str, 
 def save_clustering(workspace: Workspace, stored: StoredClustering) -> None:
     result = asdict(replace(stored.result, labels=np.empty(0, np.int64)))
     del result["labels"]
-    record = {"format": _FORMAT, "result": result, "options": stored.options, "stamp": stored.stamp}
+    record = {"result": result, "options": stored.options, "stamp": stored.stamp}
     text = np.frombuffer(json.dumps(record).encode(), np.uint8)
-    save_arrays(workspace.derived / _FILE, record=text, rows=stored.rows, labels=stored.result.labels)
+    entry = {"record": text, "rows": stored.rows, "labels": stored.result.labels}
+    workspace.derived.save(ENTRY, _VERSION, entry)
 
 
 def load_clustering(workspace: Workspace) -> StoredClustering | None:
     """None if there is none, or none that can be read: it is derived, so the next run makes it again."""
-    arrays = load_arrays(workspace.derived / _FILE)
-    try:
-        record, rows = json.loads(arrays["record"].tobytes()), arrays["rows"]
-        if record["format"] != _FORMAT:
-            return None
-        result = _result(record["result"], arrays["labels"])
-    except (KeyError, ValueError):
+    entry = workspace.derived.load(ENTRY, _VERSION)
+    if entry is None:
         return None
+    record, rows = json.loads(entry["record"].tobytes()), entry["rows"]
+    result = _result(record["result"], entry["labels"])
     row_count = max(workspace.row_count, int(rows[-1]) + 1)  # a run may be newer than this snapshot
     return StoredClustering(result, rows, record["options"], row_count, record["stamp"])
 
@@ -95,32 +88,6 @@ def required_clustering(workspace: Workspace) -> StoredClustering:
     if stored := load_clustering(workspace):
         return stored
     raise PagekinError(f"{workspace.folder} has not been clustered yet: run `pagekin cluster` first.")
-
-
-def save_arrays(path: Path, **arrays: Any) -> None:
-    with _derived_file(path) as file:
-        np.savez(file, **arrays)
-
-
-def load_arrays(path: Path) -> dict[str, Any]:
-    """Empty if the file is missing or damaged."""
-    try:
-        with path.open("rb") as file, np.load(file) as arrays:
-            return dict(arrays)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-        return {}
-
-
-@contextmanager
-def _derived_file(path: Path) -> Iterator[Any]:
-    try:
-        with open_output(path, binary=True) as file:
-            yield file
-    except PagekinError as error:
-        reason = getattr(error.__cause__, "strerror", None)
-        raise PagekinError(
-            f"{path} cannot be written ({reason}): check the disk and its permissions."
-        ) from error
 
 
 def _result(record: dict[str, Any], labels: Labels) -> Clustering:

@@ -1,6 +1,5 @@
 """A workspace's pages, as the index takes them."""
 
-import logging
 import math
 import tempfile
 from collections.abc import Iterator
@@ -9,17 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.errors import PagekinError
 from analysis.progress import Progress, no_progress
+from crawler.storage.derived.cache import Derived
 from crawler.storage.workspace import Workspace
 from pagekin._search.presenting import document_of
 from pagekin._texts import PageTexts
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.reader import Index
 from ranking.index.segment import Document
 from ranking.index.store import Source, open_index
-
-log = logging.getLogger("pagekin")
 
 
 def update_index(workspace: Workspace, progress: Progress = no_progress) -> None:
@@ -33,26 +30,15 @@ def current_index(workspace: Workspace, texts: PageTexts, progress: Progress, sh
     source = index_source(workspace, texts)
     if share < 1 and len(source.rows):
         rows = source.rows[: math.ceil(share * len(source.rows))]
-        return _temporary_index(
+        return temporary_index(
             replace(source, rows=rows, row_count=int(rows[-1]) + 1, redirects=tuple), progress
         )
-    try:
-        return open_index(workspace.derived / "index", source, progress)
-    except OSError as error:
-        log.warning(
-            f"The index cannot be kept in {workspace.folder} ({error.strerror}), so a temporary one is made."
-        )
-        return _temporary_index(source, progress)
+    return open_index(workspace.derived, source, progress)
 
 
-def _temporary_index(source: Source, progress: Progress) -> Index:
-    try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            return open_index(Path(folder), source, progress)
-    except OSError as error:
-        raise PagekinError(
-            f"The index cannot be written ({error.strerror}): free some disk space."
-        ) from error
+def temporary_index(source: Source, progress: Progress = no_progress) -> Index:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        return open_index(Derived(Path(folder)), source, progress)
 
 
 def index_source(workspace: Workspace, texts: PageTexts) -> Source:

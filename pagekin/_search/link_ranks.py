@@ -2,33 +2,25 @@
 
 import zlib
 from array import array
-from contextlib import suppress
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.errors import PagekinError
+from crawler.storage.derived.cache import Entry
 from crawler.storage.workspace import Workspace
-from pagekin._output_files import open_output
 
 
 def page_ranks(workspace: Workspace) -> NDArray[np.float64]:
     """By row: a mean of 1 over the current pages, and 0 for retired rows."""
     rows = workspace.rows()
-    newest = [page.digest for page in workspace.pages(rows[-1:])]
-    stamp = np.array([workspace.row_count, zlib.crc32(rows.tobytes()), *newest])
-    path = workspace.derived / "pagerank.npz"
-    with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), path.open("rb") as file:
-        saved = np.load(file)
-        if np.array_equal(saved["stamp"], stamp):
-            return np.asarray(saved["ranks"], np.float64)
-    ranks = np.zeros(workspace.row_count)
-    ranks[rows] = _compute(workspace)
-    # Without the file, the ranks are only slower to get next time.
-    with suppress(PagekinError), open_output(path, binary=True) as file:
-        np.savez(file, stamp=stamp, ranks=ranks)
-    return ranks
+
+    def make() -> Entry:
+        ranks = np.zeros(workspace.row_count)
+        ranks[rows] = _compute(workspace)
+        return {"ranks": ranks}
+
+    made_from = f"{workspace.row_count} {zlib.crc32(rows.tobytes())}"
+    return np.asarray(workspace.derived.entry("pagerank", made_from, make)["ranks"])
 
 
 def _compute(workspace: Workspace) -> NDArray[np.float64]:

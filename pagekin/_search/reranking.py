@@ -19,7 +19,7 @@ from pagekin._search.results import FailedPage, SearchHit, SearchResults
 from pagekin._search.synonym_file import read_synonyms
 from ranking.embedding import Embedder
 from ranking.fusion import reciprocal_rank_fusion
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.store import index_in_memory
 from ranking.options import DEFAULT_OPTIONS, RankerOptions, check_ranker
 from ranking.query import parse_query

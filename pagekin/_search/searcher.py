@@ -14,7 +14,7 @@ from pagekin._search.presenting import all_stages, own_text, page_language, part
 from pagekin._search.results import SearchHit, SearchResults, Topic
 from pagekin._search.snapshot import Snapshot
 from pagekin._search.synonym_file import read_synonyms
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.options import DEFAULT_OPTIONS, RANKERS, RankerOptions, check_ranker
 from ranking.query import Query, parse_query
 from ranking.rankers import RANKER_FUNCTIONS

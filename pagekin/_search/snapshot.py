@@ -16,7 +16,7 @@ from pagekin._search.indexing import current_index
 from pagekin._search.presenting import wording_of
 from pagekin._search.usage import clicks_for
 from pagekin._texts import PageTexts
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.options import RankerOptions
 from ranking.request import Wording
 

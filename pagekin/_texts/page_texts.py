@@ -1,27 +1,18 @@
-"""Open a workspace's text cache, bring it up to date, and read from it."""
+"""Bring a workspace's texts up to date, and read them."""
 
-import contextlib
-import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import lru_cache
+from itertools import tee
 from typing import Self
 
-from filelock import FileLock
-
-from analysis.content.boilerplate import Boilerplate
 from analysis.content.page_text import read_text
-from analysis.errors import PagekinError
 from analysis.page import Page
 from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
-from crawler.storage.workspace import Workspace
-from pagekin._texts.records import PageText, RecordCodec
-from pagekin._texts.store import TextStore
-from pagekin._texts.updating import is_current, matches, update
-
-_FILE = "texts.sqlite"
-_BATCH = 64
-_FAULTS = (sqlite3.Error, ValueError)
+from crawler.storage.workspace import StoredPage, Workspace
+from pagekin._texts.records import PageText, pack_text, unpack_text
+from pagekin._texts.sites import VERSION, Sites
 
 
 class PageTexts:
@@ -29,11 +20,18 @@ class PageTexts:
 
     def __init__(self, workspace: Workspace, progress: Progress) -> None:
         self._workspace = workspace
-        self._progress = progress
-        self._codec = RecordCodec()
-        self._store = self._current_store() or self._updated_store(damaged=False)
+        self._records = workspace.derived.records("texts", self._key, self._read)
+        self._sites = Sites.load(workspace)
+        #: What was learned about a site.
+        self.boilerplate = lru_cache(maxsize=256)(lambda host: self._sites.boilerplate(host))
+        self._edition = lru_cache(maxsize=256)(lambda host: zlib.crc32(self._sites.packed.get(host, b"")))
+        if not self._sites.is_current(workspace):
+            with workspace.derived.lock("texts"):
+                self._sites = Sites.load(workspace)
+                if not self._sites.is_current(workspace):
+                    self._update(progress)
         #: Changes whenever the text of a row that was already cached does.
-        self.stamp = self._store.stamp()
+        self.stamp = self._sites.stamp
 
     @classmethod
     def open(cls, workspace: Workspace, progress: Progress = no_progress) -> Self:
@@ -44,86 +42,30 @@ class PageTexts:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._store.close()
+        self._records.close()
 
     def get(self, row: int) -> PageText:
         return next(self.iterate([row]))
 
     def iterate(self, rows: Iterable[int] | None = None) -> Iterator[PageText]:
         """The texts of `rows` in the order given; by default, of every current page."""
-        wanted = map(int, self._workspace.rows() if rows is None else rows)
-        while batch := list(islice(wanted, _BATCH)):
-            try:
-                texts = self._read(batch)
-            except _FAULTS:
-                self._rebuild()
-                texts = self._read(batch)
-            yield from texts
+        pages, wanted = tee(self._workspace.pages(rows))
+        for page, record in zip(pages, self._records.each(wanted), strict=True):
+            yield unpack_text(record, page.row)
 
-    def boilerplate(self, host: str) -> Boilerplate:
-        """What was learned about a site."""
-        try:
-            return self._store.boilerplate(host)
-        except _FAULTS:
-            self._rebuild()
-            return self._store.boilerplate(host)
+    def _update(self, progress: Progress) -> None:
+        """Each step is saved as it goes, so an interrupted update resumes."""
+        workspace, sites = self._workspace, self._sites
+        sites.learn(workspace, progress)
+        sites.save(workspace)
+        rows = workspace.rows()
+        self._records.fill(lambda: workspace.pages(rows[rows >= sites.rows_read]), "Reading text", progress)
+        sites.rows_read = workspace.row_count
+        sites.save(workspace)
 
-    def _read(self, rows: list[int]) -> list[PageText]:
-        records = self._store.records(rows)
-        # Another process may have discarded some, and be reading them again right now.
-        if missing := sorted(set(rows) - records.keys()):
-            for page in self._workspace.pages(missing):
-                text = read_text(
-                    Page.from_html(self._workspace.html(page), page.url), self.boilerplate(host_of(page.url))
-                )
-                records[page.row] = self._codec.pack_text(text)
-        return [self._codec.unpack_text(records[row], row) for row in rows]
+    def _key(self, page: StoredPage) -> tuple[int, str]:
+        return page.row, f"{VERSION} {page.url} {page.digest} {self._edition(host_of(page.url))}"
 
-    def _rebuild(self) -> None:
-        self._store.close()
-        self._store = self._updated_store(damaged=True)
-        self.stamp = self._store.stamp()
-
-    def _current_store(self) -> TextStore | None:
-        with contextlib.suppress(OSError, *_FAULTS), contextlib.ExitStack() as closing:
-            path = self._workspace.derived / _FILE
-            if path.exists():
-                store = closing.enter_context(contextlib.closing(TextStore(path)))
-                if is_current(store, self._workspace):
-                    closing.pop_all()
-                    return store
-        return None
-
-    def _updated_store(self, *, damaged: bool) -> TextStore:
-        with contextlib.suppress(OSError, sqlite3.Error):
-            return self._updated_file(damaged=damaged)
-        try:  # the workspace is read-only, or its disk is full
-            return self._filled(TextStore(None))
-        except sqlite3.Error as error:
-            raise PagekinError(
-                f"Cannot keep the pages' texts in the workspace or a temporary file ({error}): "
-                "free some disk space and try again."
-            ) from error
-
-    def _updated_file(self, *, damaged: bool) -> TextStore:
-        folder = self._workspace.derived
-        folder.mkdir(exist_ok=True)
-        with FileLock(folder / "texts.lock"):
-            if not damaged:
-                with contextlib.suppress(*_FAULTS), contextlib.closing(TextStore(folder / _FILE)) as old:
-                    if matches(old, self._workspace):
-                        return self._filled(TextStore(folder / _FILE))
-            for name in (_FILE, f"{_FILE}-journal"):
-                (folder / name).unlink(missing_ok=True)
-            return self._filled(TextStore(folder / _FILE))
-
-    def _filled(self, store: TextStore) -> TextStore:
-        try:
-            update(store, self._workspace, self._progress)
-        except BaseException:
-            store.close()
-            raise
-        return store
+    def _read(self, page: StoredPage) -> bytes:
+        parsed = Page.from_html(self._workspace.html(page), page.url)
+        return pack_text(read_text(parsed, self.boilerplate(host_of(page.url))))

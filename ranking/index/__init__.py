@@ -3,7 +3,7 @@
 A search library would fix the scoring formula and keep no page's words in order. The rankers need both
 BM25 over weighted fields and, for a hundred results within milliseconds, what each page says.
 
-    vocabulary.py   text into term numbers        array_file.py   arrays in a file, with a checksum
+    vocabulary.py   text into term numbers        arrays.py       names as an array
     segment.py      a run of pages, inverted      summary.py      what depends on every segment
-    store.py        the folder, kept up to date   reader.py       look-ups
+    store.py        the files, kept up to date    reader.py       look-ups
 """

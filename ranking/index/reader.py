@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ranking.index.array_file import Array, unpack_names
+from ranking.index.arrays import Array, unpack_names
 from ranking.index.runs import look_up, offsets_of, positions_in
 from ranking.index.segment import Segment
 from ranking.index.summary import Summary

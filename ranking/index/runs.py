@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 
 
 def offsets_of(lengths: Array) -> Array:

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from ranking.index.array_file import Array, pack_names
+from ranking.index.arrays import Array, pack_names
 from ranking.index.runs import offsets_of, positions_in, run_starts
 from ranking.index.vocabulary import BREAK, TextRun, Vocabulary
 from ranking.languages import language_of, text_key

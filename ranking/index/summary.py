@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.runs import look_up, run_starts
 from ranking.index.segment import Segment
 from ranking.languages import text_key

@@ -4,7 +4,7 @@ from array import array
 
 import numpy as np
 
-from ranking.index.array_file import Array
+from ranking.index.arrays import Array
 from ranking.index.runs import offsets_of, positions_in
 from ranking.languages import term_key
 from ranking.words import chunks, split_chunk

@@ -115,7 +115,7 @@ def test_a_given_name_outlives_reruns_and_derived_data(folder, make_workspace, c
     assert "Things for sale" in cli("cluster", "-w", folder, "--show")[1]
     assert "Things for sale" not in names(pagekin.cluster(workspace=folder, level="site")).values()
     with Workspace.open(folder) as workspace:
-        shutil.rmtree(workspace.derived)
+        shutil.rmtree(workspace.derived.folder)
     make_workspace(shop(start=100, product=50), folder)
     assert names(pagekin.cluster(workspace=folder)) == {0: "Things for sale", 1: "blog", 2: "search"}
     pagekin.rename_cluster(0, name="Goods", workspace=folder)
@@ -129,7 +129,7 @@ def test_the_stored_clustering_is_the_result_and_damage_only_loses_it(folder):
     result = pagekin.cluster(workspace=folder)
     assert stored(folder).result == result
     with Workspace.open(folder) as workspace:
-        for path in workspace.derived.glob("*.npz"):
+        for path in workspace.derived.folder.glob("*.arrays"):
             path.write_bytes(path.read_bytes()[:200])
     assert stored(folder) is None
     assert pagekin.cluster(workspace=folder) == result

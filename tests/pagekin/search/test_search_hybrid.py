@@ -48,7 +48,7 @@ def test_meaning_finds_a_page_that_shares_no_word_and_each_page_is_embedded_once
     assert hybrid(workspace, "yacht") == ("boat", [])
     make_workspace({"http://a.test/cat": "<title>Pets</title>A kitten purrs."}, workspace)
     assert hybrid(workspace, "cat") == ("cat", [1])
-    [cache] = workspace.rglob("embeddings-*")
+    [cache] = workspace.rglob("embeddings-*.records")
     cache.write_text("damaged " * 500)
     assert hybrid(workspace, "cat") == ("cat", [4])
 

@@ -63,6 +63,6 @@ def test_pagerank_is_a_ranker_and_a_signal(make_workspace):
     ]
     linked = pagekin.search("tea", workspace=workspace, options=pagekin.RankerOptions(link_weight=1))
     assert urls(linked) == ["a.test/hub", "a.test/lone"]
-    (workspace / "derived" / "pagerank.npz").write_bytes(b"PK damaged")
+    (workspace / "derived" / "pagerank.arrays").write_bytes(b"PK damaged")
     with Workspace.open(workspace) as opened:
         assert page_ranks(opened).mean() == pytest.approx(1)

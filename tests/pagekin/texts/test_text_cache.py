@@ -10,7 +10,7 @@ import pagekin
 from analysis.content.boilerplate import Boilerplate
 from crawler.storage.workspace import Workspace
 from pagekin._texts import PageTexts
-from pagekin._texts.records import RecordCodec
+from pagekin._texts.records import pack_boilerplate, unpack_boilerplate
 
 
 def pages(numbers, footer="Acme Holdings"):
@@ -46,8 +46,7 @@ def test_fields_come_back_in_the_order_asked(make_workspace):
 
 def test_what_was_learned_comes_back_whole():
     learned = Boilerplate(frozenset(["Home", "Reply"]), frozenset(["Reply"]), frozenset(["votes counts 0"]))
-    codec = RecordCodec()
-    assert codec.unpack_boilerplate(codec.pack_boilerplate(learned)) == learned
+    assert unpack_boilerplate(pack_boilerplate(learned)) == learned
 
 
 def test_only_new_pages_are_read(make_workspace):
@@ -92,8 +91,8 @@ def test_a_replaced_page_has_its_new_text(make_workspace):
 
 def flip_a_record(path):
     with closing(sqlite3.connect(path)) as database, database:
-        [(record,)] = database.execute("SELECT record FROM texts WHERE row = 3")
-        database.execute("UPDATE texts SET record = ? WHERE row = 3", (record[:-9] + b"?" + record[-8:],))
+        [(record,)] = database.execute("SELECT value FROM records WHERE place = 3")
+        database.execute("UPDATE records SET value = ? WHERE place = 3", (record[:-9] + b"?" + record[-8:],))
 
 
 @pytest.mark.parametrize(
@@ -107,12 +106,13 @@ def flip_a_record(path):
     ],
     ids=["deleted", "overwritten", "cut", "emptied", "flipped"],
 )
-def test_a_damaged_cache_is_rebuilt(make_workspace, damage):
+def test_a_damaged_cache_is_rebuilt(make_workspace, damage, monkeypatch):
     folder = make_workspace(pages(range(6)))
     read(folder)
-    damage(folder / "derived" / "texts.sqlite")
-    assert read(folder)[1:] == (expected(6), 6)
-    assert read(folder)[2] == 0
+    damage(folder / "derived" / "texts.records")
+    assert read(folder)[1] == expected(6)
+    monkeypatch.delattr(Workspace, "html")
+    assert read(folder)[1] == expected(6)
 
 
 def test_a_cache_of_other_pages_is_not_believed(make_workspace):

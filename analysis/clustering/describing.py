@@ -3,12 +3,13 @@
 import html
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.arrays import NOISE, Indices, Labels, at_most, members_by_label
+from analysis.clustering.cluster import Cluster
 from analysis.clustering.names import Clues, made_distinct, name_clusters
 from analysis.clustering.selectors import Markup
 from analysis.clustering.structure_bits import Bits, used_columns, weighted_points
@@ -17,9 +18,6 @@ from analysis.page import Page
 from analysis.page.structure import Token
 from analysis.page.urls import host_of
 from analysis.progress import Progress
-from crawler.storage.workspace import Workspace
-from pagekin._clustering.options import AUTO, Options
-from pagekin._clustering.results import Cluster
 
 EXACT_PATTERN_PAGES = 20_000
 _SAMPLE_PAGES = 150
@@ -42,11 +40,9 @@ class _Study:
 
 
 def describe_clusters(
-    workspace: Workspace, urls: Sequence[str], labels: Labels, options: Options, progress: Progress
+    pages: "Pages", labels: Labels, progress: Progress, *, by_host: bool, are_sites: bool
 ) -> list[Cluster]:
-    """The largest first. A template is set apart only from the others of its host."""
-    by_host = (options.method, options.level) == (AUTO, "template")
-    pages = _Pages(workspace, urls)
+    """The largest first. With `by_host`, as for templates, each is set apart only from the others of its host."""
     members = members_by_label(labels)
     many = len(members) > _MANY_CLUSTERS
     studies: dict[str | None, list[_Study]] = defaultdict(list)
@@ -59,7 +55,7 @@ def describe_clusters(
         progress("describing clusters", len(clusters), len(members))
         clusters += pages.set_apart(rivals, pages.of_host(host), labels)
     clusters.sort(key=lambda cluster: (-cluster.size, cluster.id))
-    if options.level == "site":
+    if are_sites:
         sites = Counter(cluster.host for cluster in clusters)
         clusters = [replace(c, name=c.host) if c.host and sites[c.host] == 1 else c for c in clusters]
     names = made_distinct([cluster.name for cluster in clusters], [cluster.host for cluster in clusters])
@@ -75,10 +71,13 @@ def host_numbers(urls: Sequence[str]) -> tuple[list[str], Labels]:
     return list(numbers), of_url
 
 
-class _Pages:
-    def __init__(self, workspace: Workspace, urls: Sequence[str]) -> None:
-        self._workspace, self._urls = workspace, urls
-        self._rows, self._structure = workspace.rows(), workspace.structure()
+class Pages:
+    """The pages of a run: their URLs, their rows in `structure`, and how to get the HTML at some rows."""
+
+    def __init__(
+        self, urls: Sequence[str], rows: Indices, structure: Bits, html_at: Callable[[Indices], list[str]]
+    ) -> None:
+        self._urls, self._rows, self._structure, self._html_at = urls, rows, structure, html_at
         self._hosts, self._host_of = host_numbers(urls)
         self._by_host = dict(zip(self._hosts, members_by_label(self._host_of).values(), strict=True))
 
@@ -92,7 +91,7 @@ class _Pages:
         typical = sample[np.argsort(-(points @ points.mean(axis=0)).round(5), kind="stable")]
         parsed = typical[: 1 if briefly else _PARSED_PAGES].tolist()
         titled = list(dict.fromkeys([*parsed, *at_most(2 if briefly else _TITLED_PAGES, members).tolist()]))
-        sources = [self._workspace.html(page) for page in self._workspace.pages(self._rows[titled])]
+        sources = self._html_at(self._rows[titled])
         tokens = set.intersection(*(Page.from_html(source, "").tokens for source in sources[: len(parsed)]))
         host, count = Counter(self._host_of[members].tolist()).most_common(1)[0]
         own_host = self._hosts[host] if count == len(members) else None
