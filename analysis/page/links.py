@@ -56,8 +56,10 @@ class LinkResolver:
         return targets
 
     def _as_sent(self, href: str) -> str:
-        is_legacy = not (href.isascii() or self._encoding.startswith("utf"))
-        return urls.with_query_in(self._encoding, href) if is_legacy else href
+        if href.isascii() or self._encoding.startswith("utf"):
+            return href
+        address, mark, fragment = href.partition("#")
+        return urls.with_query_in(self._encoding, address) + mark + fragment
 
 
 @lru_cache(maxsize=256)

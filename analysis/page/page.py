@@ -10,11 +10,13 @@ from analysis.page.links import LinkResolver
 from analysis.page.parsing import Node, Tree, one_line, parse, tag_ids
 from analysis.page.reading import PageReading, read_tree
 from analysis.page.structure import Token, elements_of
+from analysis.page.structured_data import Item, json_ld, microdata
 from analysis.page.text_walk import Layout, Walker
 
 HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{level}")}
 # With less text than this a page may be drawn by scripts, and have its content in <noscript> for crawlers.
 _NEXT_TO_NOTHING = 200
+_OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
 
 Value = TypeVar("Value")
 
@@ -97,6 +99,19 @@ class Page:
                 if name and content:
                     found.setdefault(name.strip().lower(), content)
         return found
+
+    @property
+    def open_graph(self) -> dict[str, str]:
+        """Those of `meta` that Open Graph defines, such as `og:title` and `product:price:amount`."""
+        return {name: value for name, value in self.meta.items() if name.startswith(_OPEN_GRAPH)}
+
+    @_once
+    def json_ld(self) -> list[Item]:
+        return list(json_ld(self.tree))
+
+    @_once
+    def microdata(self) -> list[Item]:
+        return microdata(self.tree, self.absolute)
 
     @_once
     def language(self) -> str:

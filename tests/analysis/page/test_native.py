@@ -1,0 +1,63 @@
+import os
+import random
+
+import pytest
+
+from analysis.page import Page, native
+from analysis.page.limits import PageLimits
+from analysis.page.page_walk import parse_and_walk
+from analysis.page.text_walk import Walker
+
+pytestmark = pytest.mark.skipif(native.ROUTINE is None, reason="needs a C compiler when pagekin is installed")
+
+SEED = """<!doctype html><base href="../b/"><meta name=robots content=none><link rel=next href=2.html>
+<body class="post-17 deadbeef01"><nav id=top role=navigation>
+<a href="/a#b">é</a><a href=../../c><img alt="d e"></a></nav>
+<h1 id=one>One<a href=#one>¶</a></h1><p style="display: none" hidden=until-found>a&nbsp;b&shy;c<br>語 10<sup>3</sup>
+<del>1</del><ins>2</ins><ruby>漢<rt>かん</rt></ruby><math><mfrac><mn>3</mn><mi>x</mi></mfrac></math>
+<pre> <span class=linenos>1</span>x\n<div>y</div></pre><table><tr><td>f<td><select><option>g</table><img alt="A map">
+<svg><a xlink:href=h><text>i</text></a></svg><template><p>j</template><noscript>k</noscript><dialog open>l</dialog>
+<iframe srcdoc="<a href=m>n</a>"></iframe><x-y class="">😀</x-y><script>"</p>"</script>"""
+
+
+def mutated(chance):
+    """Pieces of the seed are cut, repeated and moved, and odd characters put in."""
+    html = SEED
+    for _ in range(chance.randint(1, 12)):
+        at, source = chance.randrange(len(html) + 1), chance.randrange(len(SEED))
+        piece = SEED[source : source + chance.randint(1, 60)]
+        added = chance.choice(
+            ["", piece, piece, piece * 40, chance.choice("\0\r<>\"'=/#&\xa0\xad\U0010ffff")]
+        )
+        html = html[:at] + added + html[at + chance.choice([0, 0, 1, 30]) :]
+    return html
+
+
+def test_the_compiled_code_agrees_with_its_twins_on_damaged_pages():
+    chance, limits = random.Random(1), PageLimits(max_nesting=60)
+    for _ in range(int(os.environ.get("PAGEKIN_FUZZ_ROUNDS", "200"))):
+        page = Page.from_html(mutated(chance), "http://a.test/b/c")
+        assert native.walk_pages([page.markup], limits) == [parse_and_walk(page.markup, limits)], page.html
+        assert page.reading.count_of("html")
+        if body := page.tree.body:
+            assert native.lay_out(body, noscript=True) == Walker(noscript=True).walk(body), page.html
+
+
+def test_bytes_that_are_not_utf8_do_no_harm():
+    chance = random.Random(2)
+    for _ in range(100):
+        html = bytes(chance.randrange(256) if chance.random() < 0.03 else byte for byte in SEED.encode())
+        [walk] = native.walk_pages([html], PageLimits())
+        assert any(walk.tag_counts)
+
+
+def test_a_routine_that_misreads_the_known_page_is_not_used(monkeypatch):
+    assert native._load() is native.ROUTINE
+    monkeypatch.setattr(native.ROUTINE, "lay_out", lambda body, noscript: ())
+    assert native._load() is None
+
+
+def test_a_missing_function_is_named_and_leaves_the_binding_whole():
+    with pytest.raises(KeyError, match="lxb_html_document_create"):
+        native.ROUTINE.bind({}.__getitem__)
+    assert Page("http://a.test/", b"<p>a").layout.lines == ["a"]
