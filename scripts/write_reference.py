@@ -1,4 +1,6 @@
-"""Regenerates the parts of the docs that come from the code. tests/test_docs.py fails when they are stale.
+"""Regenerates what follows from the code: parts of the docs, and the keywords of `crawl`.
+
+tests/test_docs.py fails when they are stale.
 
 python -m scripts.write_reference
 """
@@ -6,17 +8,52 @@ python -m scripts.write_reference
 import dataclasses
 import inspect
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import typer
 
 import pagekin
+from crawler.model.options import OPTIONS, REMEMBERED
 from crawler.model.outcomes import Outcome
+from pagekin._cli.crawl_options import help_by_heading
 from pagekin._cli.main import app
-from pagekin._crawling.settings import CrawlSettings
 
 DOCS = Path(__file__).parent.parent / "docs"
+KEYWORDS = DOCS.parent / "pagekin" / "_crawling" / "keywords.py"
+_KEYWORDS_START = '''"""Written by scripts/write_reference.py from crawler/model/options.py."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypedDict
+
+from pagekin._defaults import StrPath
+
+
+class CrawlSettings(TypedDict, total=False):
+    """The options of `pagekin crawl`. One that is absent or None is as the workspace remembers it."""
+
+'''
+
+
+def keywords() -> str:
+    lines = []
+    for name, option in sorted(OPTIONS.items()):
+        one = "StrPath" if option.is_path else "str" if option.kind is tuple else option.kind.__name__
+        kind = {tuple: f"{one} | Iterable[{one}]", Mapping: "Mapping[str, str]"}.get(option.kind, one)
+        lines.append(f"    {name}: {kind} | None\n")
+    return _KEYWORDS_START + "".join(lines)
+
+
+def lifetimes() -> str:
+    kinds = {
+        "For one run only": [o for o in OPTIONS.values() if o.name not in REMEMBERED],
+        "Remembered, and a change gives refused URLs another look": [o for o in OPTIONS.values() if o.rule],
+        "Remembered by each worker of a shared crawl for itself": [o for o in OPTIONS.values() if o.own],
+    }
+    return "\n".join(
+        f"- **{kind}:** {', '.join(f'`{o.flag}`' for o in found)}." for kind, found in kinds.items()
+    )
 
 
 def commands() -> str:
@@ -24,12 +61,12 @@ def commands() -> str:
     sections = []
     for name, command in program.commands.items():
         context = command.context_class(command, info_name=f"pagekin {name}")
-        records = [
-            parameter.get_help_record(context)
-            for parameter in command.params
-            if parameter.name != "workspace"
-        ]
-        rows = [f"| `{_cell(spelling)}` | {_cell(text)} |" for spelling, text in filter(None, records)]
+        groups = help_by_heading(command, context)
+        rows = []
+        for heading, records in groups.items():
+            rows += [f"| **{heading}** | |"] * (len(groups) > 2)
+            shown = [record for record in records if not record[0].startswith(("-w,", "--help"))]
+            rows += [f"| `{_cell(spelling)}` | {_cell(text)} |" for spelling, text in shown]
         usage = " ".join(["pagekin", name, *command.collect_usage_pieces(context)])
         text = f"## {name}\n\n`{usage}`\n\n{inspect.cleandoc(command.help)}"
         sections.append("\n".join([text, *["\n| Option | Meaning |\n| --- | --- |"] * bool(rows), *rows]))
@@ -51,7 +88,7 @@ def parameters_of(function: Any) -> list[str]:
         if parameter.kind is parameter.KEYWORD_ONLY and "*" not in written:
             written.append("*")
         if parameter.kind is parameter.VAR_KEYWORD:
-            written += [f"{setting}=None" for setting in CrawlSettings.__annotations__]
+            written += [f"{setting}=None" for setting in OPTIONS]
         elif parameter.default is parameter.empty:
             written += [name] * (name != "self")
         else:
@@ -82,13 +119,14 @@ def results() -> str:
 
 def regenerated(page: Path) -> str:
     """The page, with what stands between `<!-- name -->` and `<!-- /name -->` made afresh."""
-    parts = {part.__name__: part for part in (commands, outcomes, functions, results)}
+    parts = {part.__name__: part for part in (commands, lifetimes, outcomes, functions, results)}
     marked = re.compile(r"<!-- (\w+) -->.*?<!-- /\1 -->", re.DOTALL)
     text = page.read_text(encoding="utf-8")
     return marked.sub(lambda found: f"<!-- {found[1]} -->\n{parts[found[1]]()}\n<!-- /{found[1]} -->", text)
 
 
 if __name__ == "__main__":
+    KEYWORDS.write_text(keywords(), encoding="utf-8")
     for doc in DOCS.glob("*.md"):
         if (fresh := regenerated(doc)) != doc.read_text(encoding="utf-8"):
             doc.write_text(fresh, encoding="utf-8")

@@ -11,7 +11,7 @@ import pagekin
 from crawler.engine.scheduler import Scheduler
 from pagekin._cli.main import app
 from pagekin._demo.web import demo_sites, serving
-from scripts.write_reference import DOCS, regenerated
+from scripts.write_reference import DOCS, KEYWORDS, keywords, regenerated
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 EXAMPLES = re.compile(r"^```(console|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -83,6 +83,10 @@ def test_generated_parts_are_fresh_and_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_keywords_of_crawl_are_fresh():
+    assert KEYWORDS.read_text() == keywords(), "run: python -m scripts.write_reference"
 
 
 def test_every_command_has_an_example_and_every_page_is_listed():

@@ -1,55 +1,64 @@
-"""A crawl's options, which its workspace remembers. Secrets are not among them: see credentials.py."""
+"""Every option of a crawl, declared once. After a change, run `python -m scripts.write_reference`."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from analysis.errors import UsageError
-from analysis.page.reading import PRODUCT_TOKEN
+from crawler.model.declaration import Group, declared, option
 from crawler.model.limits import Limits
 
-SCOPES = ("host", "path", "domain", "any")
-_MAY_BE_ZERO = ("delay", "max_depth", "max_redirects", "retries", "max_wait")
-_FRACTIONAL = ("delay", "timeout", "max_wait", "shadow_every")
-_WHOLE = ("jobs", "per_host", "max_pages", "max_depth", "retries")
-# When one of these changes, URLs that were refused deserve another look.
-_RULES = (
-    *("scope", "include", "exclude", "max_depth", "follow_traps", "allow_private", "ignore_robots"),
-    *("user_agent", *(limit.name for limit in fields(Limits) if limit.name != "timeout")),
-)
+WHAT, PACE, ACCESS, GUARDS = Group.WHAT, Group.PACE, Group.ACCESS, Group.GUARDS
+WORKSPACE, SHARED = Group.WORKSPACE, Group.SHARED
 
 
 @dataclass(frozen=True, kw_only=True)
 class CrawlOptions(Limits):
+    """What the workspace remembers."""
+
     seeds: tuple[str, ...] = ()
-    jobs: int = 64
-    delay: float = 1.0
-    per_host: int = 1
-    max_pages: int | None = None
-    max_depth: int | None = None
-    scope: str = "host"
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    sitemaps: bool = True
-    follow_traps: bool = False
-    ignore_robots: bool = False
-    allow_private: bool = False
-    user_agent: str = f"{PRODUCT_TOKEN}/0.1 (a site crawler; obeys robots.txt)"
-    retries: int = 2
-    max_wait: float = 300.0
-    insecure: bool = False
-    ca_bundle: str | None = None
-    shadows: tuple[str, ...] = ()
-    shadow_every: float = 30.0
     had_credentials: bool = False
 
+    max_pages: int | None = option(None, WHAT, "N", "Stop once the workspace holds this many pages")
+    max_depth: int | None = option(
+        None, WHAT, "N", "Follow at most this many links from a seed", rule=True, zero=True
+    )
+    scope: str = option("host", WHAT, "host|path|domain|any", "How far from the seeds to go", rule=True)
+    include: tuple[str, ...] = option((), WHAT, "REGEX", "Fetch only URLs that match", rule=True)
+    exclude: tuple[str, ...] = option((), WHAT, "REGEX", "Leave out URLs that match", rule=True)
+    sitemaps: bool = option(True, WHAT, "", "Read sitemaps and feeds")
+
+    jobs: int = option(64, PACE, "M", "Requests at a time, over all hosts", own=True)
+    delay: float = option(1.0, PACE, "S", "Seconds between a host's answer and its next request", zero=True)
+    per_host: int = option(1, PACE, "N", "Requests at a time to one host")
+    retries: int = option(2, PACE, "N", "Further tries after a passing failure", zero=True)
+    max_wait: float = option(300.0, PACE, "S", "The longest Retry-After or Crawl-delay to sit out", zero=True)
+
+    user_agent: str = option(
+        "pagekin/0.1 (a site crawler; obeys robots.txt)",
+        ACCESS,
+        "TEXT",
+        "How to introduce the crawler",
+        rule=True,
+    )
+    ca_bundle: str | None = option(None, ACCESS, "FILE", "Also trust these PEM certificates", own=True)
+
+    insecure: bool = option(False, GUARDS, "", "Accept any certificate", own=True)
+    allow_private: bool = option(False, GUARDS, "", "Let public sites lead to private addresses", rule=True)
+    ignore_robots: bool = option(
+        False, GUARDS, "", "For your own site: ignore robots.txt and nofollow", rule=True
+    )
+    follow_traps: bool = option(False, GUARDS, "", "Do not cut endless runs of URLs", rule=True)
+
+    shadows: tuple[str, ...] = option(
+        (), WORKSPACE, "DIR", "Keep a whole copy here", own=True, spelling="--shadow"
+    )
+    shadow_every: float = option(30.0, WORKSPACE, "S", "Seconds between syncs of the shadows", own=True)
+
     def __post_init__(self) -> None:
-        for name in (*_FRACTIONAL, *_WHOLE, *(limit.name for limit in fields(Limits))):
-            _check_number(name, getattr(self, name))
-        if self.scope not in SCOPES:
-            raise UsageError(f"--scope {self.scope} is unknown: choose {', '.join(SCOPES)}.")
+        for name, declaration in REMEMBERED.items():
+            declaration.check(getattr(self, name))
         if not (self.user_agent.strip() and self.user_agent.isprintable()):
             raise UsageError("--user-agent must be one line of text, such as 'mybot/1.0 (me@example.org)'.")
         for pattern in (*self.include, *self.exclude):
@@ -66,34 +75,61 @@ class CrawlOptions(Limits):
         named = re.search(r"compatible;\s*([\w-]+)", self.user_agent) or re.search(
             r"([\w-]+)", self.user_agent
         )
-        return named[1].lower() if named and named[1].lower() != "mozilla" else PRODUCT_TOKEN
+        return named[1].lower() if named and named[1].lower() != "mozilla" else CrawlOptions().agent_token
 
     def has_rules_of(self, other: "CrawlOptions") -> bool:
-        return all(getattr(self, name) == getattr(other, name) for name in _RULES)
+        return all(getattr(self, name) == getattr(other, name) for name, o in REMEMBERED.items() if o.rule)
 
     def updated(self, given: Mapping[str, Any], forget: Iterable[str] = ()) -> "CrawlOptions":
         """With the options in `forget` at their defaults, and then those `given`."""
-        defaults = asdict(CrawlOptions())
-        changes: dict[str, Any] = {}
-        for typed in forget:
-            name = typed.lstrip("-").replace("-", "_")
-            name = {"shadow": "shadows", "no_sitemaps": "sitemaps", "credentials": "had_credentials"}.get(
-                name, name
-            )
-            if name not in defaults or name == "seeds":
-                raise UsageError(
-                    f"--forget {typed} names no remembered option: try, say, --forget max-pages."
-                )
-            changes[name] = defaults[name]
-        return replace(self, **{**changes, **given})
+        defaults = {name: getattr(CrawlOptions, name) for name in map(remembered_name, forget)}
+        return replace(self, **{**defaults, **given})
 
 
-def _check_number(name: str, value: Any) -> None:
-    if value is None and name in ("max_pages", "max_depth"):
-        return
-    fractional, may_be_zero = name in _FRACTIONAL, name in _MAY_BE_ZERO
-    is_number = isinstance(value, (int, float) if fractional else int) and math.isfinite(value)
-    if not is_number or value < 0 or (value == 0 and not may_be_zero):
-        kind = "a number of seconds" if fractional else "a whole number"
-        bound = "0 or more" if may_be_zero else "above 0"
-        raise UsageError(f"--{name.replace('_', '-')} {value} cannot work: give {kind}, {bound}.")
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """What holds for one run, and is never stored or shared. Secrets belong here."""
+
+    seeds: str | None = option(None, WHAT, "FILE", "More URLs: one a line, or a CSV column")
+    sample: bool = option(False, WHAT, "", "Find the templates with few requests, and stop")
+    like: tuple[str, ...] | None = option(None, WHAT, "URL", "Collect the pages with this page's template")
+    refresh: bool = option(False, WHAT, "", "Visit every URL again, and report what changed")
+    retry_failed: bool = option(False, WHAT, "", "Try the URLs that failed again")
+
+    headers: Mapping[str, str] | None = option(
+        None, ACCESS, "'NAME: VALUE'", "Send to the seeds' hosts", spelling="--header"
+    )
+    cookies: Mapping[str, str] | None = option(
+        None, ACCESS, "NAME=VALUE", "Send to the seeds' hosts", spelling="--cookie"
+    )
+    auth: str | None = option(
+        None, ACCESS, "USER:PASSWORD", "Basic login for the seeds' hosts", variable="PAGEKIN_AUTH"
+    )
+    proxy: str | None = option(None, ACCESS, "URL", "An HTTP proxy (http_proxy and https_proxy)")
+
+    forget: tuple[str, ...] = option((), WORKSPACE, "OPTION", "Put a remembered option back to its default")
+
+    frontier: str | None = option(
+        None,
+        SHARED,
+        "DSN",
+        "The PostgreSQL of a crawl that many machines share: postgresql://user@host/database",
+        variable="PAGEKIN_FRONTIER",
+    )
+    crawl_name: str | None = option(None, SHARED, "NAME", "Which crawl in that database (default)")
+    lease: float | None = option(None, SHARED, "S", "Seconds until a silent worker loses its hosts (30)")
+    alone: bool = option(False, SHARED, "", "Finish a shared crawl here, without PostgreSQL")
+
+
+REMEMBERED = declared(CrawlOptions)
+OPTIONS = declared(CrawlOptions, RunOptions)
+
+
+def remembered_name(typed: str) -> str:
+    """The field that `--forget` means, by its name or its flag."""
+    names = {"credentials": "had_credentials", "had_credentials": "had_credentials"}
+    for name, declaration in REMEMBERED.items():
+        names |= {name: name, declaration.flag[2:].replace("-", "_"): name}
+    if found := names.get(typed.lstrip("-").replace("-", "_").removeprefix("no_")):
+        return found
+    raise UsageError(f"--forget {typed} names no remembered option: try, say, --forget max-pages.")

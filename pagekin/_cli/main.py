@@ -30,6 +30,7 @@ from pagekin._cli import (
     workers,
 )
 from pagekin._cli.config import option_defaults
+from pagekin._cli.crawl_options import GroupedHelp
 from pagekin._cli.terminal import tell
 
 app = typer.Typer(
@@ -38,7 +39,7 @@ app = typer.Typer(
 
 # Commands, in the order of --help.
 app.command()(demo.demo)
-app.command()(crawl.crawl)
+app.command(cls=GroupedHelp)(crawl.crawl)
 app.command("import")(importing.import_pages)
 app.command()(status.status)
 app.command()(cluster.cluster)

@@ -9,6 +9,7 @@ import typer
 
 import pagekin
 from analysis.errors import PagekinError
+from pagekin._cli.crawl_options import typer_option
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
     WorkspaceOption,
@@ -22,22 +23,8 @@ from pagekin._cli.terminal import (
 if TYPE_CHECKING:
     from pagekin import SharedStatus, Status
 
-FrontierOption = Annotated[
-    str | None,
-    typer.Option(
-        "--frontier",
-        metavar="DSN",
-        envvar="PAGEKIN_FRONTIER",
-        show_default=False,
-        help="The PostgreSQL of a crawl that many machines share: postgresql://user@host/database.",
-    ),
-]
-CrawlNameOption = Annotated[
-    str | None,
-    typer.Option(
-        "--crawl-name", metavar="NAME", show_default=False, help="Which crawl in that database (default)."
-    ),
-]
+FrontierOption = Annotated[str | None, typer_option("frontier")]
+CrawlNameOption = Annotated[str | None, typer_option("crawl_name")]
 
 
 def requeue(

@@ -17,9 +17,10 @@ from crawler.frontier.steered.opening import Steering
 from crawler.model.progress import CrawlProgress
 from crawler.run import Plan, crawl_into
 from crawler.storage.workspace import Workspace
+from pagekin._crawling.keywords import CrawlSettings
 from pagekin._crawling.planning import plan_run
 from pagekin._crawling.seed_failures import has_pages, seed_failures
-from pagekin._crawling.settings import CrawlSettings, several
+from pagekin._crawling.settings import several
 from pagekin._crawling.status import Status, status
 from pagekin._crawling.summaries import FocusSummary, SampleSummary, focus_summary, sample_summary
 from pagekin._defaults import WORKSPACE, StrPath

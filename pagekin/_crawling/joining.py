@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from analysis.errors import PagekinError, UsageError
 from crawler.frontier.resuming import Revisits
@@ -17,29 +17,30 @@ from crawler.frontier.shared.frontier import open_shared_frontier
 from crawler.frontier.shared.session import refuse_namesake
 from crawler.frontier.shared.shadow import Membership, membership_of
 from crawler.frontier.shared.terms import DEFAULT_LEASE, SHARED_OPTIONS, Terms
-from crawler.model.options import CrawlOptions
+from crawler.model.options import REMEMBERED, CrawlOptions, RunOptions, remembered_name
 from crawler.run import Plan
 from crawler.storage.folder import Folder
-from pagekin._crawling.settings import CrawlSettings, make_plan, several
+from pagekin._crawling.settings import make_plan, several
 from pagekin._crawling.workers import crawl_name_for
 
 log = logging.getLogger("pagekin")
 
 _SECONDS_FOR_THE_FIRST_WORKER = 5.0
 _FOR_ONE_MACHINE = ("refresh", "sample", "like")
-_NOT_SETTINGS = ("seeds", "had_credentials")
 
 
 class Joining:
-    def __init__(self, urls: str | Iterable[str], workspace: Path, settings: CrawlSettings) -> None:
+    def __init__(
+        self, urls: str | Iterable[str], workspace: Path, given: dict[str, Any], run: RunOptions
+    ) -> None:
         self._urls = several(urls)
         self._folder = Folder(workspace)
-        self._given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
-        for option in filter(self._given.get, _FOR_ONE_MACHINE):
+        self._given, self._run = given, run
+        for option in (name for name in _FOR_ONE_MACHINE if getattr(run, name)):
             raise UsageError(f"--{option} works on one machine only: leave out either it or --frontier.")
-        self._address = str(self._given.pop("frontier"))
+        self._address = str(run.frontier)
         self._member: Membership | None = membership_of(self._folder)
-        self._name = crawl_name_for(self._given.pop("crawl_name", None), self._member)
+        self._name = crawl_name_for(run.crawl_name, self._member)
         if self._member and self._member.crawl != self._name:
             raise UsageError(
                 f"{self._folder} belongs to the crawl {self._member.crawl!r}: leave out --crawl-name, "
@@ -83,7 +84,7 @@ class Joining:
         return plan, terms
 
     async def _find(self, database: Database) -> crawls.Found | None:
-        has_urls = self._urls or "seeds" in self._given or self._folder.options.exists()
+        has_urls = self._urls or self._run.seeds or self._folder.options.exists()
         give_up = time.monotonic() + _SECONDS_FOR_THE_FIRST_WORKER
         while not (found := await crawls.find(database, self._name)) and not has_urls:
             if time.monotonic() > give_up:
@@ -93,19 +94,16 @@ class Joining:
 
     def _propose(self, running: Terms | None, *, keep_seeds: bool) -> tuple[Plan, Terms]:
         """What is not given is as the crawl has it, rather than as the workspace remembers it."""
-        given, urls = dict(self._given), self._urls
-        forget = several(given.pop("forget", ()))
-        lease = given.pop("lease", running.lease if running else DEFAULT_LEASE)
+        given, run = self._given, self._run
+        lease = run.lease if run.lease is not None else running.lease if running else DEFAULT_LEASE
         shared_seeds: tuple[str, ...] = ()
         if running:
-            dropped = {*_NOT_SETTINGS, *(n.lstrip("-").replace("-", "_").removeprefix("no_") for n in forget)}
-            given = {n: getattr(running.options, n) for n in SHARED_OPTIONS if n not in dropped} | given
-            forget = (*forget, *(name for name in SHARED_OPTIONS if name not in _NOT_SETTINGS))
-            if keep_seeds or not (urls or "seeds" in given):
+            shared = [name for name in SHARED_OPTIONS if name in REMEMBERED]
+            dropped = set(map(remembered_name, run.forget))
+            given = {name: getattr(running.options, name) for name in shared if name not in dropped} | given
+            if keep_seeds or not (self._urls or run.seeds):
                 shared_seeds = running.options.seeds
-        plan = make_plan(
-            urls, self._folder.path, cast(CrawlSettings, {**given, "forget": forget}), shared_seeds
-        )
+        plan = make_plan(self._urls, self._folder.path, given, run, shared_seeds)
         if running and set(plan.options.seeds) == set(running.options.seeds):
             plan = _like(plan, running.options)
         return plan, Terms(plan.options, lease)

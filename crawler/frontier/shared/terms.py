@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from analysis.errors import UsageError
-from crawler.model.options import CrawlOptions
+from crawler.model.options import REMEMBERED, CrawlOptions
 
 DEFAULT_NAME = "default"
 DEFAULT_LEASE = 30.0
-_EACH_WORKERS_OWN = ("jobs", "insecure", "ca_bundle", "shadows", "shadow_every")
+_EACH_WORKERS_OWN = [name for name, option in REMEMBERED.items() if option.own]
 SHARED_OPTIONS = tuple(field.name for field in fields(CrawlOptions) if field.name not in _EACH_WORKERS_OWN)
 
 
