@@ -23,7 +23,7 @@ SHARED_DATA = Path(os.environ.get("PAGEKIN_TEST_DATA", PROJECT.parent / "shared"
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI installs every program, so there a test may not skip for want of one."""
+    """CI has every program and the outside data, so there a test may not skip for want of either."""
     report = yield
     if report.skipped and os.environ.get("CI") and "Skipped: needs " in str(report.longrepr):
         report.outcome, report.longrepr = "failed", report.longrepr[2]
@@ -40,7 +40,7 @@ def _no_proxy(monkeypatch):
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():
-        pytest.skip("the outside test data is missing: set PAGEKIN_TEST_DATA")
+        pytest.skip(f"needs the outside test data, which is not in {SHARED_DATA}: set PAGEKIN_TEST_DATA")
     return SHARED_DATA
 
 
