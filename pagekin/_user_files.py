@@ -1,6 +1,5 @@
 """Reading files as people really save them: gzipped or not, in any usual encoding, from any spreadsheet."""
 
-import codecs
 import csv
 import gzip
 import io
@@ -9,22 +8,19 @@ import logging
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import chardet
 
 from analysis.errors import PagekinError
 from pagekin._defaults import StrPath
 
 log = logging.getLogger("pagekin")
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_BYTES_EXAMINED = 8 << 20
 _INVISIBLE = "\ufeff\u200b\u00a0\x1a \t\r\n"
 _BAD_LINES_NAMED = 10
 _SPREADSHEET_ERROR = re.compile(
@@ -33,36 +29,30 @@ _SPREADSHEET_ERROR = re.compile(
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-# Bytes that are not UTF-8 are, nearly always, Windows' "ANSI".
-codecs.register_error("pagekin-windows-1252", _as_windows_1252)
-
-
-def _encoding_of(start: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if start[1::2].count(0) > len(start) // 4:
-        return "utf-16-le"
-    return "utf-16-be" if start[::2].count(0) > len(start) // 4 else "utf-8-sig"
+def _encoding_of(start: bytes, path: StrPath) -> str:
+    found = chardet.detect(start, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(start) + 1)
+    if (encoding := found["encoding"]) in (None, "ascii"):  # nothing so far speaks against UTF-8
+        return "utf-8"
+    if not str(encoding).lower().startswith("utf"):  # a guess, which a few words may not settle
+        log.warning(f"{path} was read as {encoding}: if its letters come out wrong, save it as UTF-8.")
+    return str(encoding)
 
 
 @contextmanager
 def _open_text(path: StrPath) -> Iterator[io.TextIOWrapper]:
     try:
         with Path(path).expanduser().open("rb") as file:
-            stream: Any = (
-                io.BufferedReader(gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            is_packed = file.peek(2)[:2] == b"\x1f\x8b"
+            stream: Any = io.BufferedReader(
+                gzip.GzipFile(fileobj=file) if is_packed else file, _BYTES_EXAMINED
             )
-            start = stream.peek(512)[:512]
+            start = stream.peek()
             if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 raise PagekinError(f"{path} is a workbook or an archive: save it as CSV or plain text.")
-            with io.TextIOWrapper(stream, _encoding_of(start), "pagekin-windows-1252") as text:
+            with io.TextIOWrapper(stream, _encoding_of(start, path)) as text:
                 yield text
+    except UnicodeError as error:
+        raise PagekinError(f"{path} is not text in one encoding: save it as UTF-8.") from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise PagekinError(f"{path} is a damaged gzip file ({error}): copy or save it again.") from error
     except OSError as error:
@@ -78,19 +68,23 @@ def read_text(path: StrPath) -> str:
 def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
     """Numbered, trimmed lines, without blank ones and those that begin with `#`."""
     with _open_text(path) as text:
-        for number, line in enumerate(text, 1):
-            line = line.strip(_INVISIBLE)
-            if line and not line.startswith("#"):
-                yield number, line
+        yield from numbered(text)
 
 
-def read_table(path: StrPath) -> list[tuple[int, list[str]]]:
-    """The numbered rows of a CSV or TSV file, with trimmed cells.
+def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(lines, 1):
+        line = line.strip(_INVISIBLE)
+        if line and not line.startswith("#"):
+            yield number, line
+
+
+def read_table(path: StrPath, text: str | None = None) -> list[tuple[int, list[str]]]:
+    """The numbered rows of a CSV or TSV file, or of its `text` if that is read already, with trimmed cells.
 
     Blank rows, comments, Excel's `sep=` line and columns that are empty throughout are dropped.
     Title rows and the header are not: only the caller knows what a row of data looks like.
     """
-    lines = read_text(path).split("\n")
+    lines = (read_text(path) if text is None else text).split("\n")
     declared = re.fullmatch(r'"?sep=(.)"?', lines[0].strip(_INVISIBLE.replace("\t", "")), re.IGNORECASE)
     if declared:
         lines[0] = ""

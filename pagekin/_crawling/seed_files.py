@@ -6,7 +6,7 @@ from collections import Counter
 from analysis.errors import UsageError
 from analysis.page.urls import parse_seed
 from pagekin._defaults import StrPath
-from pagekin._user_files import BadLines, read_lines, read_table
+from pagekin._user_files import BadLines, numbered, read_table, read_text
 
 _ADDRESS = re.compile(
     r"<?(?:https?://|(?:localhost|\[[\da-f:]+\]|[\w.-]+\.[^\W\d_]{2,}|\d+(?:\.\d+){3})(?:[:/>]|$))", re.I
@@ -34,14 +34,15 @@ def read_seeds(path: StrPath) -> list[tuple[str, str | None]]:
 
 
 def _address_cells(path: StrPath) -> list[tuple[int, str]]:
-    rows = read_table(path)
+    text = read_text(path)
+    rows = read_table(path, text)
     start = next((at for at, (_, cells) in enumerate(rows) if any(map(_ADDRESS.match, cells))), len(rows))
     above = [(at, cells) for at, (_, cells) in enumerate(rows[:start]) if any(map(_HEADING.fullmatch, cells))]
     data = rows[above[-1][0] + 1 :] if above else rows
     counts = Counter(column for _, cells in data for column, cell in enumerate(cells) if _ADDRESS.match(cell))
     headed = [column for column, cell in enumerate(above[-1][1]) if _HEADING.fullmatch(cell)] if above else []
     column = max(headed or counts or [0], key=lambda candidate: counts[candidate])
-    lines = dict(read_lines(path))
+    lines = dict(numbered(text.split("\n")))
     # Commas and semicolons also stand inside URLs. It is a table if it says so, or its rows cannot be URLs.
     has_header = start > 0 and len(rows[start - 1][1]) > 1
     ragged = len({len(cells) for _, cells in rows[start:]}) > 1

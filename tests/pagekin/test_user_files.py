@@ -4,7 +4,7 @@ import pytest
 
 from pagekin._crawling.seed_files import read_seeds
 from pagekin._output_files import csv_cell, open_output
-from pagekin._user_files import parse_number, read_json_lines
+from pagekin._user_files import parse_number, read_json_lines, read_table
 
 A, B = "http://a.test/caf%C3%A9", "https://b.test/x,y"
 PLAIN = "http://a.test/café\nhttps://b.test/x,y\n"
@@ -31,7 +31,25 @@ PLAIN = "http://a.test/café\nhttps://b.test/x,y\n"
 def test_a_seed_list_reads_the_same_however_it_was_saved(tmp_path, caplog, content):
     (tmp_path / "seeds").write_bytes(content)
     assert [url for url, _ in read_seeds(tmp_path / "seeds")] == [A, B]
-    assert caplog.text == ""
+    assert "skipped" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1251", ["новости", "товар"]),
+        ("cp1252", ["Übersicht", "Größe"]),
+        ("cp1253", ["ειδήσεις", "προϊόν"]),
+        ("shift_jis", ["商品", "ニュース"]),
+        ("gbk", ["新闻", "产品页面"]),
+        ("utf-16", ["новости", "商品"]),
+    ],
+)
+def test_labels_read_rightly_in_their_own_encoding_and_a_guess_is_told(tmp_path, caplog, encoding, labels):
+    rows = [[f"https://a.test/{n}", label] for n, label in enumerate(labels * 3)]
+    (tmp_path / "labels").write_text("\r\n".join(map(",".join, rows)), encoding)
+    assert [cells for _, cells in read_table(tmp_path / "labels")] == rows
+    assert ("was read as" in caplog.text) == (encoding != "utf-16")
 
 
 def test_a_bad_seed_is_named_by_its_line_and_the_rest_are_kept(tmp_path, caplog):

@@ -119,7 +119,7 @@ def test_vectors_need_no_workspace_and_scaling_matters(tmp_path, cli):
 )
 def test_labels_by_url_pattern_host_or_order(tmp_path, text, caplog):
     assert classes_of(URLS, [], saved(tmp_path, text)) == ["post", "other", "video", "café"]
-    assert not caplog.records
+    assert all("was read as" in message for message in caplog.messages)
 
 
 def test_labels_that_match_nothing(tmp_path, caplog):

@@ -156,7 +156,7 @@ def test_damaged_pages_cost_only_themselves(cli, make_workspace):
         (".", None, "No pages were found"),
         ("array.json", b'[\n {\n  "url": "a",\n  "html": "b"\n }\n]', "one line"),
         ("empty.jsonl", b"", "No pages were found"),
-        ("photo.png", b"\x89PNG\r\n\x1a\n\0\0\xff", "No pages were found"),
+        ("photo.png", b"\x89PNG\r\n\x1a\n\0\0\xff", "is not text"),
         ("cut.gz", gzip.compress(b"{}" * 99)[:12], "damaged gzip"),
     ],
 )
