@@ -1,7 +1,6 @@
 """Storing pages that come from files rather than from the web."""
 
 import asyncio
-import json
 import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,24 +8,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.errors import PagekinError
-from analysis.page.headers import storable
 from crawler.engine import event_loop
 from crawler.engine.batches import read_batch
+from crawler.model.headers import storable
 from crawler.model.limits import Limits
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Discovery, Result, Target
+from crawler.model.targets import Discovery, Target
+from crawler.model.visits import Response, Visit
 from crawler.storage import blocks, recovery
 from crawler.storage.folder import Folder
 from crawler.storage.shadows import STORAGE_ERRORS, Shadows
-from crawler.storage.store import Store
+from crawler.storage.store import CopyOnDisk, Store
 
 log = logging.getLogger("pagekin")
 
 _BATCH_PAGES = 256
 _BATCH_BYTES = 8 * 1024 * 1024
-_KNOWN = """
-SELECT urls.url, outcome, digest, label, doc_id FROM urls LEFT JOIN pages ON pages.row = urls.page
-WHERE urls.url IN (SELECT value FROM json_each(?))"""
 
 
 @dataclass(frozen=True)
@@ -115,47 +112,60 @@ def _groups(documents: Iterable[Document]) -> Iterator[dict[str, Document]]:
 
 
 async def _add_group(store: Store, group: dict[str, Document], counts: ImportCounts) -> None:
-    known = {row[0]: row[1:] for row in await store.select(_KNOWN, json.dumps(list(group)))}
-    await store.add([Discovery(url, new.depth, in_sitemap=new.in_sitemap) for url, new in group.items()])
-    results = []
-    for url, new in group.items():
-        _, digest, label, doc_id = known.get(url, (None,) * 4)
-        if new.outcome is Outcome.STORED or (digest is None and new.outcome is not Outcome.QUEUED):
-            result = _result(url, new)
-            result.label = label if result.label is None else result.label
-            result.target.digest = digest if (label, doc_id) == (result.label, result.doc_id) else None
-            results.append(result)
-    batch = await asyncio.to_thread(read_batch, results, Limits())
+    stored = await store.copies_of(group)
+    await store.queue.add(
+        [Discovery(url, new.depth, in_sitemap=new.in_sitemap) for url, new in group.items()]
+    )
+    visits = [
+        _visit(url, new, stored.get(url))
+        for url, new in group.items()
+        if new.outcome is Outcome.STORED or (url not in stored and new.outcome is not Outcome.QUEUED)
+    ]
+    batch = await asyncio.to_thread(read_batch, visits, Limits())
     await store.record(batch)
-    for result in results:
-        url = result.target.url
-        if result.reading and url in known and known[url][1] is not None:
+    for visit in batch.visits:
+        url = visit.target.url
+        if visit.copy and url in stored:
             counts.replaced += 1
-        elif result.reading:
+        elif visit.copy:
             counts.added += 1
-        elif result.outcome is Outcome.STORED:
+        elif visit.outcome is Outcome.STORED:
             counts.unchanged += 1
         elif group[url].outcome is Outcome.STORED:
             counts.refused += 1
-            log.warning(f"{url} was not stored: {result.detail or result.outcome}.")
+            log.warning(f"{url} was not stored: {visit.detail or visit.outcome}.")
 
 
-def _result(url: str, document: Document) -> Result:
-    result = Result(Target(0, url), document.outcome, document.status, _valid(document.detail))
-    result.redirect = _valid(document.redirect)
-    result.headers = storable(
-        (
-            name,
-            value if max(value, default="") <= "\xff" else value.encode(errors="replace").decode("latin-1"),
-        )
-        for name, value in document.headers
+def _visit(url: str, document: Document, stored: CopyOnDisk | None) -> Visit:
+    label, doc_id = _valid(document.label), _valid(document.doc_id)
+    if stored and label is None:
+        label = stored.label
+    # With another label or id, the same body is a new copy.
+    digest = stored.digest if stored and (stored.label, stored.doc_id) == (label, doc_id) else None
+    response = Response(
+        document.outcome,
+        _valid(document.detail),
+        document.body,
+        document.truncated,
+        redirect=_valid(document.redirect),
+        status=document.status,
+        headers=storable((name, _as_latin1(value)) for name, value in document.headers),
+        fetched_at=document.fetched_at or time.time(),
+        seconds=document.seconds,
+        label=label,
+        doc_id=doc_id,
     )
-    result.body, result.truncated = document.body, document.truncated
-    result.label, result.doc_id = _valid(document.label), _valid(document.doc_id)
-    result.seconds, result.fetched_at = document.seconds, document.fetched_at or time.time()
-    if len(document.body) > Limits.max_body_bytes:
-        result.outcome, result.body = Outcome.TOO_LARGE, b""
-    return result
+    visit = Visit.answered(Target(0, url, digest=digest), response)
+    return (
+        visit.ended_as(Outcome.TOO_LARGE, visit.detail)
+        if len(document.body) > Limits.max_body_bytes
+        else visit
+    )
+
+
+def _as_latin1(value: str) -> str:
+    """Headers are kept as Latin-1 text, which holds their bytes."""
+    return value if max(value, default="") <= "\xff" else value.encode(errors="replace").decode("latin-1")
 
 
 def _valid(text: str | None) -> str | None:

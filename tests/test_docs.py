@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import pagekin
-from crawler.engine.scheduler import Scheduler
+from crawler.policy.hosts import Host
 from pagekin._cli.main import app
 from pagekin._demo.web import demo_sites, serving
 from scripts.write_reference import DOCS, KEYWORDS, keywords, regenerated
@@ -53,7 +53,7 @@ def test_the_examples_run(page, stage, cli, tmp_path, monkeypatch):
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     if "$ pagekin crawl http" in page.read_text():
         shutil.rmtree("pagekin-data")
-    monkeypatch.setattr(Scheduler, "rest", lambda *_: None)
+    monkeypatch.setattr(Host, "rest", lambda *_: None)
     for language, block in EXAMPLES.findall(page.read_text()):
         block = re.sub(r"https://example\.org/[\w-][^\s\"']*", some_page, block)
         block = block.replace("https://example.org", origin).replace("/mnt/", "mnt/")

@@ -7,29 +7,13 @@ import math
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 
 from analysis.page.urls import host_of
 from crawler.model.options import CrawlOptions
-from crawler.model.records import Target
-from crawler.policy.robots import Robots
+from crawler.model.targets import Target
+from crawler.policy.hosts import Host
 
 _IDLE_HOSTS_KEPT = 10_000  # for their robots.txt
-
-
-@dataclass(slots=True, eq=False)
-class Host:
-    name: str
-    delay: float
-    ready_at: float  # on the monotonic clock
-    limit: float = 1  # requests at a time: one until robots.txt is known, and fewer after a 429
-    busy: int = 0
-    listed: bool = False  # as ready or as resting
-    keeps_turn: bool = False  # its last turn went on robots.txt, not on its URL
-    rests: int = 0  # asked for in a row, with no page served between them
-    rested_at: float = 0.0
-    queue: deque[Target] = field(default_factory=deque)
-    robots: dict[str, Robots] = field(default_factory=dict)  # by origin
 
 
 class Scheduler:
@@ -100,16 +84,12 @@ class Scheduler:
             await self._waiting_jobs[-1]
 
     def begin(self, host: Host) -> None:
-        self.rest(host, host.delay)
+        host.rest(host.delay)
         self._offer(host)
 
     def release(self, host: Host) -> None:
         host.busy, self.busy = host.busy - 1, self.busy - 1
         self._offer(host)
-
-    def rest(self, host: Host, seconds: float) -> None:
-        if seconds:
-            host.ready_at = max(host.ready_at, time.monotonic() + seconds)
 
     def put_back(self, host: Host, target: Target, after: float | None = None) -> None:
         """To the front of its host's queue, or to the back once `after` seconds have passed."""

@@ -1,4 +1,4 @@
-"""The one writer: gathers results into batches, has them read on two threads, and records them."""
+"""The one writer: gathers visits into batches, has them read on two threads, and records them."""
 
 import asyncio
 import math
@@ -7,19 +7,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from crawler.engine.batches import read_batch
+from crawler.engine.bugs import own_fault
 from crawler.engine.scheduler import Scheduler
-from crawler.frontier.local import Frontier
+from crawler.frontier.protocol import Frontier
 from crawler.model.options import CrawlOptions
-from crawler.model.records import Batch, Discovery, Result
+from crawler.model.targets import Discovery
+from crawler.model.visits import Batch, Visit
 from crawler.policy.admission import Admission
 
 COMMIT_SECONDS = 0.4  # so that a crash costs less than a second's pages
 _READERS = 2
-_BATCH_RESULTS = 64
+_BATCH_VISITS = 64
 _BATCH_BYTES = 4 * 1024 * 1024
 _LINGER_SECONDS = 0.05
 # Jobs wait while this much is fetched and not yet recorded.
-_MAX_UNRECORDED_RESULTS = 6 * _BATCH_RESULTS
+_MAX_UNRECORDED_VISITS = 6 * _BATCH_VISITS
 _MAX_UNRECORDED_BYTES = 6 * _BATCH_BYTES
 
 
@@ -32,7 +34,7 @@ class Writer:
         self._scheduler = scheduler
         self._admission = admission
         self._readers = ThreadPoolExecutor(_READERS, "pagekin-reader")
-        self._arrived: list[Result] = []
+        self._arrived: list[Visit] = []
         self._arrived_bytes = 0
         self._linger: asyncio.TimerHandle | None = None
         self._reading: dict[asyncio.Future[Batch], int] = {}  # with the size of each batch
@@ -43,16 +45,16 @@ class Writer:
         self._has_work = asyncio.Event()
         self._stopping = self._closed = False
 
-    async def put(self, result: Result) -> None:
-        self._arrived.append(result)
-        self._arrived_bytes += len(result.body)
+    async def put(self, visit: Visit) -> None:
+        self._arrived.append(visit)
+        self._arrived_bytes += len(visit.response.body)
         self._unrecorded += 1
-        self._unrecorded_bytes += len(result.body)
+        self._unrecorded_bytes += len(visit.response.body)
         if self._is_batch_full() or self._scheduler.is_still():
             self._start_reading()
         elif self._linger is None:
             self._linger = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._stop_lingering)
-        while self._unrecorded >= _MAX_UNRECORDED_RESULTS or self._unrecorded_bytes >= _MAX_UNRECORDED_BYTES:
+        while self._unrecorded >= _MAX_UNRECORDED_VISITS or self._unrecorded_bytes >= _MAX_UNRECORDED_BYTES:
             self._has_room.clear()
             await self._has_room.wait()
 
@@ -95,18 +97,28 @@ class Writer:
         done = [future for future in self._reading if future.done()]
         size = sum(map(self._reading.pop, done))
         batches = [future.result() for future in done]
-        results = [result for batch in batches for result in batch.results]
-        found, self._found = self._admission.discoveries(results) + self._found, []
-        if results or found:
-            await self._frontier.record(Batch(results, [b for batch in batches for b in batch.blocks]), found)
+        found: list[Discovery] = []
+        visits = [self._follow(visit, found) for batch in batches for visit in batch.visits]
+        found, self._found = found + self._found, []
+        if visits or found:
+            await self._frontier.record(Batch(visits, [b for batch in batches for b in batch.blocks]), found)
         while self._rests:
             await self._frontier.rest(*self._rests.popitem())
-        self._unrecorded -= len(results)
+        self._unrecorded -= len(visits)
         self._unrecorded_bytes -= size
         self._has_room.set()
         totals = self._frontier.totals
         pages_left = min((self._options.max_pages or math.inf) - totals.stored, totals.quota)
         self._scheduler.allow(pages_left - self._scheduler.busy - self._unrecorded)
+
+    def _follow(self, visit: Visit, found: list[Discovery]) -> Visit:
+        """Add its links to `found`. A page whose links are lost must not count as stored."""
+        try:
+            found += self._admission.discoveries(visit)
+        except Exception as error:
+            fault = own_fault(error)
+            return visit.ended_as(fault.outcome, fault.detail)
+        return visit
 
     def _is_over(self) -> bool:
         if self._unrecorded or self._found:
@@ -115,7 +127,7 @@ class Writer:
         return self._stopping or at_limit or self._frontier.is_done()
 
     def _is_batch_full(self) -> bool:
-        return len(self._arrived) >= _BATCH_RESULTS or self._arrived_bytes >= _BATCH_BYTES
+        return len(self._arrived) >= _BATCH_VISITS or self._arrived_bytes >= _BATCH_BYTES
 
     def _stop_lingering(self) -> None:
         self._linger = None
@@ -128,9 +140,9 @@ class Writer:
             return
         if self._linger:
             self._linger.cancel()
-        results, size = self._arrived, self._arrived_bytes
+        visits, size = self._arrived, self._arrived_bytes
         self._arrived, self._arrived_bytes, self._linger = [], 0, None
-        arguments = results, self._options, self._options.agent_token
+        arguments = visits, self._options, self._options.agent_token
         future = asyncio.get_running_loop().run_in_executor(self._readers, read_batch, *arguments)
         self._reading[future] = size
         future.add_done_callback(self._batch_read)

@@ -1,55 +1,79 @@
-"""One request, from a Target to a Result. Whatever happens on the wire ends in a named outcome."""
+"""The Fetcher that speaks HTTP. Whatever happens on the wire ends in a named outcome."""
 
 import asyncio
 import os
 import re
 import time
+from collections import Counter
 from email.utils import mktime_tz, parsedate_tz
-from tempfile import SpooledTemporaryFile
 
 import aiohttp
-from aiohttp.http_exceptions import HttpProcessingError
 
 from analysis.page import urls
-from analysis.page.headers import content_type_of, from_the_wire
-from crawler.fetch import content_coding
+from analysis.page.headers import Headers
+from crawler.fetch.bodies import WIRE_ERRORS, read_body, read_robots
 from crawler.fetch.http_client import HttpClient
+from crawler.model.headers import from_the_wire
 from crawler.model.limits import Limits
 from crawler.model.outcomes import SETS_COOKIE, Outcome, Refusal
-from crawler.model.records import Result, Target
-from crawler.policy import robots, sniffing
-
-BROKE_OFF = "the answer broke off"
+from crawler.model.targets import Kind, Target
+from crawler.model.visits import Response
 
 _REDIRECTS = (301, 302, 303, 307, 308)
-# A larger body waits on disk until it is whole, so that many endless streams cannot fill the memory.
-_IN_MEMORY_BYTES = 1024 * 1024
-_SITEMAP_ALLOWANCE = 4  # times the limit on a page, since the protocol allows 50 MB
 _ROBOTS_TIMEOUT = 10.0
+# A hang-up may be chance, but some servers close every connection without saying so.
+_HANG_UPS_BORNE = 5
 
 
-async def fetch(
-    client: HttpClient, target: Target, limits: Limits, *, is_robots: bool, with_care: bool
-) -> Result:
-    result = Result(target, Outcome.HTTP_ERROR, fetched_at=time.time())
-    started = time.perf_counter()
-    timeout = min(limits.timeout, _ROBOTS_TIMEOUT) if is_robots else limits.timeout
-    try:
-        async with (
-            asyncio.timeout(timeout),
-            await client.get(target.url, _conditions(target), with_care=with_care) as response,
-        ):
-            _read_head(response, result)
-            if is_robots and 200 <= response.status < 300:
-                await _read_robots(response, result)
-            elif 200 <= response.status < 300:
-                await _read_body(response, result, limits)
-    except TimeoutError:
-        result.outcome, result.detail = Outcome.TIMEOUT, f"no whole answer within {timeout:g} s"
-    except Exception as error:
-        result.outcome, result.detail = _explain(error)
-    result.seconds = time.perf_counter() - started
-    return result
+class HttpFetcher:
+    """A retry is made with care: on a new connection, and mending a malformed head.
+
+    So is every request to a host that has shown that it needs this.
+    """
+
+    def __init__(self, client: HttpClient, limits: Limits) -> None:
+        self._client = client
+        self._limits = limits
+        self._hang_ups: Counter[str] = Counter()
+
+    async def fetch(self, target: Target) -> Response:
+        host = urls.host_of(target.url)
+        with_care = target.attempts > 0 or self._hang_ups.get(host, 0) >= _HANG_UPS_BORNE
+        response = await self._request(target, with_care)
+        if response.status is None and not with_care:
+            if response.outcome is Outcome.BAD_RESPONSE:
+                self._hang_ups[host] = _HANG_UPS_BORNE
+                return response._replace(ask_again=True)
+            if response.outcome is Outcome.CONNECTION_ERROR:
+                self._hang_ups[host] += 1
+        return response
+
+    async def _request(self, target: Target, with_care: bool) -> Response:
+        fetched_at, started = time.time(), time.perf_counter()
+        is_robots = target.kind == Kind.ROBOTS
+        timeout = min(self._limits.timeout, _ROBOTS_TIMEOUT) if is_robots else self._limits.timeout
+        status = None
+        headers: Headers = ()
+        try:
+            async with (
+                asyncio.timeout(timeout),
+                await self._client.get(target.url, _conditions(target), with_care=with_care) as answer,
+            ):
+                status, headers = answer.status, from_the_wire(answer.raw_headers)
+                if not 200 <= status < 300:
+                    response = _without_body(answer, dict(reversed(headers)), target)
+                elif is_robots:
+                    response = await read_robots(answer)
+                else:
+                    response = await read_body(answer, headers, target, self._limits)
+        except TimeoutError:
+            response = Response(Outcome.TIMEOUT, f"no whole answer within {timeout:g} s")
+        except Refusal as refusal:
+            response = Response(refusal.outcome, refusal.detail)
+        except (*WIRE_ERRORS, UnicodeError) as error:
+            response = Response(*_explain(error))
+        seconds = time.perf_counter() - started
+        return response._replace(status=status, headers=headers, fetched_at=fetched_at, seconds=seconds)
 
 
 def _conditions(target: Target) -> dict[str, str]:
@@ -59,24 +83,18 @@ def _conditions(target: Target) -> dict[str, str]:
     return {name: value for name, value in validators.items() if value and value.isprintable()}
 
 
-def _read_head(response: aiohttp.ClientResponse, result: Result) -> None:
-    status = result.status = response.status
-    result.headers = from_the_wire(response.raw_headers)
-    if status == 200:
-        return
-    headers = dict(reversed(result.headers))
-    if status == 304 and result.target.digest is not None:
-        result.outcome = Outcome.STORED
-    elif status in _REDIRECTS and "location" in headers:
-        result.outcome, result.redirect = (
-            Outcome.REDIRECT,
-            _redirect_target(headers["location"], result.target.url),
-        )
-        result.detail = SETS_COOKIE if "Set-Cookie" in response.headers else None
-    elif status >= 300:
-        result.detail = f"HTTP {status}" + (" without a Location" if status in _REDIRECTS else "")
-        if status in (429, 503):
-            result.retry_after = retry_after(headers.get("retry-after", ""), headers.get("date", ""))
+def _without_body(answer: aiohttp.ClientResponse, headers: dict[str, str], target: Target) -> Response:
+    status = answer.status
+    if status == 304 and target.digest is not None:
+        return Response(Outcome.STORED)
+    if status in _REDIRECTS and "location" in headers:
+        detail = SETS_COOKIE if "Set-Cookie" in answer.headers else None
+        return Response(Outcome.REDIRECT, detail, redirect=_redirect_target(headers["location"], target.url))
+    detail = f"HTTP {status}" + (" without a Location" if status in _REDIRECTS else "")
+    wait = (
+        retry_after(headers.get("retry-after", ""), headers.get("date", "")) if status in (429, 503) else None
+    )
+    return Response(Outcome.HTTP_ERROR, detail, retry_after=wait)
 
 
 def _redirect_target(location: str, source: str) -> str:
@@ -99,80 +117,8 @@ def retry_after(value: str, server_date: str = "") -> float | None:
         return None
 
 
-async def _read_robots(response: aiohttp.ClientResponse, result: Result) -> None:
-    raw, whole = await _read_at_least(response, robots.MAX_BYTES + 1)
-    result.body, ended = content_coding.decode(raw, _coding(response), robots.MAX_BYTES)
-    if whole or ended:
-        result.outcome = Outcome.STORED
-    else:
-        result.outcome, result.detail = Outcome.CONNECTION_ERROR, BROKE_OFF
-
-
-async def _read_body(response: aiohttp.ClientResponse, result: Result, limits: Limits) -> None:
-    media, coding = sniffing.media_type(content_type_of(result.headers)), _coding(response)
-    if response.status in (204, 205) or not sniffing.is_worth_a_look(media, result.target):
-        raise Refusal(Outcome.NOT_HTML, media or "no content")
-    # A compressed stream may need a whole block before it yields a byte.
-    raw, whole = await _read_at_least(response, 256 * 1024 if coding else sniffing.PREFIX_BYTES)
-    prefix, _ = content_coding.decode(raw, coding, 4 * sniffing.PREFIX_BYTES)
-    result.outcome = sniffing.outcome_of(media, prefix, result.target)
-    if result.outcome is Outcome.NOT_HTML:
-        if coding and prefix == raw and "html" in media:
-            raise Refusal(Outcome.BAD_RESPONSE, f"its Content-Encoding ({coding!a}) cannot be undone")
-        raise Refusal(Outcome.NOT_HTML, media or None)
-    cap = limits.max_body_bytes * (_SITEMAP_ALLOWANCE if result.outcome is Outcome.SITEMAP else 1)
-    if whole and not response.content.at_eof():
-        raw, whole = await _read_rest(response, raw, cap)
-    body, ended = content_coding.decode(raw, coding, cap)
-    if max(len(body), len(raw)) > cap:
-        raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
-    # A stump is better than nothing, but not better than a stored copy.
-    if (not body and not whole) or (
-        result.target.digest is not None and not (whole if ended is None else ended)
-    ):
-        raise Refusal(Outcome.CONNECTION_ERROR, BROKE_OFF)
-    result.body, result.truncated = body, not whole or ended is False
-    if result.truncated:
-        result.detail = "shorter than its Content-Length" if ended else BROKE_OFF
-
-
-def _coding(response: aiohttp.ClientResponse) -> str:
-    return ",".join(response.headers.getall("Content-Encoding", ()))
-
-
-async def _read_at_least(response: aiohttp.ClientResponse, size: int) -> tuple[bytes, bool]:
-    """Also whether the transfer is unbroken so far. What arrived before a break is kept."""
-    chunks: list[bytes] = []
-    try:
-        while size > 0 and (chunk := await response.content.readany()):
-            chunks.append(chunk)
-            size -= len(chunk)
-    except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
-        if isinstance(error, TimeoutError):
-            raise
-        response.content.set_exception(None)  # type: ignore[arg-type]  # it hides the buffered bytes
-        return b"".join([*chunks, response.content.read_nowait()]), False
-    return b"".join(chunks), True
-
-
-async def _read_rest(response: aiohttp.ClientResponse, start: bytes, cap: int) -> tuple[bytes, bool]:
-    if (response.content_length or 0) > cap:
-        raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
-    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
-        piece, whole = start, True
-        while piece:
-            spool.write(piece)
-            if spool.tell() > cap:
-                raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
-            piece, whole = await _read_at_least(response, 1) if whole else (b"", False)
-        spool.seek(0)
-        return spool.read(), whole
-
-
-def _explain(error: Exception) -> tuple[Outcome, str | None]:
+def _explain(error: Exception) -> tuple[Outcome, str]:
     """In our own words, because aiohttp's can quote a proxy's password."""
-    if isinstance(error, Refusal):
-        return error.outcome, error.detail
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         reason = getattr(error.certificate_error, "verify_message", "") or "it is not valid"
         return Outcome.TLS_ERROR, f"the certificate was refused: {reason.rstrip('.')}"

@@ -3,7 +3,7 @@
 import ssl
 import sys
 import time
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from types import TracebackType
 from typing import Any, Self
 
@@ -16,12 +16,12 @@ from analysis.page.urls import host_of, name_of
 from crawler.fetch.content_coding import ACCEPTED
 from crawler.fetch.cookies import BrowserCookieJar
 from crawler.fetch.credentials import Credentials
+from crawler.fetch.resolver import GuardedResolver
 from crawler.fetch.tolerant_http import MAX_HEAD_BYTES, TolerantConnector
 from crawler.model.options import CrawlOptions
-from crawler.policy.addresses import AddressGuard, GuardedResolver, is_address
+from crawler.policy.addresses import AddressGuard, is_address
 
 _KEEP_ALIVE_SECONDS = 10.0
-_MISHAPS_BORNE = 5
 _FILES_BESIDE_SOCKETS = 64
 
 
@@ -62,7 +62,6 @@ class HttpClient:
             aiohttp.TCPConnector(keepalive_timeout=_KEEP_ALIVE_SECONDS, **connections)
         )
         self._tolerant = self._session(TolerantConnector(**connections))
-        self._mishaps: Counter[str] = Counter()
         self._kept: OrderedDict[str, float] = OrderedDict()
         spare_files = _open_file_limit() - _FILES_BESIDE_SOCKETS - 2 * options.jobs
         self._max_kept = max(1, min(spare_files, 1000) // min(options.per_host, options.jobs))
@@ -76,7 +75,7 @@ class HttpClient:
                 "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
                 "Accept-Encoding": ACCEPTED,
             },
-            timeout=aiohttp.ClientTimeout(),  # fetching.py keeps the time
+            timeout=aiohttp.ClientTimeout(),  # the fetcher keeps the time
             auto_decompress=False,
             max_line_size=MAX_HEAD_BYTES,
             max_field_size=MAX_HEAD_BYTES,
@@ -106,14 +105,6 @@ class HttpClient:
         session = self._tolerant if with_care else self._strict
         proxy = self._credentials.proxy_for(url)
         return await session.get(URL(url, encoded=True), headers=headers, allow_redirects=False, proxy=proxy)
-
-    def needs_care(self, host: str) -> bool:
-        """Whether to use a new connection for each request to a host, and to mend its answers."""
-        return self._mishaps[host] >= _MISHAPS_BORNE
-
-    def note_mishap(self, host: str, *, malformed: bool) -> None:
-        """A hang-up may be chance, but some servers close every connection without saying so."""
-        self._mishaps[host] += _MISHAPS_BORNE if malformed else 1
 
     def _may_keep_alive(self, host: str) -> bool:
         """aiohttp puts no limit on idle connections, so only so many hosts may leave any."""

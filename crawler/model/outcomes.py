@@ -26,6 +26,7 @@ class Outcome(StrEnum):
     TLS_ERROR = "tls_error", "the certificate or the TLS handshake failed"
     BAD_RESPONSE = "bad_response", "the answer could not be read"
     REDIRECT_LOOP = "redirect_loop", "redirects in a circle"
+    INTERNAL_ERROR = "internal_error", "a bug in pagekin, and no fault of the site's"
 
     HOST_DOWN = "host_down", "not asked for: the host had stopped answering"
     ROBOTS_UNREACHABLE = "robots_unreachable", "not asked for: robots.txt gave a server error"
@@ -57,6 +58,7 @@ FAILED = POSTPONED | {
     Outcome.TLS_ERROR,
     Outcome.BAD_RESPONSE,
     Outcome.REDIRECT_LOOP,
+    Outcome.INTERNAL_ERROR,
 }
 
 #: Left out by a rule or a limit. A run with other rules or limits queues these again.
@@ -67,6 +69,7 @@ REFUSED = (
 )
 
 #: The detail of a redirect that may be a gate: one that other pages send visitors through for a cookie.
+#: It is a code in the stored format, which queries look for.
 SETS_COOKIE = "sets a cookie"
 
 

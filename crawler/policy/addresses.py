@@ -1,10 +1,7 @@
 """Keeps a crawl of the public web from being led into the user's own network."""
 
-import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-
-from aiohttp.abc import AbstractResolver, ResolveResult
 
 from crawler.model.outcomes import Outcome, Refusal
 
@@ -51,24 +48,3 @@ class AddressGuard:
         if not public:
             raise Refusal(Outcome.PRIVATE_ADDRESS, f"{name} is not on the public internet")
         return public
-
-
-class GuardedResolver(AbstractResolver):
-    """Checks the very addresses that the connection will use."""
-
-    def __init__(self, resolver: AbstractResolver, guard: AddressGuard, proxy_names: set[str]) -> None:
-        self._resolver = resolver
-        self._guard = guard
-        self._proxy_names = proxy_names
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        answers = await self._resolver.resolve(host, port, family)
-        if host in self._proxy_names:
-            return answers
-        allowed = self._guard.allowed(host, [answer["host"] for answer in answers])
-        return [answer for answer in answers if answer["host"] in allowed]
-
-    async def close(self) -> None:
-        await self._resolver.close()

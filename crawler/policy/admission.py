@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from analysis.page.urls import host_of
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome, Refusal
-from crawler.model.records import Discovery, Kind, Result, Target
+from crawler.model.targets import Discovery, Kind, Target
+from crawler.model.visits import Visit
 from crawler.policy.robots import Robots
 from crawler.policy.scope import Scope, domain_of
 from crawler.policy.traps import Traps
@@ -53,10 +54,10 @@ class Admission:
             return [Discovery(f"{robots.origin}/sitemap.xml", 1, Kind.GUESSED_SITEMAP)]
         return [Discovery(url, 1, Kind.SITEMAP) for url in robots.rules.sitemaps if self._is_on_site(url)]
 
-    def discoveries(self, results: Iterable[Result]) -> list[Discovery]:
+    def discoveries(self, visit: Visit) -> list[Discovery]:
         if len(self._recent) > _RECENT_URLS:
             self._recent.clear()
-        return [found for result in results for found in self._found_by(result)]
+        return list(self._found_by(visit))
 
     def unseen(self, links: Iterable[str], depth: int) -> list[str]:
         """Those of `links` that are in scope and were not just found as near to a seed."""
@@ -65,13 +66,13 @@ class Admission:
         recent.update(dict.fromkeys(new, depth))
         return list(filter(self._scope.contains, new))
 
-    def _found_by(self, result: Result) -> Iterator[Discovery]:
-        target, reading = result.target, result.reading
-        if result.redirect:
-            yield from self._redirect_target(target, result.redirect)
+    def _found_by(self, visit: Visit) -> Iterator[Discovery]:
+        target, reading = visit.target, visit.copy and visit.copy.reading
+        if visit.response.redirect:
+            yield from self._redirect_target(target, visit.response.redirect)
         elif reading and not (reading.nofollow and not self._options.ignore_robots):
             links = self.unseen(reading.links, target.depth + 1)
-            suspects = self._traps.suspects(result, links) if self._traps else [False] * len(links)
+            suspects = self._traps.suspects(visit, links) if self._traps else [False] * len(links)
             for link, suspect in zip(links, suspects, strict=True):
                 yield Discovery(link, target.depth + 1, suspect=suspect)
             if reading.feeds and self._finds_sitemaps:
@@ -79,7 +80,7 @@ class Admission:
                 yield from (
                     Discovery(feed, target.depth + 1, Kind.SITEMAP, suspect=target.suspect) for feed in feeds
                 )
-        for listed in result.listed:
+        for listed in visit.listed:
             if self._scope.contains(listed.url) if listed.kind == Kind.PAGE else self._is_on_site(listed.url):
                 yield listed
 

@@ -3,13 +3,14 @@
 import logging
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
-from crawler.engine.scheduler import Host, Scheduler
-from crawler.fetch.http import BROKE_OFF
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome, Refusal
-from crawler.model.records import Result
+from crawler.model.targets import Target
+from crawler.model.visits import Response
 from crawler.policy import robots as robots_txt
+from crawler.policy.hosts import Host
 from crawler.policy.robots import Robots, Rules
 
 log = logging.getLogger("pagekin")
@@ -22,21 +23,23 @@ _MAX_RESTS = 7
 _EXTRA_ATTEMPTS = 2  # for a host that has worked, or that says when to come back
 
 
+class Retry(NamedTuple):
+    target: Target
+    after: float  # seconds
+
+
 def _backoff(attempts: int) -> float:
     return FIRST_BACKOFF * 2.0 ** min(attempts - 1, 7)
 
 
 class Politeness:
-    def __init__(
-        self, options: CrawlOptions, scheduler: Scheduler, on_rest: Callable[[str, float], None]
-    ) -> None:
+    def __init__(self, options: CrawlOptions, on_rest: Callable[[str, float], None]) -> None:
         self._options = options
-        self._scheduler = scheduler
         self._on_rest = on_rest
 
-    def after_robots(self, host: Host, robots: Robots, answer: Result) -> Refusal | None:
+    def after_robots(self, host: Host, robots: Robots, answer: Response) -> Refusal | None:
         """Learn the rules, or arrange the next try. Returns the failure if it is the last."""
-        status, url = answer.status or 0, answer.target.url
+        status, url = answer.status or 0, robots.next_url
         if answer.redirect and len(robots.redirects) < robots_txt.MAX_REDIRECTS:
             robots.redirects.append(answer.redirect)
         elif answer.outcome in _NO_ANSWER or status >= 500 or status in (0, 429):
@@ -45,11 +48,11 @@ class Politeness:
             self._adopt(host, robots, Rules(answer.body, url, self._options.agent_token))
         return None
 
-    def after_page(self, host: Host, robots: Robots, result: Result) -> float | None:
-        """In how many seconds to try the URL again, or None if the result stands."""
+    def after_page(self, host: Host, robots: Robots, target: Target, answer: Response) -> Retry | None:
+        """None if the answer stands."""
         if host.delay > self._options.delay:  # so that Crawl-delay holds across a restart
             self._on_rest(host.name, time.time() + host.delay)
-        if result.outcome not in _NO_ANSWER and result.status not in _PASSING_STATUSES:
+        if answer.outcome not in _NO_ANSWER and answer.status not in _PASSING_STATUSES:
             robots.strikes = host.rests = 0
             if (
                 host.limit < self._options.per_host
@@ -57,22 +60,22 @@ class Politeness:
                 and host.delay == self._options.delay
             ):
                 host.limit += 1 / host.limit
-            if result.detail != BROKE_OFF:
+            if not answer.broke_off:
                 return None
-        target, attempts = result.target, self._options.retries + 1
-        target.attempts, target.last_status = target.attempts + 1, result.status
-        if result.status == 429 or result.retry_after is not None:
-            self._rest_as_asked(host, robots, result)
+        target, attempts = target.after_attempt(answer.status), self._options.retries + 1
+        if answer.status == 429 or answer.retry_after is not None:
+            self._rest_as_asked(host, robots, answer)
             # While the host serves other pages in between, it is limiting our rate and not refusing this URL.
             refusals = min(target.attempts, host.rests)
-            return 0 if robots.given_up or refusals < attempts + self._extra_attempts() else None
-        if result.status is None or result.status in (502, 503, 504):
-            robots.strikes += 4 if result.outcome is Outcome.TIMEOUT else 1 if result.status else 2
+            may_go_on = robots.given_up or refusals < attempts + self._extra_attempts()
+            return Retry(target, 0) if may_go_on else None
+        if answer.status is None or answer.status in (502, 503, 504):
+            robots.strikes += 4 if answer.outcome is Outcome.TIMEOUT else 1 if answer.status else 2
             if robots.strikes >= _STRIKES:
                 robots.expires, host.limit = 0, 1
-        if result.outcome is Outcome.TIMEOUT:  # each try costs much, and a dripping answer will drip again
-            attempts = 1 if result.status else min(attempts, 2)
-        return _backoff(target.attempts) if target.attempts < attempts else None
+        if answer.outcome is Outcome.TIMEOUT:  # each try costs much, and a dripping answer will drip again
+            attempts = 1 if answer.status else min(attempts, 2)
+        return Retry(target, _backoff(target.attempts)) if target.attempts < attempts else None
 
     def _extra_attempts(self) -> int:
         return _EXTRA_ATTEMPTS if self._options.retries else 0
@@ -86,7 +89,7 @@ class Politeness:
             host.delay = max(self._options.delay, asked)
             host.limit = 1 if asked else self._options.per_host
 
-    def _robots_failed(self, host: Host, robots: Robots, answer: Result) -> Refusal | None:
+    def _robots_failed(self, host: Host, robots: Robots, answer: Response) -> Refusal | None:
         robots.attempts += 3 if answer.outcome is Outcome.TIMEOUT else 1
         robots.redirects.clear()
         attempts = self._options.retries + 1 + (self._extra_attempts() if robots.rules else 0)
@@ -95,7 +98,7 @@ class Politeness:
         if answer.outcome is Outcome.PRIVATE_ADDRESS:
             robots.given_up = Refusal(answer.outcome, answer.detail)
         elif robots.attempts < attempts and answer.outcome is not Outcome.TLS_ERROR:
-            self._scheduler.rest(host, _backoff(robots.attempts))
+            host.rest(_backoff(robots.attempts))
         elif answer.status is None and (robots.rules or not self._options.ignore_robots):
             robots.given_up = Refusal(Outcome.HOST_DOWN, answer.detail)
             return None if robots.rules else Refusal(answer.outcome, answer.detail)
@@ -107,32 +110,33 @@ class Politeness:
             )
         return None
 
-    def _rest_as_asked(self, host: Host, robots: Robots, result: Result) -> None:
+    def _rest_as_asked(self, host: Host, robots: Robots, answer: Response) -> None:
         # Answers to requests that were already under way repeat one refusal; they are not new ones.
-        if result.fetched_at >= host.rested_at:
+        if answer.fetched_at >= host.rested_at:
             host.rests, host.limit, host.rested_at = host.rests + 1, max(1, host.limit / 2), time.time()
-        seconds = _backoff(host.rests + 1) if result.retry_after is None else result.retry_after
+        seconds = _backoff(host.rests + 1) if answer.retry_after is None else answer.retry_after
         self._on_rest(host.name, time.time() + max(seconds, host.delay))
         if seconds > self._options.max_wait:
             self._postpone(host, robots, f"the host asks for a pause of {seconds:,.0f} s")
         elif host.rests > _MAX_RESTS:
             self._postpone(host, robots, "the host keeps asking for pauses")
         else:
-            self._scheduler.rest(host, seconds)
-
-    def resume_rest(self, host: Host, until: float) -> None:
-        """Keep a pause that the host asked of an earlier run."""
-        seconds = until - time.time()
-        if seconds <= self._options.max_wait:
-            self._scheduler.rest(host, seconds)
-            return
-        for origin in f"http://{host.name}", f"https://{host.name}":
-            host.robots[origin] = Robots(origin)
-            host.robots[origin].given_up = Refusal(
-                Outcome.ASKED_TO_WAIT, f"{seconds:,.0f} s of its pause are left"
-            )
+            host.rest(seconds)
 
     def _postpone(self, host: Host, robots: Robots, reason: str) -> None:
         if robots.given_up is None:
             robots.given_up = Refusal(Outcome.ASKED_TO_WAIT, reason)
             log.warning(f"{host.name} is left for a later run: {reason}. Raise --max-wait to wait for it.")
+
+
+def resume_rest(host: Host, until: float, max_wait: float) -> None:
+    """Keep a pause that the host asked of an earlier run."""
+    seconds = until - time.time()
+    if seconds <= max_wait:
+        host.rest(seconds)
+        return
+    for origin in f"http://{host.name}", f"https://{host.name}":
+        host.robots[origin] = Robots(origin)
+        host.robots[origin].given_up = Refusal(
+            Outcome.ASKED_TO_WAIT, f"{seconds:,.0f} s of its pause are left"
+        )

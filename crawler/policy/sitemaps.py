@@ -8,7 +8,7 @@ import html
 import re
 
 from analysis.page import urls
-from crawler.model.records import Discovery, Kind, Target
+from crawler.model.targets import Discovery, Kind, Target
 from crawler.policy.sniffing import text_of
 
 _ROOT = re.compile(r"<(\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]", re.IGNORECASE)

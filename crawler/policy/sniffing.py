@@ -4,7 +4,7 @@ import codecs
 import re
 
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Kind, Target
+from crawler.model.targets import Kind, Target
 
 PREFIX_BYTES = 1024
 

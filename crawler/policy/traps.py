@@ -10,11 +10,10 @@ from itertools import pairwise
 from typing import TypeVar
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborHTMLParser
-
-from analysis.page.charsets import decode
-from analysis.page.headers import content_type_of
-from crawler.model.records import Result, Target
+from analysis.page import Page
+from analysis.page.parsing import without
+from crawler.model.targets import Target
+from crawler.model.visits import Visit
 from crawler.policy.trap_shapes import (
     CALENDAR,
     CALENDAR_WORDS,
@@ -62,7 +61,7 @@ class Traps:
             return None
         return f"an endless {family.kind}"
 
-    def suspects(self, page: Result, new_links: list[str]) -> list[bool]:
+    def suspects(self, page: Visit, new_links: list[str]) -> list[bool]:
         """Take note of a stored page, and say which of its links may be cut if their family runs dry."""
         url = page.target.url
         family = family_of(url, page.target.depth)
@@ -72,7 +71,7 @@ class Traps:
         same_page = url[: url.index("?") + 1] if "?" in url else None
         return [bool(same_page and link.startswith(same_page) and _has_filters(link)) for link in new_links]
 
-    def _is_dull(self, page: Result, family: Family, new_links: list[str]) -> bool:
+    def _is_dull(self, page: Visit, family: Family, new_links: list[str]) -> bool:
         if len(self._seen) + 4 * len(self._records) > _MAX_REMEMBERED:
             self._seen.clear()
             self._records.clear()
@@ -111,10 +110,11 @@ class Traps:
     def _record_of(self, family: Family) -> _Record:
         return self._records.setdefault(family.key, _Record(unread=min(10, family.patience // 3)))
 
-    def _cost(self, page: Result, family: Family) -> float:
+    def _cost(self, page: Visit, family: Family) -> float:
         """0 for new text or pictures, 1 for nothing new. What merely echoes the URL is not new."""
-        tree = LexborHTMLParser(decode(page.body, content_type_of(page.headers)))
-        tree.strip_tags(["script", "style"])
+        tree = without(
+            Page(page.target.url, page.response.body, page.response.headers).tree, "script", "style"
+        )
         text, url = tree.text(separator="\0").lower(), page.target.url.lower()
         echoes = set(_WORD.findall(url))
         runs = [

@@ -14,7 +14,7 @@ from typing import Any
 import zstandard
 
 from analysis.errors import PagekinError
-from crawler.model.records import Block, Result
+from crawler.model.visits import Block, Copy
 
 _HEADER = struct.Struct("<4sIII")
 _MAGIC = b"PKB1"
@@ -32,25 +32,25 @@ class DamagedBlock(PagekinError):
     """Stored bytes fail their checksum."""
 
 
-def pack(pages: list[Result]) -> list[Block]:
+def pack(pages: list[Copy]) -> list[Block]:
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
     blocks = []
     for group in _groups(pages):
-        facts = [[p.target.url, len(p.body), p.headers, p.label, p.doc_id, p.fetched_at] for p in group]
-        links = "\n".join(" ".join(page.reading.links) for page in group if page.reading)
-        parts = json.dumps(facts).encode(), links.encode(), b"".join(page.body for page in group)
+        facts = [[url, len(r.body), r.headers, r.label, r.doc_id, r.fetched_at] for url, r, *_ in group]
+        links = "\n".join(" ".join(page.reading.links) for page in group)
+        parts = json.dumps(facts).encode(), links.encode(), b"".join(page.response.body for page in group)
         frames = [compressor.compress(part) for part in parts]
         blocks.append(Block(group, b"".join([_HEADER.pack(_MAGIC, *map(len, frames)), *frames])))
     return blocks
 
 
-def _groups(pages: list[Result]) -> Iterator[list[Result]]:
+def _groups(pages: list[Copy]) -> Iterator[list[Copy]]:
     start = size = 0
     for end, page in enumerate(pages):
-        if size and size + len(page.body) > _BLOCK_BYTES:
+        if size and size + len(page.response.body) > _BLOCK_BYTES:
             yield pages[start:end]
             start, size = end, 0
-        size += len(page.body)
+        size += len(page.response.body)
     if pages:
         yield pages[start:]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from analysis.page.urls import resolve
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Kind
+from crawler.model.targets import Kind
 from crawler.storage import redirects
 from crawler.storage.reader import Reader
 from crawler.storage.redirects import Redirects

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analysis.page.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
-from crawler.model.records import Block
+from crawler.model.visits import Block
 from crawler.storage.folder import Folder, sync_file, sync_folder
 
 TAG_ROW_BYTES = 4 * TAG_COLUMNS
@@ -95,7 +95,7 @@ class PageFiles:
             placed.append(Placed(self.rows, len(block.pages), self._segment, self._offset, len(block.packed)))
             self.rows += len(block.pages)
             self._offset += len(block.packed)
-        readings = [page.reading for block in blocks for page in block.pages if page.reading]
+        readings = [page.reading for block in blocks for page in block.pages]
         write_all(self._bodies, b"".join(block.packed for block in blocks))
         write_all(self._tag_counts, b"".join(reading.tag_counts for reading in readings))
         write_all(self._structure, b"".join(reading.structure for reading in readings))

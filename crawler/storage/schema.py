@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Kind
+from crawler.model.targets import Kind
 from crawler.storage.folder import replacing
 
 _SCHEMA = """

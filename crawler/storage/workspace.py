@@ -9,8 +9,8 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from analysis.errors import PagekinError
-from analysis.page.charsets import markup_of
-from analysis.page.headers import Headers, content_type_of
+from analysis.page import Page
+from analysis.page.headers import Headers
 from analysis.page.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
 from crawler.storage import blocks, recovery, schema
 from crawler.storage.activity import Activity
@@ -158,8 +158,11 @@ class Workspace:
         """With names in lower case."""
         return [(name, value) for name, value in self._stored(page.row)[0][2]]
 
+    def parsed(self, page: StoredPage) -> Page:
+        return Page(page.url, self.body(page), self.headers(page))
+
     def html(self, page: StoredPage) -> str:
-        return markup_of(self.body(page), content_type_of(self.headers(page)))[0].decode()
+        return self.parsed(page).html
 
     def links(self, rows: Iterable[int] | None = None) -> Iterator[tuple[int, list[str]]]:
         """The distinct link targets of the pages at `rows` (by default, all current pages)."""

@@ -19,6 +19,7 @@ _REMEDIES = {
     Outcome.REDIRECT_LOOP: "give the address at which a browser ends",
     Outcome.PRIVATE_ADDRESS: "add --allow-private if you trust the site",
     Outcome.CONNECTION_ERROR: _CHECK_ADDRESS,
+    Outcome.INTERNAL_ERROR: "please report it",
     Outcome.HOST_DOWN: _CHECK_ADDRESS,
     Outcome.BAD_RESPONSE: "check the address, and whether it should begin with https://",
 }

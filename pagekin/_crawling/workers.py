@@ -10,7 +10,6 @@ from crawler.engine import event_loop
 from crawler.frontier.shared.census import Census
 from crawler.frontier.shared.shadow import Membership, membership_of
 from crawler.frontier.shared.terms import DEFAULT_NAME
-from crawler.model.outcomes import Outcome
 from crawler.storage.folder import Folder
 from crawler.storage.store import Store
 from pagekin._defaults import WORKSPACE, StrPath
@@ -126,11 +125,7 @@ async def _requeue_in_shadow(worker: str, folder: Folder) -> int:
     async with Store.open(folder) as store:
         if (last := last_shared_status(folder)) is None:
             raise UsageError(f"{folder} is no worker of a shared crawl: name a worker's workspace with -w.")
-        count = await store.change(
-            "UPDATE urls SET outcome = NULL, detail = NULL WHERE outcome = ? AND detail = ?",
-            Outcome.ELSEWHERE,
-            worker,
-        )
+        count = await store.queue.again_from_worker(worker)
         if not count:
             _check_known(worker, [known.name for known in last.workers if known.name != last.this_worker])
         await store.commit()

@@ -12,7 +12,7 @@ from analysis.page.urls import host_of
 from crawler.importing import Document
 from crawler.model.limits import Limits
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Target
+from crawler.model.targets import Target
 from crawler.policy import sniffing
 from crawler.storage.folder import Folder
 from crawler.storage.workspace import Workspace

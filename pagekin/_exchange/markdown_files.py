@@ -9,7 +9,6 @@ from urllib.parse import unquote
 
 from analysis.content.markdown import page_as_markdown, text_as_markdown
 from analysis.errors import PagekinError
-from analysis.page import Page
 from analysis.page.urls import host_of
 from analysis.progress import Progress
 from crawler.storage.workspace import Workspace
@@ -29,9 +28,7 @@ def markdown_documents(workspace: Workspace, progress: Progress) -> Iterator[tup
             if page.url.startswith(PLAIN_TEXT_SCHEME):
                 body = text_as_markdown(text.main_text)
             else:
-                body = page_as_markdown(
-                    Page.from_html(workspace.html(page), page.url), boilerplate(host_of(page.url))
-                )
+                body = page_as_markdown(workspace.parsed(page), boilerplate(host_of(page.url)))
             cluster = clustering.cluster_of(page.row) if clustering else None
             fields = {"url": page.url, "title": text.title, "id": page.doc_id, "cluster": cluster}
             # JSON's values are also YAML's. `<` is escaped for readers that show front matter as Markdown.

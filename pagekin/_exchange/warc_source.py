@@ -22,7 +22,7 @@ from crawler.fetch import content_coding
 from crawler.importing import Document
 from crawler.model.limits import Limits
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Target
+from crawler.model.targets import Target
 from crawler.policy import sniffing
 from pagekin._exchange.warc_writing import NOTES_FIELD
 

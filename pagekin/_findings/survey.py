@@ -15,7 +15,7 @@ from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import UNCLUSTERED, load_clustering
 from pagekin._texts import PageTexts
 
-_BROKEN = (FAILED - POSTPONED) | {Outcome.TOO_MANY_REDIRECTS}
+_BROKEN = (FAILED - POSTPONED - {Outcome.INTERNAL_ERROR}) | {Outcome.TOO_MANY_REDIRECTS}
 
 
 class StoredInventory(Inventory):

@@ -7,7 +7,6 @@ from itertools import tee
 from typing import Self
 
 from analysis.content.page_text import read_text
-from analysis.page import Page
 from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import StoredPage, Workspace
@@ -67,5 +66,5 @@ class PageTexts:
         return page.row, f"{VERSION} {page.url} {page.digest} {self._edition(host_of(page.url))}"
 
     def _read(self, page: StoredPage) -> bytes:
-        parsed = Page.from_html(self._workspace.html(page), page.url)
+        parsed = self._workspace.parsed(page)
         return pack_text(read_text(parsed, self.boilerplate(host_of(page.url))))

@@ -93,6 +93,6 @@ class Sites:
 
 def _site(workspace: Workspace, rows: Indices) -> Site:
     def pages(chosen: Indices) -> Iterator[Page]:
-        return (Page.from_html(workspace.html(page), page.url) for page in workspace.pages(chosen))
+        return (workspace.parsed(page) for page in workspace.pages(chosen))
 
     return Site(rows, lambda chosen: (page.url for page in workspace.pages(chosen)), pages)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from math import ceil
 from typing import NamedTuple
 
-from analysis.page import Page
 from analysis.page.outline import Block, Outline, outline_of
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.results import Cluster
@@ -27,7 +26,7 @@ class Shape(NamedTuple):
 def schematic_of(workspace: Workspace, cluster: Cluster) -> list[Shape]:
     """Of the most typical page that is still stored."""
     page = next(filter(None, map(workspace.find, cluster.examples)), None)
-    return draw(outline_of(Page.from_html(workspace.html(page), page.url))) if page else []
+    return draw(outline_of(workspace.parsed(page))) if page else []
 
 
 def draw(outline: Outline) -> list[Shape]:

@@ -1,14 +1,11 @@
 """The loop that keeps a worker and PostgreSQL in step: push, see to the leases, pull."""
 
 import asyncio
-import json
 import logging
 import time
 from contextlib import suppress
 
-from crawler.engine.loop import Crawl
-from crawler.frontier.local import Totals
-from crawler.frontier.resuming import SEED_CHAINS
+from crawler.frontier.protocol import Crawl, Totals
 from crawler.frontier.shared import journal
 from crawler.frontier.shared.census import Census
 from crawler.frontier.shared.database import Away, Database
@@ -211,11 +208,8 @@ class Exchange:
             self.found_nothing_queued = not (census.queued or has_unsent)
 
     async def _follow_seeds(self) -> None:
-        for source, landing in await self._crawl.store.select(
-            SEED_CHAINS, json.dumps(self._crawl.options.seeds)
-        ):
-            if landing:
-                self._crawl.admission.follow_seed(source, landing)
+        for source, landing in (await self._crawl.store.queue.redirects(self._crawl.options.seeds)).steps():
+            self._crawl.admission.follow_seed(source, landing)
 
     def _note(self, census: Census) -> None:
         self._census, totals = census, self.totals

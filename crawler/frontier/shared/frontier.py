@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-from crawler.engine.loop import Crawl
+from crawler.frontier.protocol import Crawl
 from crawler.frontier.shared.database import Database
 from crawler.frontier.shared.exchange import Exchange
 from crawler.frontier.shared.shadow import Shadow
 from crawler.frontier.shared.terms import Terms
 from crawler.model.outcomes import FAILED
-from crawler.model.records import Batch, Discovery, Target
+from crawler.model.targets import Discovery, Target
+from crawler.model.visits import Batch
 
 _LEAST_PATIENCE = 10.0  # seconds for an answer from PostgreSQL
 
@@ -31,11 +32,11 @@ class SharedFrontier:
     async def record(self, batch: Batch, found: Sequence[Discovery]) -> None:
         # A worker that wakes from a pause finds its requests timed out, and must not blame the URLs.
         leases = self.exchange.leases
-        void = [r.target for r in batch.results if r.outcome in FAILED and not leases.cover(r)]
+        void = [v.target for v in batch.visits if v.outcome in FAILED and not leases.cover(v)]
         void_ids = {target.id for target in void}
-        results = [result for result in batch.results if result.target.id not in void_ids]
+        visits = [visit for visit in batch.visits if visit.target.id not in void_ids]
         async with self.exchange.store_lock:
-            await self._queue.record(batch._replace(results=results), found)
+            await self._queue.record(batch._replace(visits=visits), found)
             self._queue.put_back(void)
         if self.exchange.quota:
             self.exchange.quota.update()

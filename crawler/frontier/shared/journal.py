@@ -43,10 +43,10 @@ _NUL = re.compile(r"(\\\\)|\\u0000")  # PostgreSQL's text cannot hold one
 
 
 async def last_entry(store: Store) -> int:
-    return int((await store.select("SELECT coalesce(max(entry), 0) FROM journal"))[0][0])
+    return int((await store.sql.select("SELECT coalesce(max(entry), 0) FROM journal"))[0][0])
 
 
 async def changes(store: Store, after: int, through: int, at_most: Event = Event.VISITED) -> str:
     """The URLs in a range of entries, as they now stand, as JSON for `pagekin.merge`."""
-    [(listed,)] = await store.select(_CHANGES, after, through, int(at_most))
+    [(listed,)] = await store.sql.select(_CHANGES, after, through, int(at_most))
     return _NUL.sub(lambda found: found[1] or "?", listed) if "\\u0000" in listed else str(listed)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from analysis.page.urls import host_of
-from crawler.engine.loop import Crawl
 from crawler.frontier.local import LocalFrontier
-from crawler.model.records import Target
+from crawler.frontier.protocol import Crawl
+from crawler.model.targets import Target
 
 
 class LeasedQueue(LocalFrontier):

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from analysis.page.urls import host_of
-from crawler.engine.scheduler import Scheduler
+from crawler.frontier.protocol import Schedule
 from crawler.frontier.shared.census import Census
 from crawler.frontier.shared.session import Grant, Held
 from crawler.frontier.shared.terms import Terms
-from crawler.model.records import Result
-from crawler.policy.politeness import Politeness
+from crawler.model.visits import Visit
+from crawler.policy.politeness import resume_rest
 
 _HOSTS_A_JOB = 16  # enough to keep a job busy while hosts rest for a second
 _MAX_HOSTS = 10_000
@@ -41,11 +41,10 @@ class _Lease:
 
 
 class Leases:
-    def __init__(self, terms: Terms, scheduler: Scheduler) -> None:
+    def __init__(self, terms: Terms, scheduler: Schedule) -> None:
         self.capacity = min(_MAX_HOSTS, int(terms.options.jobs * _HOSTS_A_JOB * max(1, terms.options.delay)))
         self._terms = terms
         self._scheduler = scheduler
-        self._politeness = Politeness(terms.options, scheduler, lambda host, until: None)
         self._held: dict[str, _Lease] = {}
         self._lost: set[str] = set()
 
@@ -58,10 +57,10 @@ class Leases:
     def may_ask(self, host: str) -> bool:
         return host in self._held and self._held[host].asked_at.age() < self._terms.window
 
-    def cover(self, result: Result) -> bool:
+    def cover(self, visit: Visit) -> bool:
         """Whether the lease under which a URL was visited still stands."""
-        host = host_of(result.target.url)
-        return self.may_ask(host) and not 0 < result.fetched_at < self._held[host].granted_at
+        host = host_of(visit.target.url)
+        return self.may_ask(host) and not 0 < visit.response.fetched_at < self._held[host].granted_at
 
     def accept(self, grants: Iterable[Grant], asked_at: Moment) -> None:
         for grant in grants:
@@ -71,9 +70,9 @@ class Leases:
                 self._lost.remove(grant.host)
                 host.robots.clear()
             host.delay = max(host.delay, grant.delay)
-            self._scheduler.rest(host, grant.wait)
+            host.rest(grant.wait)
             if grant.rest:
-                self._politeness.resume_rest(host, time.time() + grant.rest)
+                resume_rest(host, time.time() + grant.rest, self._terms.options.max_wait)
 
     def are_due(self) -> bool:
         oldest = next(iter(self._held.values()), None)

@@ -3,15 +3,14 @@
 import time
 from collections import deque
 
-from crawler.engine.scheduler import Scheduler
-from crawler.frontier.local import Totals
+from crawler.frontier.protocol import Schedule, Totals
 from crawler.frontier.shared.session import Session
 
 _RECENT_SECONDS = 1.0
 
 
 class Quota:
-    def __init__(self, shown: Totals, own: Totals, scheduler: Scheduler) -> None:
+    def __init__(self, shown: Totals, own: Totals, scheduler: Schedule) -> None:
         self._shown = shown  # which the writer reads
         self._own = own
         self._scheduler = scheduler

@@ -11,10 +11,10 @@ from typing import Any
 from crawler.frontier.shared import journal
 from crawler.frontier.shared.journal import Event
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Kind
+from crawler.model.targets import Kind
 from crawler.storage import schema
+from crawler.storage.connection import json_rows
 from crawler.storage.folder import Folder
-from crawler.storage.statements import json_rows
 from crawler.storage.store import Store
 
 _TABLES = (
@@ -91,21 +91,21 @@ class Shadow:
     @classmethod
     async def open(cls, store: Store, crawl: str) -> "Shadow":
         """A workspace that joins for the first time brings along all that it holds."""
-        if not await store.select(_IS_MEMBER):
+        if not await store.sql.select(_IS_MEMBER):
             name = f"{socket.gethostname().partition('.')[0]}-{store.folder.identity()[:6]}"
             await store.commit()
             for statement in "BEGIN", *_TABLES, *journal.START:
-                await store.change(statement)
-            await store.change(
+                await store.sql.change(statement)
+            await store.sql.change(
                 "INSERT INTO membership VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *astuple(Membership(crawl, name))
             )
             await store.commit()
-        await store.change(_INCOMING)
-        [fields] = await store.select("SELECT * FROM membership")
+        await store.sql.change(_INCOMING)
+        [fields] = await store.sql.select("SELECT * FROM membership")
         return cls(store, Membership(*fields))
 
     async def save(self) -> None:
-        await self._store.change(
+        await self._store.sql.change(
             "UPDATE membership SET (token, server, acknowledged, pulled, census, census_at) = (?, ?, ?, ?, ?, ?)",
             *astuple(self.membership)[2:],
         )
@@ -116,7 +116,7 @@ class Shadow:
         if member.server != servers[-1]:
             known = member.server in servers
             parted = history[servers.index(member.server) + 1][1] if known else 0
-            await self._store.change(
+            await self._store.sql.change(
                 f"INSERT INTO journal (url, event) SELECT url, {Event.DOUBTED} FROM versions WHERE version > ?",
                 parted,
             )
@@ -128,21 +128,21 @@ class Shadow:
     async def take_in(self, urls: str, hosts: list[str], version: int) -> bool:
         """Apply the server's changes, given as JSON. Returns whether a seed's redirect may be among them."""
         store, member = self._store, self.membership
-        await store.add_hosts(hosts)
-        await store.change("DELETE FROM incoming")
-        await store.change(_RECEIVE, urls)
+        await store.queue.add_hosts(hosts)
+        await store.sql.change("DELETE FROM incoming")
+        await store.sql.change(_RECEIVE, urls)
         last_entry = await journal.last_entry(store)
-        await store.change(_APPLY, member.acknowledged, member.worker)
-        await store.change("DELETE FROM journal WHERE entry > ?", last_entry)  # these are not our changes
-        await store.change(_OBJECT, member.acknowledged, member.worker)
-        await store.change(_NOTE_VERSIONS)
+        await store.sql.change(_APPLY, member.acknowledged, member.worker)
+        await store.sql.change("DELETE FROM journal WHERE entry > ?", last_entry)  # these are not our changes
+        await store.sql.change(_OBJECT, member.acknowledged, member.worker)
+        await store.sql.change(_NOTE_VERSIONS)
         member.pulled = version
         await self.save()
-        return bool(await store.select(_SEED_REDIRECTED))
+        return bool(await store.sql.select(_SEED_REDIRECTED))
 
     async def note_rests(self, rests: dict[str, float]) -> None:
         """The seconds left of each host's pause, for `crawl --alone` to keep."""
-        await self._store.change_all(
+        await self._store.sql.change_all(
             f"""UPDATE hosts SET rest_until = rest.until FROM {json_rows("name", "until")} AS rest
             WHERE hosts.name = rest.name AND rest.until > rest_until + 1""",
             [(name, time.time() + seconds) for name, seconds in rests.items()],

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
-from analysis.page import urls
+from analysis.page import Page
 from analysis.page.page_walk import LINK_ATTRIBUTES
+from analysis.page.parsing import Node
 from analysis.page.vector_layout import NAMED_BY_ID
 
 
@@ -71,17 +70,17 @@ class _Place(NamedTuple):
     classes: str = ""  # all of the nearest that has any
 
 
-def link_cues(url: str, html: str) -> dict[str, list[Cue]]:
+def link_cues(page: Page) -> dict[str, list[Cue]]:
     """The cues that a page gives for each URL that it links to."""
     found: defaultdict[str, dict[Cue, None]] = defaultdict(dict)
-    labels: defaultdict[str, dict[str, LexborNode]] = defaultdict(dict)
+    labels: defaultdict[str, dict[str, Node]] = defaultdict(dict)
     places: dict[int, _Place] = {}
-    for target, link, heading in _links(url, LexborHTMLParser(html)):
+    for target, link, heading in _links(page):
         place = _place_of(link, places)
         position = f"{' '.join(place.names)} {link.parent.tag if link.parent else ''}"
         marks = [f"classes {place.classes}", f"heading {heading} {place.names[-1:]}"]
         marks += [f"title {word}" for word in (link.attrs.get("title") or "").split()[:1]]
-        cues = [(Family.POSITION, position), (Family.LIST, f"{url} {position} {heading}")]
+        cues = [(Family.POSITION, position), (Family.LIST, f"{page.url} {position} {heading}")]
         found[target].update(dict.fromkeys(cues + [(Family.MARK, mark) for mark in marks]))
         labels[position].setdefault(target, link)
     for position, links in labels.items():
@@ -91,31 +90,29 @@ def link_cues(url: str, html: str) -> dict[str, list[Cue]]:
     return {target: list(cues) for target, cues in found.items()}
 
 
-def _links(url: str, tree: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
+def _links(page: Page) -> Iterator[tuple[str, Node, str]]:
     """Each link's target, its element, and the last heading before it."""
-    declared = tree.css_first("base[href]")
-    base = (urls.absolute(declared.attrs.get("href") or "", url) if declared else None) or url
     targets: dict[str, str | None] = {"": None}
     heading = ""
-    for node in tree.css(_LINKS_AND_HEADINGS):
+    for node in page.css(_LINKS_AND_HEADINGS):
         if node.tag in _HEADINGS:
             heading = _text_of(node)
             continue
         href = (node.attrs.get(LINK_ATTRIBUTES[node.tag or "a"]) or "").partition("#")[0]
         if href not in targets:
-            targets[href] = urls.resolve(href, base)
-        if (target := targets[href]) and target != url:
+            targets[href] = page.resolve(href)
+        if (target := targets[href]) and target != page.url:
             yield target, node, heading
 
 
-def _text_of(node: LexborNode) -> str:
+def _text_of(node: Node) -> str:
     return _SERIAL.sub("0", " ".join(node.text()[: 10 * _MOST_CHARACTERS].split())[:_MOST_CHARACTERS])
 
 
-def _place_of(link: LexborNode, places: dict[int, _Place]) -> _Place:
+def _place_of(link: Node, places: dict[int, _Place]) -> _Place:
     """`places` remembers the ancestors, which a page's links share."""
     unplaced = []
-    node: LexborNode | None = link
+    node: Node | None = link
     while node is not None and node.is_element_node and node.mem_id not in places:
         unplaced.append(node)
         node = node.parent
@@ -125,7 +122,7 @@ def _place_of(link: LexborNode, places: dict[int, _Place]) -> _Place:
     return place
 
 
-def _inside(outer: _Place, node: LexborNode) -> _Place:
+def _inside(outer: _Place, node: Node) -> _Place:
     tag = node.tag or ""
     if tag in ("html", "body"):  # their classes tell of the page, and a menu is the same on every page
         return outer

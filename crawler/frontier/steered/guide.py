@@ -16,7 +16,7 @@ from analysis.page.urls import host_of
 from analysis.page.vector_layout import STRUCTURE_BYTES
 from crawler.frontier.steered.costs import NOT_REQUESTED
 from crawler.frontier.steered.cues import Family
-from crawler.frontier.steered.lessons import Lesson
+from crawler.frontier.steered.observations import Observation
 from crawler.frontier.steered.pool import NOBODY, Mask, Pool, State
 from crawler.model.outcomes import Outcome
 
@@ -74,10 +74,10 @@ class Guide(ABC):
             self._add(entry, NOBODY)
         self._make_room()
 
-    def learn(self, lessons: Iterable[Lesson], known: Mapping[str, Known]) -> None:
-        """`known` has those of the lessons' URLs that are in the frontier and not yet in the pool."""
-        for lesson in lessons:
-            self._learn(lesson, known)
+    def learn(self, observations: Iterable[Observation], known: Mapping[str, Known]) -> None:
+        """`known` has those of the observations' URLs that are in the frontier and not yet in the pool."""
+        for observation in observations:
+            self._learn(observation, known)
         self._make_room()
 
     def close(self, urls: Iterable[str]) -> None:
@@ -105,27 +105,32 @@ class Guide(ABC):
             self.pool.attach(slot, [_SITEMAP_CUE], source)
         return slot
 
-    def _learn(self, lesson: Lesson, known: Mapping[str, Known]) -> None:
+    def _learn(self, observation: Observation, known: Mapping[str, Known]) -> None:
         pool = self.pool
-        slot = pool.add(lesson.url, State.CLOSED)
-        requested = lesson.outcome not in NOT_REQUESTED
-        self.requests[host_of(lesson.url)] += requested
+        slot = pool.add(observation.url, State.CLOSED)
+        requested = observation.outcome not in NOT_REQUESTED
+        self.requests[host_of(observation.url)] += requested
         self._turn += 1
-        if lesson.structure is not None:
+        if observation.structure is not None:
             pool.set(slot, state=State.PAGE, turn=self._turn, template=_UNPLACED)
-            pool.structures[slot] = lesson.structure
+            pool.structures[slot] = observation.structure
             self._pages_since_clustering += 1
         elif pool.state(slot) is not State.PAGE:
             missed = State.MISSED if requested else State.REFUSED
             pool.set(
-                slot, state=State.SITEMAP if lesson.outcome is Outcome.SITEMAP else missed, turn=self._turn
+                slot,
+                state=State.SITEMAP if observation.outcome is Outcome.SITEMAP else missed,
+                turn=self._turn,
             )
-        for url, cues in lesson.links.items():
+        for url, cues in observation.links.items():
             if (target := self._slot_of(url, known, slot)) is not None:
                 pool.link(slot, target, cues)
-        if lesson.redirect and (target := self._slot_of(lesson.redirect, known, NOBODY)) is not None:
+        if (
+            observation.redirect
+            and (target := self._slot_of(observation.redirect, known, NOBODY)) is not None
+        ):
             pool.redirect(slot, target)
-            self.hurry([lesson.redirect])
+            self.hurry([observation.redirect])
 
     def _slot_of(self, url: str, known: Mapping[str, Known], source: int) -> int | None:
         slot = self.pool.find(url)

@@ -4,8 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
-from crawler.engine.loop import Crawl
-from crawler.frontier.local import Frontier
+from crawler.frontier.protocol import Crawl, Frontier
 
 if TYPE_CHECKING:
     from crawler.frontier.steered.guide import Guide

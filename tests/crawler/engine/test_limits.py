@@ -103,4 +103,4 @@ def test_a_page_that_breaks_the_reader_takes_no_other_with_it(site, crawl, monke
     site.add_page("/", *(f"/{number}" for number in range(20)))
     site.fallback = lambda request: page(text="poison" if request.path == "/7" else "")
     crawled = crawl(per_host=20)
-    assert (len(crawled.stored), crawled.outcomes["/7"]) == (20, "bad_response")
+    assert (len(crawled.stored), crawled.outcomes["/7"]) == (20, "internal_error")

@@ -6,14 +6,14 @@ from contextlib import asynccontextmanager
 from functools import partial, wraps
 
 from crawler.engine.batches import read_batch
-from crawler.engine.loop import Crawl
 from crawler.engine.scheduler import Scheduler
 from crawler.frontier import resuming
+from crawler.frontier.protocol import Crawl
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Batch, Discovery, Result
+from crawler.model.targets import Discovery
+from crawler.model.visits import Batch, Response, Visit
 from crawler.storage.folder import Folder
-from crawler.storage.shadows import Shadows
 from crawler.storage.store import Store
 
 _STATUSES = {Outcome.STORED: 200, Outcome.REDIRECT: 301, Outcome.HTTP_ERROR: 404}
@@ -36,7 +36,7 @@ async def driving(open_frontier, path, *seeds, **options):
     folder.claim()
     async with Store.open(folder) as store:
         admission = await resuming.prepare(store, options, options, resuming.Revisits())
-        crawl = Crawl(options, store, Scheduler(options), admission, Shadows(folder))
+        crawl = Crawl(options, store, Scheduler(options), admission)
         async with open_frontier(crawl) as frontier:
             yield Driver(frontier, crawl)
             await frontier.commit()
@@ -66,16 +66,17 @@ class Driver:
         await self.frontier.record(Batch([], []), _discoveries(found))
 
     async def visit(self, url, outcome=Outcome.STORED, *, links=(), **more):
-        result = Result(self.in_hand.pop(url), outcome, _STATUSES.get(outcome), **more)
-        result.body = f"<p>{url}".encode() if outcome is Outcome.STORED else b""
-        await self.frontier.record(read_batch([result], self.crawl.options), _discoveries(links))
+        body = f"<p>{url}".encode() if outcome is Outcome.STORED else b""
+        response = Response(outcome, body=body, status=_STATUSES.get(outcome), **more)
+        visit = Visit.answered(self.in_hand.pop(url), response)
+        await self.frontier.record(read_batch([visit], self.crawl.options), _discoveries(links))
 
     async def is_done(self):
         return not await self.take() and self.frontier.is_done()
 
     async def outcomes(self):
         await self.settle()
-        return dict(await self.crawl.store.select("SELECT url, outcome FROM urls"))
+        return dict(await self.crawl.store.sql.select("SELECT url, outcome FROM urls"))
 
 
 def _discoveries(found):

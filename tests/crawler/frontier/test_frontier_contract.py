@@ -6,9 +6,9 @@ from functools import partial
 
 import pytest
 
+from crawler.frontier.local import open_local_frontier
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Discovery, Kind
-from crawler.run import open_local_frontier
+from crawler.model.targets import Discovery, Kind
 from crawler.storage.workspace import Workspace
 from tests.crawler.frontier.frontier_driver import driving, in_a_loop, shared
 from tests.postgres_server import address
@@ -106,7 +106,7 @@ async def test_a_pause_is_remembered(frontier):
         await driver.frontier.rest("a.test", until := time.time() + 500)
         await driver.settle()
     async with frontier(A) as driver:
-        [(remembered,)] = await driver.crawl.store.select("SELECT rest_until FROM hosts")
+        [(remembered,)] = await driver.crawl.store.sql.select("SELECT rest_until FROM hosts")
         assert until <= remembered < until + 60
 
 

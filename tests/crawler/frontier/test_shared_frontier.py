@@ -13,7 +13,7 @@ import pytest
 from analysis.errors import PagekinError
 from analysis.page.urls import host_of
 from crawler.model.outcomes import Outcome
-from crawler.model.records import Discovery
+from crawler.model.targets import Discovery
 from tests.crawler.frontier.frontier_driver import driving, in_a_loop, shared
 from tests.postgres_server import address
 
@@ -191,7 +191,7 @@ async def test_more_than_a_batch_goes_both_ways(crawl, monkeypatch):
         for _ in range(4):
             await second.take()
         assert second.in_hand.keys() == {link.url for link in links}
-        assert await second.crawl.store.select("SELECT sum(in_sitemap) FROM urls") == [(30,)]
+        assert await second.crawl.store.sql.select("SELECT sum(in_sitemap) FROM urls") == [(30,)]
 
 
 @in_a_loop

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from analysis.clustering.cue_models import label_shares
+from analysis.page import Page
 from crawler.frontier.steered.cues import Family, link_cues, url_cues
 from crawler.frontier.steered.pool import NOBODY, Pool, State
 
@@ -33,10 +34,12 @@ def test_urls_have_one_shape_when_only_their_numbers_differ(one, other, alike):
 
 def test_links_are_told_apart_by_their_place():
     cues = link_cues(
-        f"{SITE}/x/",
-        """<base href="/shop/"><nav><a href="help#top">Help</a><a href="mailto:a@site.test">Mail</a></nav>
+        Page.from_html(
+            """<base href="/shop/"><nav><a href="help#top">Help</a><a href="mailto:a@site.test">Mail</a></nav>
         <h2>Goods</h2><ul class="row-1"><li><a href="a">A</a></ul><ul class="row-2"><li><a href="b">B</a></ul>
         <h2>Makers</h2><ul class="row-3"><li><a href="c">C</a><a>no target</a><a href="/x/">self</a></ul>""",
+            f"{SITE}/x/",
+        )
     )
     assert list(cues) == [f"{SITE}/shop/{name}" for name in ("help", "a", "b", "c")]
     menu, a, b, c = cues.values()
@@ -45,7 +48,9 @@ def test_links_are_told_apart_by_their_place():
 
 
 def test_a_deeply_nested_link_has_a_place():
-    assert list(link_cues(SITE, "<div class=a>" * 3000 + "<a href=/deep>")) == [f"{SITE}/deep"]
+    assert list(link_cues(Page.from_html("<div class=a>" * 3000 + "<a href=/deep>", SITE))) == [
+        f"{SITE}/deep"
+    ]
 
 
 @given(st.text())

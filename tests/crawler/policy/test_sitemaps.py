@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from crawler.fetch import content_coding
-from crawler.model.records import Kind, Target
+from crawler.model.targets import Kind, Target
 from crawler.policy import sniffing
 from crawler.policy.sitemaps import listed_urls
 from tests.loopback_site import page

@@ -6,13 +6,13 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
 import pagekin
 from crawler.importing import salvage
-from crawler.storage import page_files
-from crawler.storage.workspace import Workspace
+from crawler.storage import page_files, schema
 from tests.crawling import Crawled, add_tree, assert_whole
 
 
@@ -134,8 +134,8 @@ def test_a_power_cut_finds_every_committed_page_synced(site, crawl, monkeypatch,
     paths, synced, checks = add_tree(site, 80, fanout=1), {}, []
 
     def sync_file(descriptor):
-        with Workspace(folder) as workspace:
-            lengths = page_files.Extent.of(workspace._frontier).lengths(folder)
+        with closing(schema.open_read_only(folder.frontier)) as frontier:
+            lengths = page_files.Extent.of(frontier).lengths(folder)
         checks.append(all(length <= synced.get(path.stat().st_ino, 0) for path, length in lengths.items()))
         synced[os.fstat(descriptor).st_ino] = os.fstat(descriptor).st_size
 

@@ -1,0 +1,95 @@
+"""Reading an answer's body: only as much as is wanted, and keeping what arrived before a break."""
+
+from tempfile import SpooledTemporaryFile
+
+import aiohttp
+from aiohttp.http_exceptions import HttpProcessingError
+
+from analysis.page.headers import Headers, content_type_of
+from crawler.fetch import content_coding
+from crawler.model.limits import Limits
+from crawler.model.outcomes import Outcome, Refusal
+from crawler.model.targets import Target
+from crawler.model.visits import Response
+from crawler.policy import robots, sniffing
+
+#: All that a server or the network can make aiohttp raise.
+WIRE_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
+
+_BROKE_OFF = "the answer broke off"
+# A larger body waits on disk until it is whole, so that many endless streams cannot fill the memory.
+_IN_MEMORY_BYTES = 1024 * 1024
+_SITEMAP_ALLOWANCE = 4  # times the limit on a page, since the protocol allows 50 MB
+
+
+async def read_robots(answer: aiohttp.ClientResponse) -> Response:
+    raw, whole = await _read_at_least(answer, robots.MAX_BYTES + 1)
+    body, ended = content_coding.decode(raw, _coding(answer), robots.MAX_BYTES)
+    return (
+        Response(Outcome.STORED, body=body)
+        if whole or ended
+        else Response(Outcome.CONNECTION_ERROR, _BROKE_OFF)
+    )
+
+
+async def read_body(
+    answer: aiohttp.ClientResponse, headers: Headers, target: Target, limits: Limits
+) -> Response:
+    """Of a page or a sitemap. Raises Refusal for anything else."""
+    media, coding = sniffing.media_type(content_type_of(headers)), _coding(answer)
+    if answer.status in (204, 205) or not sniffing.is_worth_a_look(media, target):
+        raise Refusal(Outcome.NOT_HTML, media or "no content")
+    # A compressed stream may need a whole block before it yields a byte.
+    raw, whole = await _read_at_least(answer, 256 * 1024 if coding else sniffing.PREFIX_BYTES)
+    prefix, _ = content_coding.decode(raw, coding, 4 * sniffing.PREFIX_BYTES)
+    outcome = sniffing.outcome_of(media, prefix, target)
+    if outcome is Outcome.NOT_HTML:
+        if coding and prefix == raw and "html" in media:
+            raise Refusal(Outcome.BAD_RESPONSE, f"its Content-Encoding ({coding!a}) cannot be undone")
+        raise Refusal(Outcome.NOT_HTML, media or None)
+    cap = limits.max_body_bytes * (_SITEMAP_ALLOWANCE if outcome is Outcome.SITEMAP else 1)
+    if whole and not answer.content.at_eof():
+        raw, whole = await _read_rest(answer, raw, cap)
+    body, ended = content_coding.decode(raw, coding, cap)
+    if max(len(body), len(raw)) > cap:
+        raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
+    # A stump is better than nothing, but not better than a stored copy.
+    if (not body and not whole) or (target.digest is not None and not (whole if ended is None else ended)):
+        raise Refusal(Outcome.CONNECTION_ERROR, _BROKE_OFF)
+    if whole and ended is not False:
+        return Response(outcome, None, body)
+    detail = "shorter than its Content-Length" if ended else _BROKE_OFF
+    return Response(outcome, detail, body, truncated=True, broke_off=not ended)
+
+
+def _coding(answer: aiohttp.ClientResponse) -> str:
+    return ",".join(answer.headers.getall("Content-Encoding", ()))
+
+
+async def _read_at_least(answer: aiohttp.ClientResponse, size: int) -> tuple[bytes, bool]:
+    """Also whether the transfer is unbroken so far. What arrived before a break is kept."""
+    chunks: list[bytes] = []
+    try:
+        while size > 0 and (chunk := await answer.content.readany()):
+            chunks.append(chunk)
+            size -= len(chunk)
+    except WIRE_ERRORS as error:
+        if isinstance(error, TimeoutError):
+            raise
+        answer.content.set_exception(None)  # type: ignore[arg-type]  # it hides the buffered bytes
+        return b"".join([*chunks, answer.content.read_nowait()]), False
+    return b"".join(chunks), True
+
+
+async def _read_rest(answer: aiohttp.ClientResponse, start: bytes, cap: int) -> tuple[bytes, bool]:
+    if (answer.content_length or 0) > cap:
+        raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
+    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
+        piece, whole = start, True
+        while piece:
+            spool.write(piece)
+            if spool.tell() > cap:
+                raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
+            piece, whole = await _read_at_least(answer, 1) if whole else (b"", False)
+        spool.seek(0)
+        return spool.read(), whole

@@ -1,0 +1,27 @@
+"""What is known of one host while it is being crawled."""
+
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+from crawler.model.targets import Target
+from crawler.policy.robots import Robots
+
+
+@dataclass(slots=True, eq=False)
+class Host:
+    name: str
+    delay: float
+    ready_at: float  # on the monotonic clock
+    limit: float = 1  # requests at a time: one until robots.txt is known, and fewer after a 429
+    busy: int = 0
+    listed: bool = False  # as ready or as resting
+    keeps_turn: bool = False  # its last turn went on robots.txt, not on its URL
+    rests: int = 0  # asked for in a row, with no page served between them
+    rested_at: float = 0.0
+    queue: deque[Target] = field(default_factory=deque)
+    robots: dict[str, Robots] = field(default_factory=dict)  # by origin
+
+    def rest(self, seconds: float) -> None:
+        if seconds:
+            self.ready_at = max(self.ready_at, time.monotonic() + seconds)
