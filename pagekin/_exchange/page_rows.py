@@ -12,16 +12,39 @@ from crawler.model.outcomes import Outcome
 from crawler.storage.known_urls import KnownUrl
 from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._clustering.stored import load_clustering
-from pagekin._exchange.tables import Row
+from pagekin._exchange.tables import Columns, Row
 from pagekin._search.link_ranks import page_ranks
 from pagekin._texts import PageText, PageTexts
 
-PAGE_COLUMNS = (
-    *("url", "status", "outcome", "reason", "redirect", "depth", "in_sitemap", "change", "title"),
-    *("description", "language", "cluster", "label", "id", "pagerank", "canonical", "duplicate_of"),
-    *("noindex", "nofollow", "shell", "truncated", "size", "seconds", "fetched_at", "text", "main_text"),
-)
-LINK_COLUMNS = ("source", "target", "text")
+PAGE_COLUMNS: Columns = {
+    "url": str,
+    "status": int,
+    "outcome": str,
+    "reason": str,
+    "redirect": str,
+    "depth": int,
+    "in_sitemap": bool,
+    "change": str,
+    "title": str,
+    "description": str,
+    "language": str,
+    "cluster": int,
+    "label": str,
+    "id": str,
+    "pagerank": float,
+    "canonical": str,
+    "duplicate_of": str,
+    "noindex": bool,
+    "nofollow": bool,
+    "shell": bool,
+    "truncated": bool,
+    "size": int,
+    "seconds": float,
+    "fetched_at": str,
+    "text": str,
+    "main_text": str,
+}
+LINK_COLUMNS: Columns = {"source": str, "target": str, "text": str}
 _BATCH = 1000
 
 

@@ -100,7 +100,7 @@ def test_crawled_text_stays_text(cli, make_workspace):
     ("arguments", "code", "words"),
     [
         (["page"], 2, "pages, links"),
-        (["links", "--format", "warc"], 2, "jsonl or csv"),
+        (["links", "--format", "warc"], 2, "jsonl, csv or parquet"),
         (["pages", "--output", "pages.xlsx"], 2, "--format"),
         (["pages", "--features", "tags"], 2, "vectors"),
         (["pages", "--output", "."], 1, "choose another path"),
