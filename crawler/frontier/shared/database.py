@@ -1,6 +1,7 @@
-"""The connection to PostgreSQL. Its errors are put in our own words, since libpq's quote the address."""
+"""The connection to PostgreSQL. Errors are in our words or the server's, since libpq's quote the address."""
 
 import asyncio
+import re
 import socket
 import time
 from contextlib import suppress
@@ -30,12 +31,15 @@ _CONNECTION_FAILURES = (
     ("no password supplied", "PostgreSQL asks for a password: put it in --frontier, PGPASSWORD or ~/.pgpass"),
     ("authentication failed", "PostgreSQL refused the user or password: check --frontier, or PGUSER and PGPASSWORD"),
     ('FATAL:  role "', "PostgreSQL does not let that user log in: check --frontier or PGUSER"),
-    ('FATAL:  database "', "PostgreSQL has no such database: create it, or check --frontier or PGDATABASE"),
+    ('database "[^"]*" does not exist', "PostgreSQL has no such database: create it, or check --frontier or PGDATABASE"),
     ("permission denied for database", "That user may not connect to that database: grant it CONNECT"),
     ("pg_hba.conf", "PostgreSQL does not admit this machine: add it to pg_hba.conf"),
-    ("too many", "PostgreSQL has no connection to spare: raise max_connections"),
+    ("too many connections for", "PostgreSQL allows that user or database no more connections: raise its CONNECTION LIMIT"),
+    ("too many clients|connection slots", "PostgreSQL has no connection to spare: raise max_connections"),
     ("read-only", "Only a standby answers: promote it, or add the primary to --frontier"),
     ("the database system is", "PostgreSQL is starting or stopping: try again in a moment"),
+    # What a server says, in any language, follows a severity and two spaces.
+    (r"\w:  (.+)", "PostgreSQL refused the connection ({}): its log has the details"),
     ("SSL", "TLS with PostgreSQL failed: check sslmode and the certificates"),
     ("invalid ", "A setting in --frontier or a PG variable is not valid: check the port and what follows the ?"),
     ("", "No PostgreSQL server answers: check the host and port in --frontier, and that it is running"),
@@ -49,6 +53,32 @@ _PASSING = (
 
 class Away(PagekinError):
     """PostgreSQL cannot be used just now. What was being sent may or may not have arrived."""
+
+
+def _explained(error: psycopg.Error, encoding: str | None) -> PagekinError:
+    said = error.diag.message_primary
+    if isinstance(error, errors.InsufficientPrivilege):
+        return PagekinError(
+            "That PostgreSQL user may not create or use the schema pagekin: grant it CREATE on the "
+            "database, or join as the user who started the first crawl."
+        )
+    if isinstance(error, errors.DiskFull | errors.OutOfMemory):
+        return Away("PostgreSQL is out of disk space or memory: free some.")
+    if isinstance(error, errors.QueryCanceled | errors.LockNotAvailable):
+        setting = "statement_timeout" if isinstance(error, errors.QueryCanceled) else "lock_timeout"
+        return Away(f"PostgreSQL stopped a statement ({said}): raise {setting} for this user, if it is set.")
+    if isinstance(error, _PASSING):
+        if said and not isinstance(error, errors.AdminShutdown | errors.CrashShutdown):
+            return Away(f"PostgreSQL could not go on ({said}): its log has the details.")
+        return Away("The connection to PostgreSQL was lost: check that it is running.")
+    if isinstance(error, psycopg.DataError | psycopg.NotSupportedError) and encoding != "UTF8":
+        return PagekinError(
+            f"That database's encoding, {encoding}, cannot hold this crawl's text: use one that was "
+            "created with ENCODING 'UTF8'."
+        )
+    return PagekinError(
+        f"PostgreSQL refused a statement ({said or type(error).__name__}): its log has the details."
+    )
 
 
 class Database:
@@ -71,6 +101,7 @@ class Database:
         self._settings: dict[str, Any] = {**ours, **given, "client_encoding": "utf8"}
         self.patience = patience  # seconds for a call. Lowering it also affects the one under way.
         self._connection: psycopg.Connection[Any] | None = None
+        self._encoding: str | None = None
 
     async def __aenter__(self) -> Self:
         await self.connect()
@@ -82,13 +113,18 @@ class Database:
     async def connect(self) -> None:
         self.close()
         self._connection = await asyncio.to_thread(self._open)
+        self._encoding = self._connection.info.parameter_status("server_encoding")
         await self.rows(_SESSION)
 
     def _open(self) -> psycopg.Connection[Any]:
         try:
             return psycopg.connect(autocommit=True, **self._settings)
         except (psycopg.Error, UnicodeError) as error:
-            reason = next(sentence for mark, sentence in _CONNECTION_FAILURES if mark in str(error))
+            reason = next(
+                sentence.format(*found.groups())
+                for mark, sentence in _CONNECTION_FAILURES
+                if (found := re.search(mark, str(error)))
+            )
         raise Away(f"{reason}.")  # out here, so that no traceback leads to libpq's words
 
     def close(self) -> None:
@@ -129,19 +165,8 @@ class Database:
         try:
             cursor = self._connection.execute(statement, parameters or None)
             return [] if cursor.description is None else cursor.fetchall()
-        except errors.InsufficientPrivilege:
-            raise PagekinError(
-                "That PostgreSQL user may not create or use the schema pagekin: grant it CREATE on the "
-                "database, or join as the user who started the first crawl."
-            ) from None
-        except (errors.DiskFull, errors.OutOfMemory):
-            raise Away("PostgreSQL is out of disk space or memory: free some.") from None
-        except _PASSING:
-            raise Away("The connection to PostgreSQL was lost: check that it is running.") from None
         except psycopg.Error as error:
-            raise PagekinError(
-                f"PostgreSQL refused a statement ({type(error).__name__}): its log has the details."
-            ) from None
+            raise _explained(error, self._encoding) from None
 
     async def has_schema(self) -> bool:
         """Raises if it is one that we cannot use."""
