@@ -72,7 +72,7 @@ async def _crawl(plan: Plan, fetcher: Fetcher, folder: Folder, *, suspected: boo
         save_options(folder, options)
         shadows = Shadows(folder)
         if shadows.are_missing():
-            await asyncio.to_thread(shadows.sync_all)
+            await asyncio.to_thread(shadows.sync_in_passing)
         scheduler = Scheduler(options)
         try:
             await _keep_earlier_promises(store, scheduler, options)

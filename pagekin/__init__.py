@@ -34,6 +34,9 @@ _MODULES = {
     "Status": "pagekin._crawling.status",
     "HostStatus": "pagekin._crawling.status",
     "ShadowStatus": "pagekin._crawling.status",
+    "verify": "pagekin._crawling.verifying",
+    "Verification": "pagekin._crawling.verifying",
+    "Fault": "crawler.storage.verifying",
     "shared_status": "pagekin._crawling.workers",
     "SharedStatus": "pagekin._crawling.workers",
     "WorkerStatus": "pagekin._crawling.workers",
@@ -72,6 +75,7 @@ __all__ = [
     "CrawlResult",
     "ExportResult",
     "FailedPage",
+    "Fault",
     "FeatureScore",
     "FocusSummary",
     "HostStatus",
@@ -93,6 +97,7 @@ __all__ = [
     "TemplateEstimate",
     "Topic",
     "UsageError",
+    "Verification",
     "WorkerStatus",
     "classify",
     "cluster",
@@ -113,6 +118,7 @@ __all__ = [
     "serve",
     "shared_status",
     "status",
+    "verify",
 ]
 
 if TYPE_CHECKING:
@@ -121,6 +127,7 @@ if TYPE_CHECKING:
     from analysis.clustering.match import Match
     from analysis.errors import PagekinError, UsageError
     from crawler.model.progress import CrawlProgress
+    from crawler.storage.verifying import Fault
     from pagekin._clustering.classifying import classify
     from pagekin._clustering.continuity import rename_cluster
     from pagekin._clustering.feature_ranking import features
@@ -129,6 +136,7 @@ if TYPE_CHECKING:
     from pagekin._crawling.crawl import CrawlResult, crawl, crawl_async
     from pagekin._crawling.status import HostStatus, ShadowStatus, Status, status
     from pagekin._crawling.summaries import FocusSummary, SampleSummary, TemplateEstimate
+    from pagekin._crawling.verifying import Verification, verify
     from pagekin._crawling.workers import SharedStatus, WorkerStatus, requeue, shared_status
     from pagekin._demo.running import demo
     from pagekin._exchange.exporting import ExportResult, export

@@ -1,7 +1,5 @@
 """The CPU work between fetching and storing, done for many pages at a time, off the event loop."""
 
-from xxhash import xxh3_64_intdigest
-
 from analysis.page.limits import Excess
 from analysis.page.reading import PRODUCT_TOKEN, read_pages
 from crawler.engine.bugs import own_fault
@@ -35,7 +33,7 @@ def _read(visits: list[Visit], limits: Limits, agent: str) -> list[Visit]:
             listed = tuple(listed_urls(visit.response.body, visit.target))
             read[place] = visit._replace(listed=listed, response=visit.response._replace(body=b""))
         elif visit.outcome is Outcome.STORED and visit.response.status != 304:
-            digest = xxh3_64_intdigest(visit.response.body) - 2**63  # SQLite's integers are signed
+            digest = blocks.digest_of(visit.response.body)
             if digest != visit.target.digest:
                 digests[place] = digest
     new = [visits[place] for place in digests]

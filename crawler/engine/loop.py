@@ -41,7 +41,7 @@ async def run(
 async def _keep_shadows(shadows: Shadows, every: float) -> None:
     while True:
         await asyncio.sleep(shadows.pause(every))
-        syncing = asyncio.ensure_future(asyncio.to_thread(shadows.sync_all))
+        syncing = asyncio.ensure_future(asyncio.to_thread(shadows.sync_in_passing))
         try:
             await asyncio.shield(syncing)
         finally:

@@ -8,10 +8,12 @@ import json
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
 import zstandard
+from xxhash import xxh3_64_intdigest
 
 from analysis.errors import PagekinError
 from crawler.model.visits import Block, Copy
@@ -64,9 +66,32 @@ def read_frame(segment: Path, offset: int, frame: Frame) -> bytes:
             return zstandard.ZstdDecompressor().decompress(file.read(lengths[frame]))
     except (struct.error, zstandard.ZstdError, FileNotFoundError, MemoryError):
         raise DamagedBlock(
-            f"{segment} is damaged at byte {offset}: use a shadow, or copy the whole pages out "
-            f"with `pagekin import {segment.parent.parent} -w NEW`."
+            f"{segment} is damaged at byte {offset}: mend it with `pagekin verify --repair`, or run the "
+            "command again to go on without those pages."
         ) from None
+
+
+def read_links(segment: Path, offset: int) -> list[str]:
+    """A line for each page."""
+    return read_frame(segment, offset, Frame.LINKS).decode().split("\n")
+
+
+def digest_of(body: bytes) -> int:
+    return xxh3_64_intdigest(body) - 2**63  # SQLite's integers are signed
+
+
+def digests_in(packed: bytes) -> list[int]:
+    """Of each body in a block. Raises ValueError if any part of the block is damaged."""
+    try:
+        magic, *lengths = _HEADER.unpack_from(packed)
+        if magic != _MAGIC or _HEADER.size + sum(lengths) != len(packed):
+            raise ValueError("the block's header is damaged")
+        edges = pairwise(accumulate(lengths, initial=_HEADER.size))
+        facts, _, bodies = (zstandard.ZstdDecompressor().decompress(packed[a:b]) for a, b in edges)
+    except (struct.error, zstandard.ZstdError, MemoryError) as error:
+        raise ValueError("the block does not unpack") from error
+    edges = pairwise(accumulate((size for _, size, *_ in json.loads(facts)), initial=0))
+    return [digest_of(bodies[start:end]) for start, end in edges]
 
 
 def read_pages(segment: Path, offset: int) -> list[tuple[list[Any], bytes]]:

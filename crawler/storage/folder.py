@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,14 @@ class Folder:
     def segment(self, number: int) -> Path:
         return self.bodies / f"{number:05}.seg"
 
+    def set_aside(self, *files: Path) -> Path:
+        """Move those that exist into a new folder of the workspace, and return that."""
+        aside = self.path / f"damaged-{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6:06}"
+        for file in filter(Path.exists, files):
+            aside.mkdir(exist_ok=True)
+            file.rename(aside / file.name)
+        return aside
+
     def is_vacant(self) -> bool:
         if not self.path.exists():
             return True
@@ -56,6 +65,8 @@ class Folder:
             )
         marker = read_json(self.marker)
         if not isinstance(marker.get("pagekin_format"), int) or "id" not in marker:
+            if self.verified.exists():
+                raise PagekinError(f"{self.marker} is damaged or missing: run `pagekin verify --repair`.")
             raise PagekinError(
                 f"{self} is not a pagekin workspace: name a workspace, or a new or empty folder, with -w."
             )

@@ -1,7 +1,7 @@
 """Questions about the URLs that a workspace knows, stored or not."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from analysis.page.urls import resolve
@@ -50,9 +50,9 @@ class UrlCount(NamedTuple):
 class KnownUrls:
     """Iterating gives every URL, in the order in which they were found."""
 
-    def __init__(self, reader: Reader, row_count: int) -> None:
+    def __init__(self, reader: Reader, row_count: int, lost_rows: Callable[[], frozenset[int]]) -> None:
         self._reader = reader
-        self._row_count = row_count
+        self._row_count, self._lost_rows = row_count, lost_rows
 
     def __iter__(self) -> Iterator[KnownUrl]:
         return self._where(REAL_URLS)
@@ -89,7 +89,11 @@ class KnownUrls:
         ends = {url: found.end(url) for url in found}
         query = f"SELECT url, page FROM urls WHERE url {LISTED} AND page < ?"
         rows = dict(self._reader.select(query, json.dumps(list(ends.values())), self._row_count))
-        return [(url, rows[end]) for url, end in ends.items() if end in rows]
+        return [
+            (url, rows[end])
+            for url, end in ends.items()
+            if end in rows and rows[end] not in self._lost_rows()
+        ]
 
     def counts(self) -> list[UrlCount]:
         return list(map(UrlCount._make, self._reader.select(_COUNTS)))
@@ -118,6 +122,8 @@ class KnownUrls:
             for url, outcome, status, detail, depth, row, redirect, in_sitemap, change, _ in chunk:
                 if row is not None and row >= self._row_count:  # stored since this workspace was opened
                     outcome = status = row = None
+                elif row is not None and row in self._lost_rows():
+                    outcome, status, row, detail = None, None, None, "its stored copy is damaged"
                 ended = Outcome.STORED if row is not None else _OUTCOMES[outcome or Outcome.QUEUED]
                 yield KnownUrl(url, ended, status, detail, depth, row, redirect, bool(in_sitemap), change)
             if len(chunk) < _CHUNK:

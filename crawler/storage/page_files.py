@@ -1,6 +1,9 @@
 """The append-only files: body segments and the two vector files."""
 
+import errno
 import sqlite3
+import zlib
+from enum import Enum, auto
 from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +14,23 @@ from crawler.storage.folder import Folder, sync_file, sync_folder
 
 TAG_ROW_BYTES = 4 * TAG_COLUMNS
 SEGMENT_BYTES = 256 * 1024 * 1024
+#: Every command checks stored data up to this size whole, and larger data only where a file was touched.
+ALWAYS_CHECKED = 16 * 1024 * 1024
+
+
+class Part(Enum):
+    """What is stored of each block's pages."""
+
+    BODIES = auto()
+    TAGS = auto()
+    STRUCTURE = auto()
+
+    @property
+    def row_bytes(self) -> int:
+        return TAG_ROW_BYTES if self is Part.TAGS else STRUCTURE_BYTES
+
+    def vector_file(self, folder: Folder) -> Path:
+        return folder.tag_counts if self is Part.TAGS else folder.structure
 
 
 class Placed(NamedTuple):
@@ -21,6 +41,25 @@ class Placed(NamedTuple):
     segment: int
     offset: int
     length: int
+    # Format 1 kept no checksums.
+    block_crc: int | None = None
+    tags_crc: int | None = None
+    structure_crc: int | None = None
+
+    @property
+    def rows(self) -> range:
+        return range(self.first_row, self.first_row + self.pages)
+
+    def checksum(self, part: Part) -> int | None:
+        if part is Part.BODIES:
+            return self.block_crc
+        return self.tags_crc if part is Part.TAGS else self.structure_crc
+
+    def span(self, folder: Folder, part: Part) -> tuple[Path, int, int]:
+        """The file that holds a part, and its start and length there."""
+        if part is Part.BODIES:
+            return folder.segment(self.segment), self.offset, self.length
+        return part.vector_file(folder), self.first_row * part.row_bytes, self.pages * part.row_bytes
 
 
 class Extent(NamedTuple):
@@ -61,6 +100,18 @@ def size_of(path: Path) -> int:
         return 0
 
 
+def read_span(path: Path, start: int, length: int) -> bytes:
+    """As much of it as there is. A missing file, or a bad sector, gives nothing."""
+    try:
+        with path.open("rb") as file:
+            file.seek(start)
+            return file.read(length)
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.EIO):
+            raise
+        return b""
+
+
 def open_for_appending(path: Path) -> FileIO:
     path.parent.mkdir(exist_ok=True)
     file = FileIO(path, "ab")
@@ -90,15 +141,17 @@ class PageFiles:
     def append(self, blocks: list[Block]) -> list[Placed]:
         if self._offset >= SEGMENT_BYTES:
             self._begin_segment()
-        placed = []
-        for block in blocks:
-            placed.append(Placed(self.rows, len(block.pages), self._segment, self._offset, len(block.packed)))
-            self.rows += len(block.pages)
-            self._offset += len(block.packed)
-        readings = [page.reading for block in blocks for page in block.pages]
+        placed, tag_counts, structure = [], [], []
+        for pages, packed in blocks:
+            tag_counts.append(b"".join(page.reading.tag_counts for page in pages))
+            structure.append(b"".join(page.reading.structure for page in pages))
+            checksums = map(zlib.crc32, (packed, tag_counts[-1], structure[-1]))
+            placed.append(Placed(self.rows, len(pages), self._segment, self._offset, len(packed), *checksums))
+            self.rows += len(pages)
+            self._offset += len(packed)
         write_all(self._bodies, b"".join(block.packed for block in blocks))
-        write_all(self._tag_counts, b"".join(reading.tag_counts for reading in readings))
-        write_all(self._structure, b"".join(reading.structure for reading in readings))
+        write_all(self._tag_counts, b"".join(tag_counts))
+        write_all(self._structure, b"".join(structure))
         return placed
 
     def sync(self) -> None:

@@ -1,52 +1,26 @@
 """Bringing a workspace back to a whole state when it is opened."""
 
 import logging
-import shutil
 import sqlite3
-import time
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
 from analysis.errors import PagekinError
-from analysis.page.vector_layout import STRUCTURE_BYTES
-from crawler.storage import schema
-from crawler.storage.folder import Folder, copy_file, read_json, write_json
-from crawler.storage.page_files import TAG_ROW_BYTES, Extent, Placed, size_of
+from crawler.storage import mending, schema, seals, shadows
+from crawler.storage.folder import Folder, copy_file
+from crawler.storage.page_files import Extent, Part, size_of
 
 log = logging.getLogger("pagekin")
-
-# Checking takes about a second for each 200 MB. A larger frontier is opened on trust, and checked by
-# its next shadow copy and by every query.
-_CHECKED_ON_OPENING = 128 * 1024 * 1024
 
 
 class BeyondRepair(PagekinError):
     """The frontier is damaged, and so is every copy of it."""
 
 
-def is_sound(path: Path, *, thorough: bool = True) -> bool:
-    if not size_of(path):
-        return False
-    try:
-        with closing(schema.open_read_only(path)) as frontier:
-            Extent.of(frontier)
-            return not thorough or frontier.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
-    except sqlite3.DatabaseError as error:
-        if schema.is_corruption(error) or error.sqlite_errorcode == sqlite3.SQLITE_ERROR:
-            return False
-        raise
-    except UnicodeDecodeError:  # SQLite's complaint quotes the damaged bytes
-        return False
-
-
 def mark_verified(folder: Folder) -> None:
-    """Spare later readers the check, for as long as the frontier stays untouched."""
-    with suppress(OSError):
-        write_json(folder.verified, _stamp(folder))
-
-
-def _stamp(folder: Folder) -> dict[str, int]:
-    return {"size": size_of(folder.frontier), "modified": folder.frontier.stat().st_mtime_ns}
+    """The last step of whatever wrote to the frontier."""
+    seals.seal(folder.frontier)
 
 
 def _journal(folder: Folder) -> Path:
@@ -55,84 +29,86 @@ def _journal(folder: Folder) -> Path:
 
 
 def looks_whole(folder: Folder) -> bool:
-    """A reader's quick test."""
-    if _journal(folder).exists() and not folder.is_busy():
-        return False
-    untouched = folder.frontier.exists() and read_json(folder.verified) == _stamp(folder)
-    thorough = not untouched and size_of(folder.frontier) < _CHECKED_ON_OPENING and not folder.is_busy()
-    if not is_sound(folder.frontier, thorough=thorough):
-        return False
-    with closing(schema.open_read_only(folder.frontier)) as frontier:
-        return Extent.of(frontier).is_present(folder)
+    """A reader's quick test of the frontier."""
+    if _journal(folder).exists():
+        return folder.is_busy()
+    being_written = Path(f"{folder.frontier}-wal").exists() and folder.is_busy()
+    return seals.is_sound(folder.frontier, being_written=being_written)
 
 
 def repair(folder: Folder, *, suspected: bool = False) -> Extent:
     """Make the frontier and the files agree. The caller holds the lock."""
-    if _journal(folder).exists() and folder.frontier.exists():
-        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(folder.frontier)) as frontier:
-            frontier.execute("SELECT count(*) FROM sqlite_master")
-    if not is_sound(folder.frontier, thorough=suspected or size_of(folder.frontier) < _CHECKED_ON_OPENING):
-        _replace_frontier(folder)
-    with closing(sqlite3.connect(folder.frontier, timeout=30)) as frontier:
-        if not Extent.of(frontier).is_present(folder):
-            _requeue_missing_pages(folder, frontier)
+    roll_back(folder)
+    if not seals.is_sound(folder.frontier, thorough=suspected):
+        if folder.frontier.exists() or folder.bodies.exists() or folder.frontier_shadow.exists():
+            log.warning(
+                f"The frontier was damaged and has been {restore_frontier(folder)}. "
+                "`pagekin crawl` fetches again whatever came after that shadow."
+            )
+        else:
+            schema.create(folder.frontier)
+    for path in filter(Path.exists, seals.altered_files(folder)):
+        log.warning(f"{path} is not as pagekin left it: if you did not change it, check what it says.")
+    with closing(schema.open_read_only(folder.frontier)) as frontier:
         extent = Extent.of(frontier)
+        if not extent.is_present(folder):
+            _mend_short_files(folder, frontier, extent)
     extent.cut_tails(folder)
     return extent
 
 
-def _replace_frontier(folder: Folder) -> None:
-    if not folder.frontier.exists() and not folder.bodies.exists() and not folder.frontier_shadow.exists():
-        schema.create(folder.frontier)
-        return
-    shadow = next((path for path in _copies_of_frontier(folder) if is_sound(path)), None)
+def roll_back(folder: Folder) -> None:
+    if _journal(folder).exists() and folder.frontier.exists():
+        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(folder.frontier)) as frontier:
+            frontier.execute("SELECT count(*) FROM sqlite_master")
+
+
+def sound_copy_of_frontier(folder: Folder) -> Path | None:
+    return next((path for path in _copies_of_frontier(folder) if seals.is_sound(path, thorough=True)), None)
+
+
+def restore_frontier(folder: Folder) -> str:
+    """Returns what was done, in words."""
+    shadow = sound_copy_of_frontier(folder)
     if shadow is None:
         raise BeyondRepair(
             f"The frontier of {folder} is damaged and no shadow of it is whole: recover the pages with "
             f"`pagekin import {folder} -w NEW`."
         )
-    aside = folder.path / f"damaged-{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6:06}"
-    aside.mkdir()
-    # Rows are about to be given to other pages. A left-over log would be replayed over the restored file.
-    shutil.rmtree(folder.derived, ignore_errors=True)
-    for suffix in "-wal", "-shm", "-journal", "":
-        with suppress(FileNotFoundError):
-            Path(f"{folder.frontier}{suffix}").rename(aside / f"{folder.frontier.name}{suffix}")
+    # Rows may be about to go to other pages, which format 1's clustering cannot tell.
+    (folder.derived / "clustering.npz").unlink(missing_ok=True)
+    # A left-over log would be replayed over the restored file.
+    files = [Path(f"{folder.frontier}{suffix}") for suffix in ("-wal", "-shm", "-journal", "")]
+    aside = folder.set_aside(*files, folder.verified)
     copy_file(shadow, folder.frontier)
-    log.warning(
-        f"The frontier was damaged and has been restored from the shadow {shadow}; the damaged file is in "
-        f"{aside}. `pagekin crawl` fetches again whatever came after that shadow."
-    )
+    seals.seal(folder.frontier)
+    return f"restored from the shadow {shadow}" + (f"; what was left of it is in {aside}" * aside.exists())
 
 
-def _copies_of_frontier(folder: Folder) -> list[Path]:
+def _copies_of_frontier(folder: Folder) -> Iterator[Path]:
     """Freshest first: the workspace's own shadow is made before it is copied to the others."""
-    from crawler.storage.shadows import past_states_of
+    yield folder.frontier_shadow
+    yield from (shadow.frontier for shadow in shadows.past_states_of(folder))
 
-    return [folder.frontier_shadow, *(shadow.frontier for shadow in past_states_of(folder))]
 
-
-def _requeue_missing_pages(folder: Folder, frontier: sqlite3.Connection) -> None:
+def _mend_short_files(folder: Folder, frontier: sqlite3.Connection, extent: Extent) -> None:
     """The files are shorter than what was committed: a copy was cut short, or a disk lied about a sync."""
-    rows = min(size_of(folder.tag_counts) // TAG_ROW_BYTES, size_of(folder.structure) // STRUCTURE_BYTES)
-    sizes = {number: size_of(folder.segment(number)) for number in Extent.of(frontier).segments}
-    blocks = map(Placed._make, frontier.execute("SELECT * FROM blocks ORDER BY first_row").fetchall())
-    cut = next(
-        block.first_row
-        for block in blocks
-        if block.first_row + block.pages > rows or block.offset + block.length > sizes[block.segment]
-    )
-    shutil.rmtree(folder.derived, ignore_errors=True)
-    folder.frontier_shadow.unlink(missing_ok=True)
-    with frontier:
-        lost = frontier.execute(
-            "UPDATE urls SET outcome = NULL, status = NULL, page = NULL WHERE page >= ?", (cut,)
-        ).rowcount
-        frontier.execute("DELETE FROM pages WHERE row >= ?", (cut,))
-        frontier.execute("DELETE FROM blocks WHERE first_row >= ?", (cut,))
-        # A shadow that still has those pages is no longer a past state of this workspace.
-        frontier.execute("UPDATE runs SET commits = -1 WHERE rows > ?", (cut,))
-    log.warning(
-        f"The files of {folder} were cut short, so {lost:,} pages are queued again: "
-        "run `pagekin crawl` (or the import) to get them back."
-    )
+    sizes = {path: size_of(path) for path in extent.lengths(folder)}
+    checks, donors, lost = mending.checks_on(folder, frontier), shadows.within_reach(folder), []
+    mending.fill_out(folder, extent)
+    for block in checks.blocks():
+        for part in Part:
+            path, start, length = block.span(folder, part)
+            if start + length <= sizes[path]:
+                continue
+            if part is not Part.BODIES:
+                mending.rebuild_vectors(checks, block, part)
+            elif not mending.restore_block(checks, block, donors):
+                lost.append(block)
+    if queued := mending.give_up(folder, lost):
+        log.warning(
+            f"The files of {folder} were cut short, so {queued:,} pages are queued again: "
+            "run `pagekin crawl` (or the import) to get them back."
+        )
+    else:
+        log.warning(f"The files of {folder} were cut short, and have been made whole again.")

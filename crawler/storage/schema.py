@@ -1,6 +1,7 @@
 """The frontier's tables."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from crawler.model.outcomes import Outcome
@@ -93,6 +94,20 @@ def open_read_only(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(
         f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=30, check_same_thread=False
     )
+
+
+class Corrupt(sqlite3.DatabaseError):
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
+def back_up(source: Path, destination: Path) -> None:
+    """Copy what is committed. Raises unless the copy passes SQLite's check."""
+    with closing(open_read_only(source)) as original, closing(sqlite3.connect(destination)) as copy:
+        copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        original.backup(copy)  # in one step: a stepwise backup starts again at every write
+        copy.execute("PRAGMA journal_mode = DELETE")
+        if copy.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
+            raise Corrupt(f"{source} fails its integrity check")
 
 
 def is_corruption(error: BaseException) -> bool:

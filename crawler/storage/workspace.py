@@ -6,19 +6,20 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from analysis.errors import PagekinError
 from analysis.page import Page
 from analysis.page.headers import Headers
-from analysis.page.vector_layout import STRUCTURE_BYTES, TAG_COLUMNS
-from crawler.storage import blocks, recovery, schema
+from crawler.storage import recovery, schema
 from crawler.storage.activity import Activity
+from crawler.storage.block_checks import BlockChecks
 from crawler.storage.clicks import Clicks
 from crawler.storage.folder import Folder, WorkspaceBusy
 from crawler.storage.known_urls import KnownUrls
-from crawler.storage.page_files import Placed
+from crawler.storage.page_files import Part
 from crawler.storage.reader import Reader
+from crawler.storage.stored_pages import StoredPages
 
 if TYPE_CHECKING:  # a crawl needs no arrays, and starts a tenth of a second sooner without numpy
     import numpy as np
@@ -66,9 +67,10 @@ class Workspace:
         self._reader = Reader(folder)
         last_block = "SELECT first_row + pages FROM blocks ORDER BY first_row DESC LIMIT 1"
         self.row_count: int = self._reader.value(last_block) or 0
-        self.urls = KnownUrls(self._reader, self.row_count)
+        checks = BlockChecks(folder, self._reader.select, self.row_count)
+        self._stored = StoredPages(checks, self.row_count, lambda: self.derived)
+        self.urls = KnownUrls(self._reader, self.row_count, self.lost_rows)
         self.activity = Activity(self._reader)
-        self._last_block: tuple[int, list[tuple[list[Any], bytes]]] = (0, [])
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -113,7 +115,13 @@ class Workspace:
         """The rows of the current pages, ascending."""
         return self._rows
 
+    def lost_rows(self) -> frozenset[int]:
+        """Those of damaged blocks. They count as not stored, after one warning."""
+        return self._stored.lost_rows
+
     def require_pages(self) -> None:
+        if not len(self.rows()) and self.lost_rows():
+            raise PagekinError(f"Every page in {self.folder} is damaged: run `pagekin verify --repair`.")
         if not len(self.rows()):
             raise PagekinError(f"{self.folder} holds no pages: crawl a site or import some first.")
 
@@ -124,6 +132,8 @@ class Workspace:
         query = f"SELECT group_concat(row) FROM {schema.CURRENT_PAGES} WHERE row < ?"
         [(listed,)] = self._reader.select(query, self.row_count)
         rows = np.sort(np.fromstring(listed, np.int64, sep=",")) if listed else np.empty(0, np.int64)
+        if lost := self.lost_rows():
+            rows = np.setdiff1d(rows, list(lost), assume_unique=True)
         rows.flags.writeable = False
         return rows
 
@@ -152,11 +162,11 @@ class Workspace:
         return {flag: count for flag, count in zip(_FLAGS, counts, strict=True) if count}
 
     def body(self, page: StoredPage) -> bytes:
-        return self._stored(page.row)[1]
+        return self._stored.facts_and_body(page.row)[1]
 
     def headers(self, page: StoredPage) -> Headers:
         """With names in lower case."""
-        return [(name, value) for name, value in self._stored(page.row)[0][2]]
+        return [(name, value) for name, value in self._stored.facts_and_body(page.row)[0][2]]
 
     def parsed(self, page: StoredPage) -> Page:
         return Page(page.url, self.body(page), self.headers(page))
@@ -166,38 +176,10 @@ class Workspace:
 
     def links(self, rows: Iterable[int] | None = None) -> Iterator[tuple[int, list[str]]]:
         """The distinct link targets of the pages at `rows` (by default, all current pages)."""
-        first, lines = 0, list[str]()
-        for row in map(int, self.rows() if rows is None else rows):
-            if not first <= row < first + len(lines):
-                block = self._block_of(row)
-                text = blocks.read_frame(self._files.segment(block.segment), block.offset, blocks.Frame.LINKS)
-                first, lines = block.first_row, text.decode().split("\n")
-            yield row, lines[row - first].split()
+        return self._stored.links(self.rows() if rows is None else rows)
 
     def tag_counts(self) -> "NDArray[np.uint32]":
-        return self._mapped(self._files.tag_counts, "<u4", TAG_COLUMNS)
+        return self._stored.vectors(Part.TAGS).view("<u4")
 
     def structure(self) -> "NDArray[np.uint8]":
-        return self._mapped(self._files.structure, "u1", STRUCTURE_BYTES)
-
-    def _mapped(self, path: Path, dtype: str, columns: int) -> "NDArray[Any]":
-        import numpy as np
-
-        if not self.row_count:
-            return np.empty((0, columns), dtype)
-        return np.memmap(path, dtype, "r", shape=(self.row_count, columns))
-
-    def _block_of(self, row: int) -> Placed:
-        query = "SELECT * FROM blocks WHERE first_row <= ? ORDER BY first_row DESC LIMIT 1"
-        return Placed(*self._reader.select(query, row)[0])
-
-    def _stored(self, row: int) -> tuple[list[Any], bytes]:
-        first, pages = self._last_block
-        if not first <= row < first + len(pages):
-            block = self._block_of(row)
-            first, pages = (
-                block.first_row,
-                blocks.read_pages(self._files.segment(block.segment), block.offset),
-            )
-            self._last_block = first, pages
-        return pages[row - first]
+        return self._stored.vectors(Part.STRUCTURE)

@@ -27,6 +27,7 @@ from pagekin._cli import (
     search,
     serve,
     status,
+    verify,
     workers,
 )
 from pagekin._cli.config import option_defaults
@@ -42,6 +43,7 @@ app.command()(demo.demo)
 app.command(cls=GroupedHelp)(crawl.crawl)
 app.command("import")(importing.import_pages)
 app.command()(status.status)
+app.command()(verify.verify)
 app.command()(cluster.cluster)
 app.command()(features.features)
 app.command()(classify.classify)

@@ -7,6 +7,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from hashlib import blake2b
 from pathlib import Path
@@ -72,7 +73,9 @@ def rename_cluster(cluster: int, *, name: str, workspace: StrPath = WORKSPACE) -
     name = " ".join(name.encode(errors="replace").decode().split())
     if not name:
         raise UsageError("A cluster's name cannot be empty: give it a word or two.")
-    with Workspace.open(Path(workspace)) as opened, opened.derived.lock(ENTRY):
+    with Workspace.open(Path(workspace)) as opened, ExitStack() as locked:
+        required_clustering(opened)  # which makes a damaged one again, and takes the lock for that
+        locked.enter_context(opened.derived.lock(ENTRY))
         stored = required_clustering(opened)
         rows = stored.rows[stored.result.labels == cluster]
         if cluster == NOISE or not len(rows):

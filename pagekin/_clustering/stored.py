@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,12 +13,14 @@ from analysis.arrays import NOISE, Indices, Labels
 from analysis.clustering.evaluation import ClusterEvaluation
 from analysis.clustering.match import Match
 from analysis.errors import PagekinError
+from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.results import Cluster, Clustering
 
 #: The label of a row that the run did not see: it was retired by then, or has been stored since.
 UNCLUSTERED = -2
 ENTRY = "clustering"
+_OPTIONS = "clustering-options"
 _VERSION = "1"
 
 
@@ -71,11 +74,25 @@ def save_clustering(workspace: Workspace, stored: StoredClustering) -> None:
     text = np.frombuffer(json.dumps(record).encode(), np.uint8)
     entry = {"record": text, "rows": stored.rows, "labels": stored.result.labels}
     workspace.derived.save(ENTRY, _VERSION, entry)
+    workspace.derived.save(_OPTIONS, _VERSION, stored.options, by_row=False)
+
+
+def cluster_again(workspace: Workspace, progress: Progress = no_progress) -> bool:
+    """After damage, and with the options of the run that was lost. Returns whether that was possible."""
+    from pagekin._clustering.running import cluster
+
+    options = workspace.derived.load(_OPTIONS, _VERSION) or {}
+    with suppress(PagekinError):
+        workspace.derived.save(ENTRY, "lost", {})  # so that the run itself does not come upon the damage
+        return bool(cluster(workspace=workspace.folder, progress=progress, **options))
+    return False
 
 
 def load_clustering(workspace: Workspace) -> StoredClustering | None:
-    """None if there is none, or none that can be read: it is derived, so the next run makes it again."""
+    """None if there is none. One that is damaged is made again, so the caller must not hold its lock."""
     entry = workspace.derived.load(ENTRY, _VERSION)
+    if entry is None and ENTRY in workspace.derived.damaged and cluster_again(workspace):
+        entry = workspace.derived.load(ENTRY, _VERSION)
     if entry is None:
         return None
     record, rows = json.loads(entry["record"].tobytes()), entry["rows"]

@@ -17,6 +17,7 @@ from crawler.model.options import OPTIONS, REMEMBERED, RunOptions
 from crawler.run import Plan
 from crawler.storage.folder import Folder, read_json
 from crawler.storage.saved_options import load_options
+from crawler.storage.shadows import ask
 from pagekin._crawling.seed_files import read_seeds
 from pagekin._defaults import StrPath
 
@@ -133,12 +134,10 @@ def _check_shadow(shadow: Folder, folder: Folder) -> None:
         return
     if shadow.path.is_relative_to(home) or home.is_relative_to(shadow.path):
         raise UsageError(f"--shadow {shadow} overlaps the workspace: name a folder on another disk or share.")
-    try:
-        if shadow.is_vacant():
-            return
-        theirs = read_json(shadow.marker).get("id")
-    except OSError:  # a share that is away just now only warns
+    markers = [marker for _, marker in ask([shadow], lambda it: it.is_vacant() or read_json(it.marker))]
+    if not markers or isinstance(markers[0], bool):  # a share that is away just now only warns
         return
+    theirs = markers[0].get("id")
     if theirs is None:
         raise PagekinError(f"--shadow {shadow} holds something else: name a new or empty folder.")
     if theirs != read_json(folder.marker).get("id"):

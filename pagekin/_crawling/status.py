@@ -59,6 +59,8 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
             if change:
                 changes[change] += count
         running = folder.is_busy()
+        if not running:
+            opened.lost_rows()  # which warns of them
         hosts = [HostStatus(host, *_tally(counts)) for host, counts in by_host.items()]
         return Status(
             opened.folder,

@@ -30,6 +30,7 @@ class OtherWorkspace:
             yield from salvage(self._path)
             return
         with source:
+            self.skipped = len(source.lost_rows())
             for visit, page in visits_in_storage_order(source):
                 try:
                     yield _stored(source, visit, page) if page else _not_stored(visit)

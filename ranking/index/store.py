@@ -5,6 +5,7 @@ lock and a killed update leaves the previous index whole.
 """
 
 import uuid
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -94,7 +95,7 @@ class _Files:
         ]
         summary = self._mapped(manifest["summary"])
         # A process with a later view of a crawl may have indexed rows that we cannot see. They stay hidden.
-        has_all = (manifest["row_count"], -manifest["page_count"]) >= (source.row_count, -len(source.rows))
+        has_all = manifest["row_count"] > source.row_count or manifest.get("rows") == _summary_of_rows(source)
         if not (has_all and summary and len(parts) == len(manifest["parts"])):
             return None, parts
         return Index([Segment(**part.arrays) for part in parts], Summary(**summary), source.rows), parts
@@ -120,7 +121,7 @@ class _Files:
         parts.sort(key=lambda part: part.start)
         segments = [Segment(**part.arrays) for part in parts]
         name, summary = self._write(vars(summarise(segments, source.rows, source.redirects())))
-        counts = {"row_count": source.row_count, "page_count": len(source.rows)}
+        counts = {"row_count": source.row_count, "rows": _summary_of_rows(source)}
         listed = [(part.start, part.end, part.name) for part in parts]
         self._cache.save(_MANIFEST, self._made_from, {"parts": listed, "summary": name, **counts})
         self._cache.keep_only(_GROUP, {_MANIFEST, name, *(part.name for part in parts)})
@@ -154,6 +155,10 @@ def _parts_to_keep(parts: list[_Part], source: Source) -> list[_Part]:
             break
         end = kept.pop().start
     return kept
+
+
+def _summary_of_rows(source: Source) -> str:
+    return f"{source.row_count} {zlib.crc32(source.rows.tobytes())}"
 
 
 def _size(part: _Part) -> int:

@@ -1,5 +1,6 @@
 """A workspace's derived data, as entries that are replaced whole and as records by key."""
 
+import logging
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -9,8 +10,22 @@ from filelock import FileLock
 
 from crawler.storage.derived.entry_file import ENTRY, read_entry, write_entry
 from crawler.storage.derived.places import places_of, write_somewhere
-from crawler.storage.derived.records import RECORDS, Key, Records, count_records
-from crawler.storage.derived.released import released_entry, remove_replaced, take_over_embeddings
+from crawler.storage.derived.records import (
+    RECORDS,
+    Key,
+    Records,
+    count_records,
+    damaged_places,
+    remove_damaged,
+)
+from crawler.storage.derived.released import (
+    is_released_index,
+    released_entry,
+    remove_replaced,
+    take_over_embeddings,
+)
+
+log = logging.getLogger("pagekin")
 
 T = TypeVar("T")
 #: Arrays, and values that JSON can hold, by name.
@@ -31,6 +46,8 @@ class Derived:
     def __init__(self, folder: Path, row_count: int = 0, page_at: Callable[[int], str] = str) -> None:
         self.folder = folder
         self._last_row, self._page_at = row_count - 1, page_at
+        #: The entries that were found damaged.
+        self.damaged: set[str] = set()
         self._mapped_bytes = 0
         self._opened = ExitStack()
         self.close = self._opened.close
@@ -45,15 +62,22 @@ class Derived:
 
     def load(self, name: str, made_from: str, *, mapped: bool = False) -> Entry | None:
         """None if it is missing, stale or damaged. Windows cannot replace an entry while it is mapped."""
-        with suppress(ValueError):
-            for path in places_of(self.folder, name + ENTRY):
-                with suppress(OSError):
-                    self._mapped_bytes += path.stat().st_size if mapped else 0
-                    on_trust = mapped and self._mapped_bytes > _ALWAYS_CHECKED
-                    (source, row, page), entry = read_entry(path, mapped=mapped, on_trust=on_trust)
-                    return entry if source == made_from and self._page_at(row) == page else None
-            return released_entry(self.folder, name)
-        return None
+        try:
+            return self._load(name, made_from, mapped)
+        except ValueError:
+            if name not in self.damaged:
+                self.damaged.add(name)
+                log.warning(f"The derived data {self.folder / name} is damaged, so it is made again.")
+            return None
+
+    def _load(self, name: str, made_from: str, mapped: bool) -> Entry | None:
+        for path in places_of(self.folder, name + ENTRY):
+            with suppress(OSError):
+                self._mapped_bytes += path.stat().st_size if mapped else 0
+                on_trust = mapped and self._mapped_bytes > _ALWAYS_CHECKED
+                (source, row, page), entry = read_entry(path, mapped=mapped, on_trust=on_trust)
+                return entry if source == made_from and self._page_at(row) == page else None
+        return released_entry(self.folder, name)
 
     def save(self, name: str, made_from: str, entry: Mapping[str, Any], *, by_row: bool = True) -> None:
         """An entry that names no rows is not `by_row`, and outlasts a restored frontier."""
@@ -95,3 +119,23 @@ class Derived:
         """How many records there are, with any that are stale."""
         take_over_embeddings(self.folder, name)
         return sum(map(count_records, places_of(self.folder, name + RECORDS)))
+
+    def damaged_files(self) -> Iterator[Path]:
+        """Reads every file through."""
+        for path in sorted(self.folder.rglob("*")):
+            try:
+                if path.suffix == ENTRY and not is_released_index(path):
+                    read_entry(path, mapped=True)
+                elif path.suffix == ".npz":
+                    released_entry(self.folder, path.stem)
+                elif path.suffix == RECORDS and damaged_places(path):
+                    yield path
+            except ValueError:
+                yield path
+            except FileNotFoundError:  # replaced meanwhile
+                continue
+
+    def discard_damage(self, path: Path) -> None:
+        """Records that are whole stay if they can, since some are slow to make."""
+        if not (path.suffix == RECORDS and remove_damaged(path)):
+            path.unlink()

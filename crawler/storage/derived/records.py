@@ -103,6 +103,30 @@ def count_records(path: Path) -> int:
     return 0
 
 
+def damaged_places(path: Path) -> list[int]:
+    """Raises ValueError if the file as a whole is damaged."""
+    try:
+        with closing(open_existing(path)) as database:
+            if database.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
+                raise ValueError("it fails SQLite's check")
+            rows = database.execute("SELECT place, checksum >> 32, value FROM records")
+            return [
+                place for place, half, v in rows if not isinstance(v, bytes) or half != zlib.crc32(v) >> 1
+            ]
+    except _UNREADABLE as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+            raise
+        raise ValueError("it cannot be read") from error
+
+
+def remove_damaged(path: Path) -> bool:
+    """Returns whether that could be done."""
+    with suppress(ValueError, *_UNREADABLE), closing(open_existing(path)) as database, database:
+        database.executemany("DELETE FROM records WHERE place = ?", zip(damaged_places(path), strict=True))
+        return True
+    return False
+
+
 def open_existing(path: Path) -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?mode=rw"  # SQLite settles for reading where it may not write
     return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)

@@ -39,6 +39,13 @@ def take_over_embeddings(folder: Path, name: str) -> None:
             path.unlink()
 
 
+def is_released_index(path: Path) -> bool:
+    """Its files have the suffix of our entries and another layout, which ends in a length of eight bytes."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 9))
+        return path.parent.name == "index" and file.read(5) == b"}\0\0\0\0"
+
+
 def remove_replaced(folder: Path, name: str) -> None:
     for old in (f"{name}.npz", *_REPLACED):
         with suppress(OSError):

@@ -70,7 +70,11 @@ def test_a_torn_tail_is_cut_and_a_short_file_refilled(site, crawl, name, change)
     file = crawl(max_pages=30).folder / name
     content = file.read_bytes()
     file.write_bytes(content + b"\xff" * change if change > 0 else content[:change])
-    assert_whole(crawl(max_pages=999), site, paths)
+    crawled = crawl(max_pages=999)
+    if "bodies" in name and change < 0:
+        assert crawled.rows > len(paths)  # the rows of lost pages are not used again
+        crawled.rows = len(paths)
+    assert_whole(crawled, site, paths)
 
 
 DAMAGE = {

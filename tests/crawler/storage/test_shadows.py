@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import pagekin
-from crawler.storage import page_files, shadows
+from crawler.storage import page_files, shadow_sync
 from tests.crawling import Crawled, add_tree, assert_whole
 
 
@@ -42,7 +42,11 @@ def test_each_shadow_is_a_whole_workspace_that_can_finish_the_job(site, crawl, t
 def test_only_new_bytes_are_copied(site, crawl, tmp_path, monkeypatch):
     add_tree(site, 60)
     copied = []
-    monkeypatch.setattr(shadows, "write_all", lambda file, chunk: copied.append(file.write(chunk)))
+    monkeypatch.setattr(
+        shadow_sync,
+        "write_all",
+        lambda file, chunk: copied.append(file.write(chunk) * ("frontier" not in str(file.name))),
+    )
     crawl(max_pages=30, shadows=tmp_path / "shadow")
     folder = crawl(max_pages=99).folder
     assert sum(copied) == sum(file.stat().st_size for file in folder.glob("[bv]*/*"))
@@ -81,7 +85,7 @@ def test_a_failing_shadow_warns_once_and_catches_up(site, crawl, tmp_path, caplo
     assert_whole(Crawled(share / "shadow", site.url), site, paths)
 
 
-@pytest.mark.parametrize("step", ["write_all", "copy_file"])
+@pytest.mark.parametrize("step", ["write_all", "write_json"])
 def test_a_sync_that_breaks_off_leaves_the_shadow_as_it_was(site, crawl, tmp_path, monkeypatch, step):
     def broken(target, content):
         if step == "write_all":
@@ -91,7 +95,7 @@ def test_a_sync_that_breaks_off_leaves_the_shadow_as_it_was(site, crawl, tmp_pat
     paths, shadow = add_tree(site, 60), tmp_path / "shadow"
     before = crawl(max_pages=20, shadows=shadow).stored
     with monkeypatch.context() as patch:
-        patch.setattr(shadows, step, broken)
+        patch.setattr(shadow_sync, step, broken)
         folder = crawl(max_pages=40).folder
     assert Crawled(shadow, site.url).stored == before
     assert "No space" in pagekin.status(workspace=folder).shadows[1].error

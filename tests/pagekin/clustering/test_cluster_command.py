@@ -125,13 +125,13 @@ def test_a_given_name_outlives_reruns_and_derived_data(folder, make_workspace, c
             pagekin.rename_cluster(cluster, name=name, workspace=folder)
 
 
-def test_the_stored_clustering_is_the_result_and_damage_only_loses_it(folder):
+def test_the_stored_clustering_is_the_result_and_is_made_again_after_damage(folder):
     result = pagekin.cluster(workspace=folder)
     assert stored(folder).result == result
     with Workspace.open(folder) as workspace:
         for path in workspace.derived.folder.glob("*.arrays"):
             path.write_bytes(path.read_bytes()[:200])
-    assert stored(folder) is None
+    assert stored(folder).result == result
     assert pagekin.cluster(workspace=folder) == result
 
 

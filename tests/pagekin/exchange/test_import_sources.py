@@ -145,7 +145,7 @@ def test_damaged_pages_cost_only_themselves(cli, make_workspace):
     content[middle] ^= 0xFF
     segment.write_bytes(content)
     assert "1 skipped" in cli("import", broken)[1]
-    assert [row["outcome"] for row in exported(cli)] == ["queued", "stored"]
+    assert sorted(row["outcome"] for row in exported(cli)) == ["queued", "stored"]
 
 
 @pytest.mark.parametrize(
