@@ -156,7 +156,9 @@ else:
     def __getattr__(name: str) -> Any:
         if name not in _MODULES:
             raise AttributeError(f"module 'pagekin' has no attribute {name!r}")
-        return getattr(import_module(_MODULES[name]), name)
+        from pagekin._arguments import checked
+
+        return checked(getattr(import_module(_MODULES[name]), name))
 
     def __dir__() -> list[str]:
         return list(__all__)

@@ -3,8 +3,12 @@
 import csv
 import os
 import re
+import socket
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,6 +16,8 @@ from analysis.errors import PagekinError
 from pagekin._defaults import StrPath
 
 _CONTROL_CODES = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_MACHINE = f"pagekin{zlib.crc32(socket.gethostname().encode()):08x}"  # a shared folder has others' drafts too
+_drafts = count()
 
 
 @contextmanager
@@ -20,9 +26,15 @@ def open_output(path: StrPath, *, binary: bool = False) -> Iterator[IO[Any]]:
     target = Path(path).expanduser()
     in_place = target.exists() and not target.is_file()  # a pipe or a device cannot be replaced
     target = target if in_place else target.resolve()
-    draft = target if in_place else target.with_name(f".{target.name[:200]}.{os.getpid()}.part")
+    draft = (
+        target
+        if in_place
+        else target.with_name(f".{target.name[:50]}.{_MACHINE}-{os.getpid()}-{next(_drafts)}.part")
+    )
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if not in_place:
+            _clear_abandoned_drafts(target.parent)
         with (
             draft.open("wb")
             if binary
@@ -40,6 +52,23 @@ def open_output(path: StrPath, *, binary: bool = False) -> Iterator[IO[Any]]:
             draft.unlink()
 
 
+@lru_cache(maxsize=1024)  # once, since an export may write thousands of files there
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """Those of processes that were killed. Windows has no such probe, but will not delete an open file."""
+    for draft in folder.glob(f".*.{_MACHINE}-*.part"):
+        with suppress(OSError, ValueError):
+            if os.name == "nt" or not _is_running(int(draft.name.split("-")[-2])):
+                draft.unlink()
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
 def without_control_codes(text: str) -> str:
     """Tabs and line ends stay."""
     return _CONTROL_CODES.sub("", text)
@@ -49,11 +78,11 @@ def write_csv(columns: Sequence[str], rows: Iterable[Iterable[object]], file: IO
     """Returns the number of rows, without the header."""
     writer = csv.writer(_Utf8Writer(file))
     writer.writerow(columns)
-    count = 0
+    written = 0
     for row in rows:
         writer.writerow(map(csv_cell, row))
-        count += 1
-    return count
+        written += 1
+    return written
 
 
 def csv_cell(value: Any) -> Any:

@@ -1,28 +1,42 @@
-"""Reading files as people really save them: gzipped or not, in any usual encoding, from any spreadsheet."""
+"""Reading files as people really save them: compressed or not, in any usual encoding, from any spreadsheet."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
 import logging
+import lzma
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import chardet
+import zstandard
 
 from analysis.errors import PagekinError
 from pagekin._defaults import StrPath
+from pagekin._input_limits import LARGEST_TEXT_FILE, LONGEST_JSON_LINE
 
 log = logging.getLogger("pagekin")
 
 _BYTES_EXAMINED = 8 << 20
+_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b\x08": gzip.open,
+    b"\x28\xb5\x2f\xfd": lambda file: zstandard.ZstdDecompressor().stream_reader(
+        file, read_across_frames=True
+    ),
+    b"\xfd7zXZ": lzma.open,
+    b"BZh91AY": bz2.open,
+}
 _INVISIBLE = "\ufeff\u200b\u00a0\x1a \t\r\n"
 _BAD_LINES_NAMED = 10
+_PIECE = 1 << 20
 _SPREADSHEET_ERROR = re.compile(
     r"#N/A|#[A-Z/0]+[!?]"
 )  # a value gone wrong, which must not pass for a comment
@@ -42,10 +56,10 @@ def _encoding_of(start: bytes, path: StrPath) -> str:
 def _open_text(path: StrPath) -> Iterator[io.TextIOWrapper]:
     try:
         with Path(path).expanduser().open("rb") as file:
-            is_packed = file.peek(2)[:2] == b"\x1f\x8b"
-            stream: Any = io.BufferedReader(
-                gzip.GzipFile(fileobj=file) if is_packed else file, _BYTES_EXAMINED
+            unpack = next(
+                (opener for mark, opener in _UNPACKERS.items() if file.peek().startswith(mark)), None
             )
+            stream: Any = io.BufferedReader(unpack(file) if unpack else file, _BYTES_EXAMINED)
             start = stream.peek()
             if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 raise PagekinError(f"{path} is a workbook or an archive: save it as CSV or plain text.")
@@ -53,22 +67,29 @@ def _open_text(path: StrPath) -> Iterator[io.TextIOWrapper]:
                 yield text
     except UnicodeError as error:
         raise PagekinError(f"{path} is not text in one encoding: save it as UTF-8.") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise PagekinError(f"{path} is a damaged gzip file ({error}): copy or save it again.") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, zstandard.ZstdError) as error:
+        raise PagekinError(
+            f"{path} is a damaged compressed file ({error}): copy or save it again."
+        ) from error
     except OSError as error:
-        raise PagekinError(f"{path} cannot be read ({error.strerror}): check the path.") from error
+        raise PagekinError(f"{path} cannot be read ({error.strerror or error}): check the path.") from error
 
 
-def read_text(path: StrPath) -> str:
+def read_text(path: StrPath, most: int = LARGEST_TEXT_FILE) -> str:
     """The whole file, with `\\n` line ends."""
     with _open_text(path) as text:
-        return text.read().rstrip("\x1a")
+        if Path(path).expanduser().stat().st_size <= most:
+            pieces = list(islice(iter(lambda: text.read(_PIECE), ""), most // _PIECE + 1))
+            if sum(map(len, pieces)) <= most:
+                return "".join(pieces).rstrip("\x1a")
+    raise PagekinError(
+        f"{path} is over the limit of {most >> 20:,} MB: split it, or check that it is the right file."
+    )
 
 
 def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
     """Numbered, trimmed lines, without blank ones and those that begin with `#`."""
-    with _open_text(path) as text:
-        yield from numbered(text)
+    return numbered(read_text(path).split("\n"))
 
 
 def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -138,13 +159,35 @@ class BadLines:
 def read_json_lines(path: StrPath, bad_lines: BadLines | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
     """Numbered objects. An array with an object on each line reads the same."""
     bad_lines = bad_lines or BadLines(path)
-    for number, line in read_lines(path):
+    with _open_text(path) as text:
+        yield from json_objects(_bounded_lines(text, path, bad_lines), bad_lines)
+
+
+def _bounded_lines(text: io.TextIOWrapper, path: StrPath, bad_lines: BadLines) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(LONGEST_JSON_LINE + 1), ""), 1):
+        if len(line) > LONGEST_JSON_LINE and not line.endswith("\n"):
+            line, complaint = "", f"it is over {LONGEST_JSON_LINE >> 20} MB long"
+            # The lines after it are kept, unless even finding its end would take long.
+            pieces = (text.readline(_PIECE) for _ in range(LARGEST_TEXT_FILE // _PIECE))
+            if all(len(piece) == _PIECE and not piece.endswith("\n") for piece in pieces):
+                raise PagekinError(
+                    f"{path}, line {number}: {complaint}. Put each object on a line of its own."
+                )
+            bad_lines.skip(number, complaint)
+        yield line
+
+
+def json_objects(lines: Iterable[str], bad_lines: BadLines) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in numbered(lines):
         if line in ("[", "]") or line.startswith("//"):
             continue
         try:
             value = json.loads(line.rstrip(","), strict=False)
         except (ValueError, RecursionError) as error:
-            bad_lines.skip(number, f"it is not JSON ({getattr(error, 'msg', 'nested too deeply')})")
+            bad_lines.skip(
+                number,
+                f"it is not JSON ({getattr(error, 'msg', 'it nests too deeply, or has too long a number')})",
+            )
             continue
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, dict):

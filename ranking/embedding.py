@@ -77,19 +77,32 @@ def _in_folder(folder: Path) -> tuple[Path, Path]:
 
 def _from_hub(name: str) -> tuple[Path, Path]:
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import (
+        EntryNotFoundError,
+        HFValidationError,
+        RemoteEntryNotFoundError,
+        RepositoryNotFoundError,
+    )
 
     failure: Exception | None = None
     for cached in (True, False):  # a model that is already here costs no request
         for weights in _WEIGHTS:
             try:
-                tokenizer = hf_hub_download(name, _TOKENIZER, local_files_only=cached)
-            except (OSError, ValueError) as error:
+                files = [
+                    hf_hub_download(name, file, local_files_only=cached) for file in (_TOKENIZER, weights)
+                ]
+                return Path(files[0]), Path(files[1])
+            except (EntryNotFoundError, RepositoryNotFoundError, HFValidationError) as error:
                 failure = error
-                break
-            try:
-                return Path(tokenizer), Path(hf_hub_download(name, weights, local_files_only=cached))
-            except OSError as error:
-                failure = error
+                if not cached and not isinstance(error, RemoteEntryNotFoundError):
+                    break
+            except Exception as error:  # each of its transports has errors of its own
+                reason = (
+                    getattr(error, "strerror", None) or str(error).partition("\n")[0] or type(error).__name__
+                )
+                raise PagekinError(
+                    f"The download of {name} stopped ({reason}): run the command again, or give --model a folder."
+                ) from error
     raise PagekinError(
         f"{name} is not a folder, and no ONNX model of that name could be fetched from Hugging Face: "
         "check the name and the connection, or give --model a folder."

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import UsageError
+from pagekin._input_limits import LARGEST_CONFIG_FILE
 
 _USUAL_FILE = Path("pagekin.toml")
 
@@ -41,7 +42,9 @@ def _read(path: Path) -> dict[str, Any]:
     from pagekin._user_files import read_text
 
     try:
-        return tomllib.loads(read_text(path).replace("\u00a0", " "))  # as pasted from a web page
+        return tomllib.loads(
+            read_text(path, LARGEST_CONFIG_FILE).replace("\u00a0", " ")
+        )  # as pasted from a web page
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{path} is not valid TOML: {error}; text needs straight quotes, and a Windows path single ones."

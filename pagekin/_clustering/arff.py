@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from analysis.errors import PagekinError
 from pagekin._defaults import StrPath
+from pagekin._input_limits import LARGEST_VECTOR_FILE
 from pagekin._user_files import read_text
 
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|%.*|[{}]|[^\s,{}%]+""")
@@ -54,7 +55,7 @@ def quoted(text: str) -> str:
 
 
 def _tokenised(path: StrPath) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, LARGEST_VECTOR_FILE).split("\n"), 1):
         if tokens := [token for token in _TOKEN.findall(line.lstrip("\ufeff")) if token[0] != "%"]:
             yield number, tokens
 

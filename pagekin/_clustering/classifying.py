@@ -18,6 +18,7 @@ from analysis.errors import PagekinError, UsageError
 from analysis.page.limits import PastLimit
 from analysis.page.reading import PageReading, read_page
 from analysis.page.urls import host_of, parse_seed
+from crawler.model.limits import Limits
 from crawler.model.outcomes import Outcome
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.options import AUTO, Options
@@ -90,10 +91,13 @@ def _url_of(page: str) -> str | None:
 
 def _read_file(path: str) -> PageReading | str:
     try:
-        body = Path(path).expanduser().read_bytes()
-        body = gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body
+        with Path(path).expanduser().open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
+            body = stream.read(Limits.max_body_bytes + 1)
     except (OSError, EOFError, zlib.error) as error:
         return f"cannot be read ({getattr(error, 'strerror', None) or error})"
+    if len(body) > Limits.max_body_bytes:
+        return f"over the limit of {Limits.max_body_bytes >> 20} MB"
     if not re.search(rb"<\0{0,3}[A-Za-z!]", body) or body.startswith(
         (b"%PDF", b"\x89PNG", b"\xff\xd8", b"PK\3\4")
     ):

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from analysis.errors import PagekinError
 from pagekin._clustering.label_files import LABEL_HEADERS
 from pagekin._defaults import StrPath
-from pagekin._user_files import parse_number, read_table
+from pagekin._input_limits import LARGEST_VECTOR_FILE
+from pagekin._user_files import parse_number, read_table, read_text
 
 _Rows = list[tuple[int, list[str]]]
 
@@ -55,7 +56,7 @@ class Sheet:
 
 def read_sheet(path: StrPath) -> Sheet | None:
     """None if it holds no numbers."""
-    rows = read_table(path)
+    rows = read_table(path, read_text(path, LARGEST_VECTOR_FILE))
     if all(len(cells) == 1 for _, cells in rows) and all(_numbers(c[0].split()) > 1 for _, c in rows[-2:]):
         rows = [(number, cells[0].split()) for number, cells in rows]  # as numpy.savetxt writes it
     shapes = Counter((count, len(cells)) for _, cells in reversed(rows) if (count := _numbers(cells)))

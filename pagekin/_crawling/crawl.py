@@ -84,10 +84,10 @@ async def _fetched(
 ) -> tuple[CrawlResult, Plan]:
     started_at, started = time.time(), time.monotonic()
     urls = several(urls)
+    plan = await plan_run(urls, Path(workspace), settings)  # first, since a refused command changes nothing
     is_elsewhere = any(host_of(str(url)) not in demo_hosts(Path(workspace)) for url in urls[:1])
     if is_elsewhere or any(map(settings.get, ("seeds", "like", "frontier"))):
         await asyncio.to_thread(discard_demo, Path(workspace))
-    plan = await plan_run(urls, Path(workspace), settings)
     folder = await crawl_into(Path(workspace), replace(plan, watch=watch) if watch else plan)
     seconds = time.monotonic() - started
     new_pages = await asyncio.to_thread(_review, folder, plan.options.seeds, started_at)

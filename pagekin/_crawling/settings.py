@@ -13,13 +13,15 @@ from crawler.fetch.http_client import tls_context
 from crawler.frontier.resuming import Revisits
 from crawler.frontier.steered.opening import Steering
 from crawler.model.declaration import Option
-from crawler.model.options import OPTIONS, REMEMBERED, RunOptions
+from crawler.model.options import OPTIONS, REMEMBERED, CrawlOptions, RunOptions
 from crawler.run import Plan
 from crawler.storage.folder import Folder, read_json
 from crawler.storage.saved_options import load_options
 from crawler.storage.shadows import ask
 from pagekin._crawling.seed_files import read_seeds
 from pagekin._defaults import StrPath
+from pagekin._demo.marker import holds_only_the_demo
+from pagekin._input_limits import MOST_JOBS
 
 log = getLogger("pagekin")
 
@@ -35,6 +37,8 @@ def read_settings(settings: Mapping[str, Any]) -> tuple[dict[str, Any], RunOptio
             )
         if value is not None:
             given[name] = _as_held(OPTIONS[name], value)
+    if given.get("jobs", 0) > MOST_JOBS:
+        raise UsageError(f"--jobs {given['jobs']} cannot work: give at most {MOST_JOBS:,}.")
     remembered = {name: given.pop(name) for name in REMEMBERED if name in given}
     return remembered, RunOptions(**given)
 
@@ -64,9 +68,10 @@ def make_plan(
     folder = Folder(workspace)
     if not folder.is_vacant():
         folder.identity()
-    earlier = load_options(folder)
+    is_demo = holds_only_the_demo(folder)  # it will make way, and leaves nothing to inherit
+    earlier = CrawlOptions() if is_demo else load_options(folder)
     seeds = [url for url, _ in typed] or list(shared_seeds or earlier.seeds)
-    if examples and not typed and not _has_pages(folder):
+    if examples and not typed and (is_demo or not _has_pages(folder)):
         seeds = [url for url, _ in examples]
     if not seeds:
         raise UsageError(f"{folder} holds no crawl to resume: give a URL, as in `pagekin crawl example.org`.")
@@ -106,7 +111,7 @@ def _examples(run: RunOptions) -> list[tuple[str, str | None]]:
         )
     if run.like is None:
         return []
-    if not run.like or not all(isinstance(url, str) for url in run.like):
+    if not run.like:
         raise UsageError("--like takes the address of an example page, such as https://example.org/item/1.")
     return list(dict.fromkeys(map(parse_seed, run.like)))
 

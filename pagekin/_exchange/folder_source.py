@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
@@ -49,7 +49,7 @@ class HtmlFolder:
         self.skipped = 0
 
     def documents(self) -> Iterator[Document]:
-        for path in [self._only] if self._only else self._files():
+        for path in [self._only] if self._only else self.files(self._warn):
             try:
                 if self._only or (path.is_file() and is_html_file(path)):
                     with path.open("rb") as file:
@@ -77,8 +77,8 @@ class HtmlFolder:
     def _url_of(self, path: Path) -> str:
         return self.base + _escaped(os.fsencode(path.relative_to(self._root).as_posix()))
 
-    def _files(self) -> Iterator[Path]:
-        for parent, folders, names in os.walk(self._root, onerror=self._warn):
+    def files(self, on_error: Callable[[OSError], None] | None = None) -> Iterator[Path]:
+        for parent, folders, names in os.walk(self._root, onerror=on_error):
             here = Path(parent)
             # A workspace inside the folder holds our own report.
             folders[:] = sorted(

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from analysis.page.urls import resolve
 from crawler.importing import Document
+from pagekin._input_limits import LONGEST_NAME
 from pagekin._user_files import BadLines, read_json_lines
 
 #: A document that has an id and no address is stored under this and its escaped id.
@@ -28,7 +29,7 @@ class JsonLinesFile:
                 yield _page(fields) if "html" in fields else _plain_document(fields)
             except ValueError as error:
                 bad_lines.skip(number, str(error))
-        self.skipped = bad_lines.count
+        self.skipped += bad_lines.count
 
 
 def _page(fields: dict[str, Any]) -> Document:
@@ -65,6 +66,8 @@ def _name(fields: dict[str, Any], key: str) -> str | None:
         raise ValueError(f'its "{key}" is not text')
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    if key in ("label", "_id") and len(str(value)) > LONGEST_NAME:
+        raise ValueError(f'its "{key}" is over {LONGEST_NAME:,} characters long')
     return None if value is None else str(value)
 
 

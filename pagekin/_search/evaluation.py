@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from html import unescape
 from pathlib import Path
 from statistics import fmean
 
@@ -12,10 +13,11 @@ from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.plots import plot_format
 from pagekin._defaults import WORKSPACE, StrPath
-from pagekin._search.judged_files import read_judgements, read_queries
+from pagekin._search.judged_files import read_judgements, read_queries, under_ids_of
 from pagekin._search.searcher import Searcher
 from ranking import metrics
 from ranking.options import DEFAULT_OPTIONS, RankerOptions, check_ranker
+from ranking.words import split_words
 
 log = logging.getLogger("pagekin")
 
@@ -68,9 +70,10 @@ def evaluate(
     texts, judgements = _judged_queries(queries, qrels)
     with Workspace.open(Path(workspace)) as opened:
         judgements, pages = _as_named_in_runs(judgements, opened, qrels), len(opened.rows())
+        documents = _also_documents(texts, judgements, opened)
     with Searcher(workspace, options=options, progress=progress) as searcher:
         scores = tuple(
-            _measure(searcher, ranker, texts, judgements, cutoff, pages, progress)
+            _measure(searcher, ranker, texts, judgements, documents, cutoff, pages, progress)
             for ranker in rankers or searcher.rankers()
         )
     comparison = RankerComparison(len(texts), pages, cutoff, scores)
@@ -93,7 +96,8 @@ def _check(rankers: Sequence[str], cutoff: int, plot: StrPath | None) -> None:
 
 
 def _judged_queries(queries: StrPath, qrels: StrPath) -> tuple[dict[str, str], Judgements]:
-    texts, judgements = read_queries(queries), read_judgements(qrels)
+    texts = read_queries(queries)
+    judgements = under_ids_of(texts, read_judgements(qrels))
     judged = {name: text for name, text in texts.items() if name in judgements}
     if not judged:
         raise PagekinError(
@@ -125,11 +129,26 @@ def _as_named_in_runs(judgements: Judgements, workspace: Workspace, qrels: StrPa
     }
 
 
+def _also_documents(texts: Mapping[str, str], judgements: Judgements, workspace: Workspace) -> set[str]:
+    """The queries that stand in the collection, as in ArguAna and Quora. BEIR does not let them find themselves.
+
+    An equal id is not enough, since many collections number both from 1.
+    """
+    return {
+        name
+        for page in workspace.pages()
+        if (name := page.doc_id or "") in texts
+        and judgements[name].get(name, 0) <= 0
+        and set(split_words(texts[name])) <= set(split_words(unescape(workspace.html(page))))
+    }
+
+
 def _measure(
     searcher: Searcher,
     ranker: str,
     texts: Mapping[str, str],
     judgements: Judgements,
+    also_documents: set[str],
     cutoff: int,
     pages: int,
     progress: Progress,
@@ -138,7 +157,9 @@ def _measure(
     measured = []
     for name, text in texts.items():
         started = time.perf_counter()
-        ranked = [document for document, _ in searcher.run(text, limit=max(_DEPTH, cutoff), ranker=ranker)]
+        itself = {name} & also_documents
+        run = searcher.run(text, limit=max(_DEPTH, cutoff) + len(itself), ranker=ranker)
+        ranked = [document for document, _ in run if document not in itself][: max(_DEPTH, cutoff)]
         milliseconds = 1000 * (time.perf_counter() - started)
         measured.append((*measures(ranked, judgements[name], cutoff, pages), milliseconds))
         progress(f"Running {ranker}", len(measured), len(texts))

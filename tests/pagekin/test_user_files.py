@@ -1,10 +1,17 @@
+import bz2
 import gzip
+import lzma
+import sys
+from subprocess import PIPE, Popen
 
 import pytest
+import zstandard
 
+from pagekin import PagekinError, import_pages
 from pagekin._crawling.seed_files import read_seeds
+from pagekin._input_limits import LONGEST_JSON_LINE
 from pagekin._output_files import csv_cell, open_output
-from pagekin._user_files import parse_number, read_json_lines, read_table
+from pagekin._user_files import parse_number, read_json_lines, read_table, read_text
 
 A, B = "http://a.test/caf%C3%A9", "https://b.test/x,y"
 PLAIN = "http://a.test/café\nhttps://b.test/x,y\n"
@@ -88,3 +95,39 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write()
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"out": "old"}
+
+
+def test_the_draft_of_a_killed_export_goes_and_that_of_a_running_one_stays(tmp_path):
+    script = (
+        "import sys, pagekin._output_files as o\nwith o.open_output(sys.argv[1]): print(flush=True); input()"
+    )
+    command = [sys.executable, "-c", script]
+    with (
+        Popen([*command, tmp_path / "killed"], stdin=PIPE, stdout=PIPE) as killed,
+        Popen([*command, tmp_path / "running"], stdin=PIPE, stdout=PIPE) as running,
+    ):
+        killed.stdout.readline(), running.stdout.readline()
+        killed.kill()
+        killed.wait()
+        with open_output(tmp_path / "next"):
+            pass
+        running.communicate(b"\n")
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["next", "running"]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress, zstandard.compress])
+def test_a_file_is_read_up_to_its_limit_however_it_is_packed(tmp_path, pack):
+    (tmp_path / "file").write_bytes(pack(b"x" * (1 << 20)))
+    assert len(read_text(tmp_path / "file", 1 << 20)) == 1 << 20
+    (tmp_path / "file").write_bytes(pack(b"x" * (1 << 20) + b"x"))
+    with pytest.raises(PagekinError, match="over the limit of 1 MB"):
+        read_text(tmp_path / "file", 1 << 20)
+
+
+def test_a_line_or_address_past_its_limit_costs_only_itself(tmp_path, caplog):
+    pages = [("a", "x" * LONGEST_JSON_LINE), ("b" * 100_000, "<p>"), ("c", "<p>")]
+    lines = (f'{{"url": "http://a.test/{path}", "html": "{html}"}}' for path, html in pages)
+    (tmp_path / "pages").write_text("\n".join(lines))
+    result = import_pages(tmp_path / "pages", workspace=tmp_path / "w")
+    assert (result.added, result.skipped) == (1, 2)
+    assert ("over 64 MB" in caplog.text, "over 8,192" in caplog.text, len(caplog.text) < 1000) == (True,) * 3

@@ -44,8 +44,13 @@ def test_real_pages_take_the_place_of_the_demo(cli, tmp_path, site, command):
     site.add_page("/", text="genuine")
     (tmp_path / "page.html").write_text("<p>genuine")
     pages = pagekin.demo().status.stored
-    assert cli(command, *(["missing"] if command == "import" else []))[0] != 0
-    assert pagekin.status().stored == pages
+    (tmp_path / "empty").write_text("")
+    refused = {
+        "import": [["missing"], ["empty"], ["page.html", "missing"], ["page.html", "--base-url", "http://"]],
+        "crawl": [[], [site.url, "--jobs", "0"], ["--seeds", "missing"], ["http://"], [site.url, "--include", "("]],
+    }
+    for arguments in refused[command]:
+        assert (cli(command, *arguments)[0] != 0, pagekin.status().stored) == (True, pages)
 
     code, _, err = cli(
         *(["crawl", site.url, "--delay", "0"] if command == "crawl" else ["import", "page.html"])

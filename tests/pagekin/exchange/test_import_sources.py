@@ -157,7 +157,7 @@ def test_damaged_pages_cost_only_themselves(cli, make_workspace):
         ("array.json", b'[\n {\n  "url": "a",\n  "html": "b"\n }\n]', "one line"),
         ("empty.jsonl", b"", "No pages were found"),
         ("photo.png", b"\x89PNG\r\n\x1a\n\0\0\xff", "is not text"),
-        ("cut.gz", gzip.compress(b"{}" * 99, mtime=0)[:12], "damaged gzip"),
+        ("cut.gz", gzip.compress(b"{}" * 99, mtime=0)[:12], "damaged compressed"),
     ],
 )
 def test_a_mistake_gets_a_sentence_and_leaves_no_workspace(cli, tmp_path, name, content, words):

@@ -162,8 +162,10 @@ def test_export_and_import_make_a_round_trip(cli, tmp_path, make_workspace, name
     assert cli("export", "pages", "-w", folder, "--output", name)[0] == 0
     with (tmp_path / name).open("rb") as file:
         kinds = [
-            each.rec_type for each in ArchiveIterator(file, check_digests="raise") if each.raw_stream.read()
+            each.rec_type
+            for each in ArchiveIterator(file, check_digests="raise")
+            if each.raw_stream.read() is not None
         ]
-    assert kinds == ["warcinfo", "response", "resource", *["metadata"] * 3]
+    assert kinds == ["warcinfo", "response", "resource", "resource", "response", *["metadata"] * 2]
     cli("import", name)
     assert cli("export")[1] == cli("export", "-w", folder)[1]

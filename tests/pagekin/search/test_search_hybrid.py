@@ -79,3 +79,14 @@ def test_without_the_extra_the_remedy_is_named(make_workspace, monkeypatch):
     monkeypatch.setattr(embedding, "is_installed", lambda: False)
     with pytest.raises(pagekin.PagekinError, match=r"pagekin\[semantic\]"):
         hybrid(make_workspace(PAGES), "yacht")
+
+
+def test_a_download_that_breaks_off_gets_a_sentence(monkeypatch):
+    hub = pytest.importorskip("huggingface_hub", reason="needs the semantic extra")
+
+    def download(name, file, local_files_only):
+        raise hub.errors.LocalEntryNotFoundError("") if local_files_only else RuntimeError("peer closed\nmore")
+
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    with pytest.raises(pagekin.PagekinError, match=r"download of some/model stopped \(peer closed\)"):
+        embedding.model_files("some/model")
