@@ -47,7 +47,13 @@ def test_real_pages_take_the_place_of_the_demo(cli, tmp_path, site, command):
     (tmp_path / "empty").write_text("")
     refused = {
         "import": [["missing"], ["empty"], ["page.html", "missing"], ["page.html", "--base-url", "http://"]],
-        "crawl": [[], [site.url, "--jobs", "0"], ["--seeds", "missing"], ["http://"], [site.url, "--include", "("]],
+        "crawl": [
+            [],
+            [site.url, "--jobs", "0"],
+            ["--seeds", "missing"],
+            ["http://"],
+            [site.url, "--include", "("],
+        ],
     }
     for arguments in refused[command]:
         assert (cli(command, *arguments)[0] != 0, pagekin.status().stored) == (True, pages)

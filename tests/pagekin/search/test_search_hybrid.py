@@ -85,7 +85,9 @@ def test_a_download_that_breaks_off_gets_a_sentence(monkeypatch):
     hub = pytest.importorskip("huggingface_hub", reason="needs the semantic extra")
 
     def download(name, file, local_files_only):
-        raise hub.errors.LocalEntryNotFoundError("") if local_files_only else RuntimeError("peer closed\nmore")
+        raise (
+            hub.errors.LocalEntryNotFoundError("") if local_files_only else RuntimeError("peer closed\nmore")
+        )
 
     monkeypatch.setattr(hub, "hf_hub_download", download)
     with pytest.raises(pagekin.PagekinError, match=r"download of some/model stopped \(peer closed\)"):
