@@ -13,6 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from analysis.errors import PagekinError
+from crawler.storage.sqlite_library import require_sqlite
 
 FORMAT = 1
 # File managers and file systems leave these in folders that their users think of as empty.
@@ -59,6 +60,7 @@ class Folder:
 
     def identity(self) -> str:
         """The id that a workspace shares with its shadows. Raises unless this is a workspace that we can read."""
+        require_sqlite()
         if self.is_vacant():
             raise PagekinError(
                 f"There is no workspace at {self}: run `pagekin crawl URL` first, or name one with -w."
@@ -76,6 +78,7 @@ class Folder:
 
     def claim(self, identity: str | None = None) -> str:
         """Make a vacant folder a workspace, and return the id of the workspace that it holds."""
+        require_sqlite()
         if self.is_vacant():
             self.path.mkdir(parents=True, exist_ok=True)
             write_json(self.marker, {"pagekin_format": FORMAT, "id": identity or uuid.uuid4().hex})

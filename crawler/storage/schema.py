@@ -7,6 +7,7 @@ from pathlib import Path
 from crawler.model.outcomes import Outcome
 from crawler.model.targets import Kind
 from crawler.storage.folder import replacing
+from crawler.storage.sqlite_library import uri_of
 
 _SCHEMA = """
 CREATE TABLE hosts (
@@ -91,9 +92,7 @@ def create(path: Path) -> None:
 
 def open_read_only(path: Path) -> sqlite3.Connection:
     """Only the writer may write or checkpoint: two connections that do can corrupt SQLite before 3.51.3."""
-    return sqlite3.connect(
-        f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=30, check_same_thread=False
-    )
+    return sqlite3.connect(uri_of(path.absolute(), "ro"), uri=True, timeout=30, check_same_thread=False)
 
 
 class Corrupt(sqlite3.DatabaseError):

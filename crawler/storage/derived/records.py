@@ -19,6 +19,7 @@ import zstandard
 
 from analysis.progress import Progress
 from crawler.storage.derived.places import places_of, write_somewhere
+from crawler.storage.sqlite_library import uri_of
 
 T = TypeVar("T")
 #: Where a record is kept, and all that its value was made from. A place holds one record.
@@ -128,7 +129,7 @@ def remove_damaged(path: Path) -> bool:
 
 
 def open_existing(path: Path) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?mode=rw"  # SQLite settles for reading where it may not write
+    uri = uri_of(path.absolute(), "rw")  # SQLite settles for reading where it may not write
     return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
 
 
