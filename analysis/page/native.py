@@ -6,10 +6,11 @@ from types import ModuleType
 
 import selectolax.lexbor
 
-from analysis.page import page_walk
+from analysis.page import page_walk, text_walk
 from analysis.page.limits import Excess, PageLimits
 from analysis.page.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk
 from analysis.page.parsing import Node, Tree, parse
+from analysis.page.spelling import SPELLED_TAGS, Spelling, spelling_of
 from analysis.page.structure import ROOT_TAGS, level_of
 from analysis.page.text_walk import INLINE, KINDS, Layout, Walker
 from analysis.page.vector_layout import NAMED_BY_ID, PART_STARTS, TAGS
@@ -32,10 +33,22 @@ def walk_tree(tree: Tree) -> Walk:
     return walk
 
 
-def lay_out(body: Node, *, noscript: bool) -> Layout:
+def lay_out(
+    body: Node, *, noscript: bool, pictures: bool = False, places: dict[int, range] | None = None
+) -> Layout:
+    """`pictures` makes images' alt texts count. `places` is filled with the lines of each visible node."""
     if ROUTINE is None:
-        return Walker(noscript=noscript).walk(body)
-    return Layout(*ROUTINE.lay_out(body.mem_id, noscript))
+        walker = Walker(noscript=noscript, pictures=pictures)
+        walker.places = {} if places is None else places
+        return walker.walk(body)
+    spelled: dict[int, Node] = {}
+
+    def spell(mem_id: int, preceding: str) -> Spelling:
+        if not spelled:
+            spelled.update((node.mem_id, node) for node in body.css(SPELLED_TAGS))
+        return spelling_of(spelled[mem_id], preceding)
+
+    return Layout(*ROUTINE.lay_out(body.mem_id, noscript, pictures, spell, places))
 
 
 def _unpacked(walk: str | tuple[bytes, bytes, bytes, bytes]) -> Walk | Excess:
@@ -64,7 +77,9 @@ def _load() -> ModuleType | None:
         for tag in TAGS
     )
     routine.set_tag_rules(PART_STARTS, len(TAGS), rules)
-    routine.set_text_kinds(bytes(KINDS.get(tag, INLINE) for tag in range(max(KINDS) + 1)))
+    kinds = bytes(KINDS.get(tag, INLINE) for tag in range(max(KINDS) + 1))
+    words = text_walk.PERMALINK_SIGNS, text_walk.LINE_NUMBER_CLASSES, text_walk.WORD_IMAGE_CLASSES
+    routine.set_text_rules(kinds, *(tuple(map(str.encode, each)) for each in words))
     return routine if _reads_the_known_page(routine) else None
 
 
@@ -74,7 +89,7 @@ def _reads_the_known_page(routine: ModuleType) -> bool:
     assert tree.body is not None
     try:
         [walk] = routine.walk_pages((_KNOWN_PAGE,), 100, 100)
-        layout = routine.lay_out(tree.body.mem_id, False)
+        layout = routine.lay_out(tree.body.mem_id, False, False, None, None)
     except (MemoryError, RuntimeError):
         return False
     return _unpacked(walk) == page_walk.walk(tree) and layout == Walker(noscript=False).walk(tree.body)

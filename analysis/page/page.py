@@ -11,7 +11,7 @@ from analysis.page.parsing import Node, Tree, one_line, parse, tag_ids
 from analysis.page.reading import PageReading, read_tree
 from analysis.page.structure import Token, elements_of
 from analysis.page.structured_data import Item, json_ld, microdata
-from analysis.page.text_walk import Layout, Walker
+from analysis.page.text_walk import Layout, empty_layout
 
 HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{level}")}
 # With less text than this a page may be drawn by scripts, and have its content in <noscript> for crawlers.
@@ -170,10 +170,10 @@ class Page:
         """Also whether <noscript> is shown."""
         body = self.tree.body
         if body is None:  # a frameset
-            return Layout([], [], [], [], []), False
-        layout = native.lay_out(body, noscript=False)
+            return empty_layout(), False
+        layout = native.lay_out(body, noscript=False, pictures=True)
         if (size := sum(map(len, layout.lines))) < _NEXT_TO_NOTHING and body.css_first("noscript"):
-            fuller = native.lay_out(body, noscript=True)
+            fuller = native.lay_out(body, noscript=True, pictures=True)
             if sum(map(len, fuller.lines)) >= size + _NEXT_TO_NOTHING:
                 return fuller, True
         return layout, False
@@ -181,15 +181,17 @@ class Page:
     @_once
     def places(self) -> dict[int, range]:
         """By `mem_id`, the lines of each visible text node and element."""
-        walker = Walker(noscript=self._laid_out[1])
+        places: dict[int, range] = {}
         if body := self.tree.body:
-            walker.walk(body)
-        return walker.places
+            native.lay_out(body, noscript=self._laid_out[1], pictures=True, places=places)
+        return places
 
     @_once
     def headings(self) -> list[Heading]:
-        return [
-            Heading(HEADING_LEVELS[tag], " ".join(self.layout.lines[start:end]), start, end)
-            for tag, start, end, _ in self.layout.boxes
-            if tag in HEADING_LEVELS
-        ]
+        lines, pictures = self.layout.lines, set(self.layout.pictures)
+        headings = []
+        for tag, start, end, _ in self.layout.boxes:
+            if tag in HEADING_LEVELS:
+                words = [lines[line] for line in range(start, end) if line not in pictures]
+                headings.append(Heading(HEADING_LEVELS[tag], " ".join(words or lines[start:end]), start, end))
+        return headings

@@ -38,9 +38,11 @@ typedef struct { const char *start; size_t length; } Text; /* an absent attribut
 
 static inline int is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\f' || c == '\r'; }
 
-static inline int equals(Text text, const char *word) {
-    return text.length == strlen(word) && (!text.length || !memcmp(text.start, word, text.length));
+static inline int same(Text one, Text other) {
+    return one.length == other.length && (!one.length || (*one.start == *other.start && !memcmp(one.start, other.start, one.length)));
 }
+
+static inline int equals(Text text, const char *word) { return same(text, (Text){word, strlen(word)}); }
 
 /* Sets an exception if lexbor's functions have not been found yet. */
 Py_LOCAL_SYMBOL int is_bound(void);
@@ -49,6 +51,6 @@ Py_LOCAL_SYMBOL int is_bound(void);
 METHOD(set_tag_rules);
 METHOD(walk_pages);
 METHOD(walk_tree);
-METHOD(set_text_kinds);
+METHOD(set_text_rules);
 METHOD(lay_out);
 METHOD(resolve_plain);

@@ -1,29 +1,35 @@
 /* text_walk.Walker, function for function. */
 #include "native.h"
 
-enum { INLINE, BLOCK, BREAK, VERBATIM, LINK, IMAGE, UNSEEN, DIALOG, NOSCRIPT }; /* as in text_walk.py */
-enum { KNOWN_TAGS = 512 };
-enum { LINES, LINK_LENGTHS, LINKS, BOXES, NAMES, RESULTS };
-enum { ROLE, CLASS, ID, HREF, ALT, STYLE, HIDDEN, OPEN, ATTRIBUTES };
-static const char *const attribute_names[] = {"role", "class", "id", "href", "alt", "style", "hidden", "open"};
+enum { INLINE, BLOCK, BREAK, VERBATIM, LINK, IMAGE, UNSEEN, DIALOG, NOSCRIPT, STRUCK, SPELLED, SCRIPT };
+enum { KNOWN_TAGS = 512, MOST_INLINES = 6, NEAREST = 3 };
+enum { LINES, LINK_LENGTHS, INLINES, PICTURES, LINKS, TARGETS, BOXES, NAMES, RESULTS };
+enum { ROLE, CLASS, ID, ITEMPROP, ARIA_HIDDEN, HREF, ALT, STYLE, HIDDEN, OPEN, TYPE, NAME, ATTRIBUTES };
+#define TEXT(literal) {literal, sizeof literal - 1}
+static const Text attribute_names[] = {
+    TEXT("role"), TEXT("class"), TEXT("id"), TEXT("itemprop"), TEXT("aria-hidden"), TEXT("href"),
+    TEXT("alt"), TEXT("style"), TEXT("hidden"), TEXT("open"), TEXT("type"), TEXT("name"),
+};
 
 static char kinds[KNOWN_TAGS];
+static PyObject *permalink_signs, *line_number_classes, *word_image_classes; /* tuples of bytes */
 
 typedef struct {
     void *node;
-    int kind, on_new_line;
+    int kind, on_new_line, is_whole;
     Py_ssize_t line, box;
     size_t offset;
+    PyObject *closing;
     Text attributes[ATTRIBUTES];
 } Open;
 
 typedef struct {
-    PyObject *results[RESULTS];
+    PyObject *results[RESULTS], *spell, *places;
     char *text; /* all that has been laid out; the room past its end is scratch space */
     size_t length, room, line_start, linked, depth, stack_room;
     Open *stack;
-    int noscript, failed, space, verbatim, links, after_link;
-    Text image_text;
+    Text inlines[2 * MOST_INLINES]; /* a tag and its class, in turns */
+    int inline_count, noscript, pictures, failed, space, gap, verbatim, links, after_link, after_formula;
 } Walker;
 
 /* Returns where `bytes` more can be written. */
@@ -69,11 +75,29 @@ static size_t copy_single_spaced(char *to, const char *at, size_t length) {
 
 static int on_new_line(Walker *w) { return w->line_start == w->length; }
 
+static Py_ssize_t line_count(Walker *w) { return PyList_GET_SIZE(w->results[LINES]); }
+
+/* Each part is followed by the separator, and every second one is led by `lead`. Made in the scratch space. */
+static PyObject *joined(Walker *w, const Text *parts, int count, char lead, char separator) {
+    size_t length = 0;
+    for (int i = 0; i < count; i++) length += parts[i].length + 2;
+    char *start = make_room(w, length), *to = start;
+    if (!start) return NULL;
+    for (int i = 0; i < count; i++) {
+        if (lead && i % 2 == 0) *to++ = lead;
+        if (parts[i].length) memcpy(to, parts[i].start, parts[i].length);
+        to += parts[i].length;
+        if (lead || i < count - 1) *to++ = separator;
+    }
+    return string(start, to - start);
+}
+
 static void add_line(Walker *w) {
     add_result(w, LINES, string(w->text + w->line_start, w->length - w->line_start));
     add_result(w, LINK_LENGTHS, PyLong_FromSize_t(w->linked));
+    add_result(w, INLINES, joined(w, w->inlines, w->inline_count, '<', ' '));
     add_newline(w);
-    w->line_start = w->length, w->linked = 0;
+    w->line_start = w->length, w->linked = w->inline_count = w->after_formula = 0;
 }
 
 static void end_line(Walker *w) {
@@ -89,39 +113,137 @@ static void end_verbatim(Walker *w) {
     else w->line_start = w->length, w->linked = 0;
 }
 
-static void add_text(Walker *w, void *node) {
-    size_t length = 0, before = w->length;
-    const char *at = lexbor.text(node, &length); /* a copy, which goes with the document */
-    char *to = make_room(w, length + 1);
-    w->after_link = 0;
-    if (!at || !to) return;
-    if (w->verbatim) memcpy(to, at, length), to += length;
-    else for (const char *end = at + length, *line = w->text + w->line_start; at < end;) {
-        if (!w->space) while (at < end && (signed char)*at > ' ') *to++ = *at++; /* the rest of an ASCII word */
+static int is_one_of(char c, const char *characters) { return c && strchr(characters, c); }
+
+static void add_words(Walker *w, Text words) {
+    size_t before = w->length;
+    const char *at = words.start;
+    char *to = words.length ? make_room(w, words.length + 1) : NULL;
+    if (!to) return;
+    if (w->verbatim) memcpy(to, at, words.length), to += words.length;
+    else for (const char *end = at + words.length, *line = w->text + w->line_start; at < end;) {
+        if (!w->space && !w->gap) while (at < end && (signed char)*at > ' ') *to++ = *at++; /* the rest of an ASCII word */
         if (at == end) break;
         int space = space_at(at, end);
         if (space) w->space = 1, at += space;
         else if (is_latin(at, end, '\xad')) at += 2; /* a soft hyphen */
         else {
-            if (w->space && to > line) *to++ = ' ';
-            w->space = 0, *to++ = *at++;
+            if (to > line && (w->space || (w->gap && !is_one_of(*at, ".,;:!?)]") && !is_one_of(to[-1], "([")))) *to++ = ' ';
+            w->space = w->gap = 0, *to++ = *at++;
         }
     }
     w->length = to - w->text;
+    if (w->length > before) w->gap = w->after_formula = 0;
     for (; w->links && before < w->length; before++) w->linked += (w->text[before] & 0xC0) != 0x80;
+}
+
+static void add_string(Walker *w, PyObject *words) {
+    Py_ssize_t length;
+    const char *start = PyUnicode_AsUTF8AndSize(words, &length);
+    if (start) add_words(w, (Text){start, length});
+    else w->failed = 1;
+}
+
+static void add_place(Walker *w, void *node, Py_ssize_t start, Py_ssize_t end) {
+    if (w->places == Py_None || w->failed) return;
+    PyObject *key = PyLong_FromVoidPtr(node), *lines = PyObject_CallFunction((PyObject *)&PyRange_Type, "nn", start, end);
+    if (!key || !lines || PyObject_SetItem(w->places, key, lines)) w->failed = 1;
+    Py_XDECREF(key);
+    Py_XDECREF(lines);
+}
+
+static Text word_at(PyObject *words, Py_ssize_t place) {
+    PyObject *word = PyTuple_GET_ITEM(words, place);
+    return (Text){PyBytes_AS_STRING(word), PyBytes_GET_SIZE(word)};
+}
+
+static int is_among(Text text, PyObject *words) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(words); i++)
+        if (same(text, word_at(words, i))) return 1;
+    return 0;
+}
+
+static int holds_any(Text text, PyObject *words) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(words); i++) {
+        Text word = word_at(words, i);
+        for (size_t at = 0; at + word.length <= text.length; at++)
+            if (same((Text){text.start + at, word.length}, word)) return 1;
+    }
+    return 0;
+}
+
+static int numbers_lines(Text classes) {
+    for (size_t at = 0, end; at < classes.length; at = end + 1) {
+        for (end = at; end < classes.length && !is_space(classes.start[end]);) end++;
+        if (is_among((Text){classes.start + at, end - at}, line_number_classes)) return 1;
+    }
+    return 0;
+}
+
+static int is_ornament(Walker *w, Text text) {
+    const char *at = text.start, *end = at + text.length;
+    for (int space; at < end && (space = space_at(at, end));) at += space;
+    if (at == end) return 0;
+    int is_number = Py_ISDIGIT(*at);
+    const char *last = at;
+    while (last < end && last - at < 4 && !space_at(last, end)) last++;
+    int is_sign = !is_number && w->links && is_among((Text){at, last - at}, permalink_signs);
+    if (!is_sign && !is_number) return 0;
+    for (at = is_sign ? last : at; at < end; at += Py_MAX(1, space_at(at, end)))
+        if (!space_at(at, end) && !(is_number && Py_ISDIGIT(*at))) return 0;
+    for (size_t up = 1; up <= NEAREST && up <= w->depth; up++) {
+        const Open *opened = w->stack + w->depth - up;
+        Text href = opened->attributes[HREF];
+        if (is_sign ? opened->kind == LINK && memchr(href.start, '#', href.length) : numbers_lines(opened->attributes[CLASS])) return 1;
+    }
+    return 0;
+}
+
+static void add_text(Walker *w, void *node) {
+    Text text = {0};
+    text.start = lexbor.text(node, &text.length); /* a copy, which goes with the document */
+    w->after_link = 0;
+    if (!text.start || is_ornament(w, text)) return;
+    add_place(w, node, line_count(w), line_count(w) + 1);
+    add_words(w, text);
+}
+
+static void add_picture(Walker *w, Text alt, Text classes) {
+    if (w->verbatim || !alt.length) return;
+    int stands_alone = on_new_line(w) && !holds_any(classes, word_image_classes);
+    w->gap = 1, add_words(w, alt), w->gap = 1;
+    if (stands_alone && !on_new_line(w)) add_result(w, PICTURES, PyLong_FromSsize_t(line_count(w))), add_line(w);
+}
+
+/* Few elements need it, so spelling.py is asked, and has no twin here. */
+static void add_spelling(Walker *w, Open *opened) {
+    char last = on_new_line(w) || (w->space && !w->verbatim) ? ' ' : w->text[w->length - 1];
+    if (last & 0x80) last = 'x';
+    PyObject *before, *closing, *spelling =
+        PyObject_CallFunction(w->spell, "Ns#", PyLong_FromVoidPtr(opened->node), &last, (Py_ssize_t)!is_space(last));
+    if (spelling && PyArg_ParseTuple(spelling, "UUp", &before, &closing, &opened->is_whole)) {
+        opened->closing = Py_NewRef(closing);
+        w->gap |= opened->is_whole, add_string(w, before);
+        w->gap |= opened->is_whole, w->after_formula |= opened->is_whole;
+    } else w->failed = 1;
+    Py_XDECREF(spelling);
 }
 
 static void read_attributes(void *node, Text *found) {
     memset(found, 0, ATTRIBUTES * sizeof(Text));
     for (void *attribute = lexbor.first_attribute(node); attribute; attribute = lexbor.next_attribute(attribute)) {
-        size_t length = 0;
-        const char *name = lexbor.name(attribute, &length);
-        for (int i = 0; name && length && i < ATTRIBUTES; i++) {
-            const char *wanted = attribute_names[i];
-            if (*name != *wanted || length != strlen(wanted) || memcmp(name, wanted, length)) continue;
+        Text name = {0};
+        name.start = lexbor.name(attribute, &name.length);
+        for (int i = 0; i < ATTRIBUTES; i++) {
+            if (!same(name, attribute_names[i])) continue;
             if (!(found[i].start = lexbor.value(attribute, &found[i].length))) found[i] = (Text){"", 0};
+            break;
         }
     }
+}
+
+static int starts_with(Text text, const char *prefix) {
+    return equals((Text){text.start, Py_MIN(text.length, strlen(prefix))}, prefix);
 }
 
 static int style_hides(Walker *w, Text style) {
@@ -139,12 +261,31 @@ static int kind_of(Walker *w, void *node, const Text *attributes) {
     uintptr_t tag = lexbor.tag_id(node);
     int kind = tag < KNOWN_TAGS ? kinds[tag] : INLINE;
     Text hidden = attributes[HIDDEN];
-    int is_streamed = attributes[ID].length >= 2 && !memcmp(attributes[ID].start, "S:", 2);
-    if (hidden.start && !is_streamed && (hidden.length != 11 || memcmp(hidden.start, "until-found", 11))) return UNSEEN;
+    if (hidden.start && !starts_with(attributes[ID], "S:") && !equals(hidden, "until-found")) return UNSEEN;
+    if (w->after_formula && (kind == SCRIPT || equals(attributes[ARIA_HIDDEN], "true"))) return UNSEEN;
+    if (equals(attributes[CLASS], "MathJax_Preview")) return UNSEEN;
     if (attributes[STYLE].length && style_hides(w, attributes[STYLE])) return UNSEEN;
     if (kind == DIALOG) return attributes[OPEN].start ? BLOCK : UNSEEN;
     if (kind == NOSCRIPT) return w->noscript ? INLINE : UNSEEN;
+    if (kind == SCRIPT) return starts_with(attributes[TYPE], "math/tex") ? SPELLED : UNSEEN;
     return kind == LINK && !attributes[HREF].length ? INLINE : kind;
+}
+
+static void add_pair(Walker *w, int list, PyObject *first, PyObject *second) {
+    add_result(w, list, first && second ? PyTuple_Pack(2, first, second) : NULL);
+    Py_XDECREF(first);
+    Py_XDECREF(second);
+}
+
+static void note_names(Walker *w, const Open *opened) {
+    Text tag = {0}, target = opened->attributes[ID];
+    if (opened->kind != BLOCK && opened->kind != VERBATIM) {
+        tag.start = lexbor.tag(opened->node, &tag.length);
+        if (w->inline_count < 2 * MOST_INLINES)
+            w->inlines[w->inline_count++] = tag, w->inlines[w->inline_count++] = opened->attributes[CLASS];
+    }
+    if (!target.length && equals(tag, "a")) target = opened->attributes[NAME];
+    if (target.length) add_pair(w, TARGETS, PyLong_FromSsize_t(opened->line), string(target.start, target.length));
 }
 
 /* Returns whether the element is shown, and so is now on the stack. */
@@ -160,40 +301,29 @@ static int enter(Walker *w, void *node) {
     if (kind == UNSEEN) return 0;
     if (kind == BREAK && w->verbatim) add_newline(w);
     else if (kind == BLOCK || kind == BREAK || kind == VERBATIM) end_line(w), w->verbatim += kind == VERBATIM;
-    else if (kind == LINK) w->space |= w->after_link, w->links++, w->image_text.length = 0;
-    else if (kind == IMAGE && w->links && !w->image_text.length) w->image_text = opened->attributes[ALT];
-    w->after_link = 0, w->depth++;
+    else if (kind == LINK) w->space |= w->after_link, w->links++;
+    w->gap |= kind == STRUCK, w->after_link = 0, w->depth++;
     opened->node = node, opened->kind = kind, opened->on_new_line = on_new_line(w), opened->offset = w->length;
-    opened->line = PyList_GET_SIZE(w->results[LINES]), opened->box = PyList_GET_SIZE(w->results[BOXES]);
+    opened->line = line_count(w), opened->box = PyList_GET_SIZE(w->results[BOXES]);
+    opened->closing = NULL, opened->is_whole = 0;
+    note_names(w, opened);
+    if (kind == IMAGE && w->pictures) add_picture(w, opened->attributes[ALT], opened->attributes[CLASS]);
+    if (kind == SPELLED && !w->failed) add_spelling(w, opened);
     return 1;
-}
-
-static void add_pair(Walker *w, PyObject *first, PyObject *second) {
-    add_result(w, LINKS, first && second ? PyTuple_Pack(2, first, second) : NULL);
-    Py_XDECREF(first);
-    Py_XDECREF(second);
 }
 
 static void add_link(Walker *w, const Open *opened) {
     size_t length = w->length - opened->offset;
-    char *text = make_room(w, length + w->image_text.length);
+    char *text = make_room(w, length);
     if (!text) return;
     length = copy_single_spaced(text, w->text + opened->offset, length);
-    if (!length && w->image_text.length) length = copy_single_spaced(text, w->image_text.start, w->image_text.length);
     Text href = opened->attributes[HREF];
     const char *fragment = memchr(href.start, '#', href.length);
-    if (length) add_pair(w, string(href.start, fragment ? (size_t)(fragment - href.start) : href.length), string(text, length));
+    if (length) add_pair(w, LINKS, string(href.start, fragment ? (size_t)(fragment - href.start) : href.length), string(text, length));
 }
 
 static void add_box(Walker *w, const Open *opened, Py_ssize_t end) {
-    const Text *names = opened->attributes;
-    char *start = make_room(w, names[ROLE].length + names[CLASS].length + names[ID].length + 3), *to = start;
-    if (!start) return;
-    for (int i = ROLE; i <= ID; i++) {
-        if (names[i].length) memcpy(to, names[i].start, names[i].length);
-        to += names[i].length, *to++ = '\t';
-    }
-    add_result(w, NAMES, string(start, to - start - 1));
+    add_result(w, NAMES, joined(w, opened->attributes, ARIA_HIDDEN + 1, 0, '\t'));
     Py_ssize_t fields[] = {lexbor.tag_id(opened->node), opened->line, end, opened->box};
     PyObject *box = PyTuple_New(4);
     for (int i = 0; box && i < 4; i++) {
@@ -206,11 +336,13 @@ static void add_box(Walker *w, const Open *opened, Py_ssize_t end) {
 
 static void leave(Walker *w, const Open *opened) {
     int kind = opened->kind;
+    if (opened->closing) add_string(w, opened->closing), Py_DecRef(opened->closing);
     if (kind == VERBATIM && w->verbatim == 1) end_verbatim(w);
     else if (kind == BLOCK || kind == VERBATIM) end_line(w);
     else if (kind == LINK) w->links--, add_link(w, opened);
-    w->verbatim -= kind == VERBATIM, w->after_link = kind == LINK;
-    Py_ssize_t end = PyList_GET_SIZE(w->results[LINES]);
+    w->gap |= kind == STRUCK, w->verbatim -= kind == VERBATIM, w->after_link = kind == LINK;
+    Py_ssize_t end = line_count(w);
+    add_place(w, opened->node, opened->line, end + !on_new_line(w));
     if (end > opened->line && opened->on_new_line && on_new_line(w)) add_box(w, opened, end);
 }
 
@@ -225,16 +357,19 @@ static void walk_body(Walker *w, void *body) {
         }
         int type = lexbor.type(node);
         if (type == TEXT_NODE) add_text(w, node);
-        node = type == ELEMENT_NODE && enter(w, node) ? lexbor.child(node) : lexbor.next(node);
+        if (type != ELEMENT_NODE || !enter(w, node)) node = lexbor.next(node);
+        else node = w->stack[w->depth - 1].is_whole ? NULL : lexbor.child(node);
     }
+    while (w->depth) Py_XDECREF(w->stack[--w->depth].closing);
 }
 
-/* Takes the address of a body, whose parser the caller keeps alive. */
+/* Takes the address of a body, whose parser the caller keeps alive. `places` is a dictionary to fill, or None. */
 METHOD(lay_out) {
     Walker w = {0};
     unsigned long long body;
-    if (!PyArg_ParseTuple(args, "Kp", &body, &w.noscript)) return NULL;
+    if (!PyArg_ParseTuple(args, "KppOO", &body, &w.noscript, &w.pictures, &w.spell, &w.places)) return NULL;
     if (!is_bound()) return NULL;
+    if (!permalink_signs) return PyErr_Format(PyExc_RuntimeError, "call set_text_rules() first");
     PyObject *results = PyTuple_New(RESULTS);
     if (!results) return NULL;
     for (int i = 0; i < RESULTS; i++) {
@@ -245,14 +380,18 @@ METHOD(lay_out) {
     PyMem_Free(w.text), PyMem_Free(w.stack);
     if (!w.failed) return results;
     Py_DECREF(results);
-    return PyErr_NoMemory();
+    return PyErr_Occurred() ? NULL : PyErr_NoMemory();
 }
 
-METHOD(set_text_kinds) {
+/* Takes the kind of each tag, and three tuples of bytes. */
+METHOD(set_text_rules) {
     const char *table;
     Py_ssize_t length;
-    if (!PyArg_ParseTuple(args, "y#", &table, &length)) return NULL;
+    PyObject *words[3], **kept[] = {&permalink_signs, &line_number_classes, &word_image_classes};
+    PyTypeObject *tuple = &PyTuple_Type;
+    if (!PyArg_ParseTuple(args, "y#O!O!O!", &table, &length, tuple, words, tuple, words + 1, tuple, words + 2)) return NULL;
     if (length > KNOWN_TAGS) return PyErr_Format(PyExc_ValueError, "too many tags");
     memcpy(kinds, table, length);
+    for (int i = 0; i < 3; i++) Py_XSETREF(*kept[i], Py_NewRef(words[i]));
     Py_RETURN_NONE;
 }

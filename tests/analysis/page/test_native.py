@@ -14,7 +14,8 @@ SEED = """<!doctype html><base href="../b/"><meta name=robots content=none><link
 <body class="post-17 deadbeef01"><nav id=top role=navigation>
 <a href="/a#b">é</a><a href=../../c><img alt="d e"></a></nav>
 <h1 id=one>One<a href=#one>¶</a></h1><p style="display: none" hidden=until-found>a&nbsp;b&shy;c<br>語 10<sup>3</sup>
-<del>1</del><ins>2</ins><ruby>漢<rt>かん</rt></ruby><math><mfrac><mn>3</mn><mi>x</mi></mfrac></math>
+<del>1</del>.<sub id=s>2+x</sub><script type=math/tex>y</script><i aria-hidden=true>z</i>
+<img class=emoji alt=☺><a name=t></a><ins>2</ins><ruby>漢<rt>かん</rt></ruby><math><mfrac><mn>3</mn><mi>x</mi></mfrac></math>
 <pre> <span class=linenos>1</span>x\n<div>y</div></pre><table><tr><td>f<td><select><option>g</table><img alt="A map">
 <svg><a xlink:href=h><text>i</text></a></svg><template><p>j</template><noscript>k</noscript><dialog open>l</dialog>
 <iframe srcdoc="<a href=m>n</a>"></iframe><x-y class="">😀</x-y><script>"</p>"</script>"""
@@ -40,7 +41,11 @@ def test_the_compiled_code_agrees_with_its_twins_on_damaged_pages():
         assert native.walk_pages([page.markup], limits) == [parse_and_walk(page.markup, limits)], page.html
         assert page.reading.count_of("html")
         if body := page.tree.body:
-            assert native.lay_out(body, noscript=True) == Walker(noscript=True).walk(body), page.html
+            places, walker = {}, Walker(noscript=True, pictures=True)
+            assert native.lay_out(body, noscript=True, pictures=True, places=places) == walker.walk(body), (
+                page.html
+            )
+            assert places == walker.places, page.html
 
 
 def test_bytes_that_are_not_utf8_do_no_harm():
@@ -53,7 +58,7 @@ def test_bytes_that_are_not_utf8_do_no_harm():
 
 def test_a_routine_that_misreads_the_known_page_is_not_used(monkeypatch):
     assert native._load() is native.ROUTINE
-    monkeypatch.setattr(native.ROUTINE, "lay_out", lambda body, noscript: ())
+    monkeypatch.setattr(native.ROUTINE, "lay_out", lambda *arguments: ())
     assert native._load() is None
 
 

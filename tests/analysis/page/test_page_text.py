@@ -11,6 +11,9 @@ from analysis.page.parsing import parse
 from analysis.page.text_walk import Walker
 
 URL = "http://example.test/a/page.html"
+MATH = (
+    "<math><semantics><mi>x</mi><annotation encoding=application/x-tex>x^{2}</annotation></semantics></math>"
+)
 needs_routine = pytest.mark.skipif(native.ROUTINE is None, reason="needs the compiled text walk")
 
 
@@ -46,6 +49,35 @@ def _either_walk(request, monkeypatch):
         ("<a href=/a>Home</a><a href=/b>About</a> <a href=/c>mid</a>word", "Home About midword"),
         ("<frameset><frame src=a.html></frameset>", ""),
         ("", ""),
+        ("<del>12</del><ins>9</ins>, (<s>$3</s>) <s>4€</s>5€ <del>no</del>.", "12 9, ($3) 4€ 5€ no."),
+        (
+            "10<sup>3</sup> m<sup>−2</sup> x<sup>n+1</sup> 2019<sup><a href=#f>1</a></sup>",
+            "10^3 m^−2 x^(n+1) 2019^1",
+        ),
+        ("1<sup>st</sup> Acme<sup>®</sup> so<sup>[1]</sup> <sup>14</sup>C", "1st Acme® so[1] 14C"),
+        ("H<sub>2</sub>O 101<sub>2</sub>", "H2O 101_2"),
+        ("<math><mn>1</mn><mfrac><mn>3</mn><mn>4</mn></mfrac></math>5", "1 3/4 5"),
+        (
+            "<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><msqrt><mn>2</mn></msqrt></math>",
+            "(a+1)/(√(2))",
+        ),
+        ("<math><msubsup><mi>x</mi> <mi>i</mi> <mn>2</mn></msubsup><mi>y</mi></math>", "x_i^2 y"),
+        (
+            "<math><mtable><mtr><mtd>1</mtd><mtd>2</mtd></mtr><mtr><mtd>3</mtd></mtr></mtable></math>",
+            "[1, 2; 3]",
+        ),
+        (f"So <span><span>{MATH}</span><span aria-hidden=true>x2</span></span>.", "So x^{2}."),
+        ("<span class=MathJax_Preview>x2</span><script type='math/tex; mode=display'>x^2</script>", "x^2"),
+        ("<math>" + "<mrow>" * 3000 + "<mn>1", "1"),
+        ("<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp>字<rt>じ</rt></ruby>を", "漢字を"),
+        (
+            "<pre><span class=linenos> 1</span>a = <span class=mi>2</span>\n<b class='x ln'>2</b>b</pre>",
+            "a = 2\nb",
+        ),
+        ("<table><td class=linenos><div><pre>1\n2</pre></div><td><pre>a\nb</pre></table>", "a\nb"),
+        ("<h2>Fares<a href=#fares>¶</a></h2><a href=/law>§</a> 3 <a href=#x># 1</a>", "Fares\n§ 3 # 1"),
+        ("<p><img alt='A map'>Go <img alt=left>, then<img alt=''> on", "A map\nGo left, then on"),
+        ("<p><img class=math alt='x^2'> grows", "x^2 grows"),
         ("<div>" * 4000 + "deep", "deep"),
     ],
     ids=lambda value: value[:24],
