@@ -5,6 +5,7 @@ import re
 
 import webencodings
 
+from analysis.page.legacy_codecs import decode_as
 from analysis.page.parsing import parse
 
 _MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
@@ -13,6 +14,16 @@ _FIRST_LABEL = re.compile(rb"""(?:charset|CHARSET|Charset|charSet|encoding)\s*=\
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""")
 # Browsers read these labels as a larger set than Python's codec of the same name.
 _WIDER = {"gbk": "gb18030", "iso2022_jp": "iso2022_jp_ext"}
+#: The encodings that Firefox guesses among, by the detector's name for each and by ours.
+_GUESSES = {
+    **{
+        name: name for name in ("cp874", "cp932", "cp949", "big5hkscs", "gb18030", "iso2022_jp_ext", "koi8-u")
+    },
+    **{name: name for name in ("iso8859-2", "iso8859-5", "iso8859-7", "cp866", "utf-8")},
+    **{f"cp{number}": f"cp{number}" for number in range(1250, 1259)},
+    "euc_jis_2004": "euc_jp",
+    "iso2022_jp_2": "iso2022_jp_ext",
+}
 _META_SEARCH_BYTES = 64 * 1024
 _SELF_CLOSING = re.compile(
     rb"<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)[\s/])([a-z][\w:-]*+)([^<>]*)/>"
@@ -28,22 +39,13 @@ def markup_of(body: bytes, content_type: str) -> tuple[bytes, str]:
     return markup, encoding
 
 
-def decode(body: bytes, content_type: str = "") -> str:
-    return body.decode(encoding_of(body, content_type), "replace")
-
-
 def as_utf8(body: bytes, content_type: str = "") -> tuple[bytes, str]:
     """The page as valid UTF-8, and the encoding that it came in."""
     is_utf8 = _is_utf8(body)
     encoding = _encoding_of(body, content_type, is_utf8)
     if encoding == "utf-8" and is_utf8:
         return body, encoding
-    return body.decode(encoding, "replace").encode(), encoding
-
-
-def encoding_of(body: bytes, content_type: str = "") -> str:
-    """The name of the Python codec for a page."""
-    return _encoding_of(body, content_type, _is_utf8(body))
+    return decode_as(body, encoding).encode(), encoding
 
 
 def _encoding_of(body: bytes, content_type: str, is_utf8: bool) -> str:
@@ -103,12 +105,13 @@ def _is_utf8(body: bytes) -> bool:
 
 
 def _guess(body: bytes) -> str:
-    from chardetng_py import detect  # Firefox's detector; few pages need it
-
     if b"\x1b" not in body:
         text = body.decode("utf-8", "replace")
         broken = text.count("\ufffd")
         # Legacy text is almost never valid UTF-8 by chance, so a stray bad byte does not rule UTF-8 out.
         if len(text) - len(text.encode("ascii", "ignore")) >= 10 * broken:
             return "utf-8"
-    return _codec(detect(body[: 1024 * 1024], allow_utf8=True)) or "cp1252"
+    import chardet  # few pages need it
+
+    found = chardet.detect(body, include_encodings=_GUESSES, compat_names=False)
+    return _GUESSES.get(found["encoding"] or "", "cp1252")

@@ -26,6 +26,11 @@ _NEVER_NESTS = (
     rb"area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|param|source|t[dhr]|track|wbr|a|path"
 )
 _NESTING_TAG = re.compile(rb"<(/?)(?!(?:%b)[\s/>])[a-z]" % _NEVER_NESTS, re.IGNORECASE)
+# A "<" in a script opens no element, unless the script is inside an <svg> or a <math>.
+_RAW_TEXT = re.compile(
+    rb"(?P<foreign><(svg|math)[\s>].*?(?:</\2|\Z))|<(script|style|textarea)[\s>].*?(?:</\3|\Z)|<!--.*?(?:-->|\Z)",
+    re.IGNORECASE | re.DOTALL,
+)
 _FORMATTING_TAG = re.compile(
     rb"<(/?)(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?:\s[^<>]*)?>", re.I
 )
@@ -68,6 +73,8 @@ def walk(tree: Tree, limits: PageLimits | None = None) -> Walk | Excess:
 def _refusal_before_parsing(html: bytes, limits: PageLimits) -> Excess | None:
     """Parsing takes time quadratic in depth and cannot be stopped from Python, so judge huge pages by eye."""
     hopeless_depth = max(4 * limits.max_nesting, 16_000)
+    if html.count(b"<") > 1000:
+        html = _RAW_TEXT.sub(lambda found: found["foreign"] or b"<br>", html)
     tags = html.count(b"<")
     if tags > 1000 and tags * _reopened_by_each_paragraph(html) > 8 * max(limits.max_elements, 100_000):
         return Excess.TOO_MANY_ELEMENTS

@@ -6,10 +6,29 @@ import webencodings
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.page.charsets import as_utf8, declared_encoding, decode, encoding_of
+from analysis.page.charsets import as_utf8, declared_encoding
 
 RUSSIAN = "Съешь же ещё этих мягких французских булок, да выпей чаю."
 JAPANESE = "これは日本語の文章です。文字コードは宣言されていません。"
+
+
+def decode(body, content_type):
+    return as_utf8(body, content_type)[0].decode()
+
+
+@pytest.mark.parametrize(
+    ("label", "body", "text"),
+    [
+        ("euc-jp", b"\xad\xa1\xf9\xa1\xa1\xc1\xa4\xa2", "①纊～あ"),
+        ("euc-jp", b"\xa9\xa1\xa4\xa2\xad<", "\ufffdあ\ufffd<"),
+        ("big5", b"\xa3\xe1\xa1\x45\xa4\x40", "€‧一"),
+        ("gbk", b"\x805", "€5"),
+        ("koi8-u", b"\xae", "ў"),
+        ("windows-1252", b"\x81", "\x81"),
+    ],
+)
+def test_characters_that_python_lacks_read_as_in_a_browser(label, body, text):
+    assert decode(body, f"text/html; charset={label}") == text
 
 
 @pytest.mark.parametrize(
@@ -36,6 +55,11 @@ JAPANESE = "これは日本語の文章です。文字コードは宣言され�
         (JAPANESE, "shift_jis", "text/html"),
         (JAPANESE, "euc_jp", "text/html"),
         (JAPANESE, "iso2022_jp", "text/html"),
+        ("<p>这是一篇没有声明编码的中文文章，我们希望能够正确地读出来。", "gbk", "text/html"),
+        ("<p>這是一篇沒有宣告編碼的中文文章，我們希望能夠正確地讀出來。", "big5", "text/html"),
+        ("<p>이것은 인코딩이 선언되지 않은 한국어 문장입니다.", "euc_kr", "text/html"),
+        ("<p>Příliš žluťoučký kůň úpěl ďábelské ódy, řekl učitel.", "cp1250", "text/html"),
+        (RUSSIAN, "koi8-r", "text/html"),
     ],
 )
 def test_text_reads_as_in_a_browser(text, codec, content_type):
@@ -59,7 +83,8 @@ def test_a_crawled_page_keeps_its_bytes_and_its_charset(site, crawl):
     st.sampled_from(["", "; charset=\0", *(f"; charset={n}" for n in set(webencodings.LABELS.values()))]),
 )
 def test_any_bytes_give_valid_utf8(body, parameter):
-    assert as_utf8(body, f"text/html{parameter}")[0].decode() == decode(body, f"text/html{parameter}")
+    text = decode(body, f"text/html{parameter}")
+    assert text.encode() == as_utf8(body, f"text/html{parameter}")[0]
 
 
 @given(st.text(st.characters(codec="utf-8")), st.sampled_from(["utf-8-sig", "utf-16"]))
@@ -76,7 +101,7 @@ def test_the_html5lib_encoding_cases(shared_data):
     assert len(cases) == 82
     # The suite expects windows-1252 when nothing is declared, where we look at the bytes, as browsers do.
     found = [
-        encoding_of(body)[:5] if body.startswith(codecs.BOM_UTF8) else declared_encoding(body) or "cp1252"
+        as_utf8(body)[1][:5] if body.startswith(codecs.BOM_UTF8) else declared_encoding(body) or "cp1252"
         for body, _ in cases
     ]
     assert found == [webencodings.lookup(label.decode()).codec_info.name for _, label in cases]

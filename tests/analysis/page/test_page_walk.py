@@ -95,3 +95,9 @@ def test_both_walks_agree_on_real_pages(shared_data):
     with gzip.open(shared_data / "pages" / "wcxb.jsonl.gz") as lines:
         pages = [json.loads(line)["html"].encode(errors="replace") for line in islice(lines, 60)]
     assert native.walk_pages(pages, PageLimits()) == [parse_and_walk(html, PageLimits()) for html in pages]
+
+
+@pytest.mark.parametrize("code", ["for(i=0;i<n;i++);", "a+='<div><b>';"])
+def test_a_long_script_is_not_taken_for_deep_nesting(code):
+    html = f"<script>{code * 17_000}</script><a href=x>".encode()
+    assert parse_and_walk(html, PageLimits()).hrefs == ["x"]
