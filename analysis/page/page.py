@@ -111,7 +111,7 @@ class Page:
 
     @_once
     def microdata(self) -> list[Item]:
-        return microdata(self.tree, self.absolute)
+        return microdata(self.tree, self.absolute) if self.tree.css_first("[itemscope]") else []
 
     @_once
     def language(self) -> str:
@@ -140,6 +140,13 @@ class Page:
     def absolute(self, href: str) -> str | None:
         """A link's address as a browser shows it: of any scheme, with its fragment and every parameter."""
         return self._resolver.absolute(href)
+
+    @_once
+    def canonical(self) -> str:
+        """The URL that a <link> names as the page's own, or ""."""
+        links = (link.attrs for link in self.tree.tags("link"))
+        hrefs = (link.get("href") for link in links if "canonical" in (link.get("rel") or "").lower().split())
+        return next(filter(None, (self.resolve(href) for href in hrefs if href)), "")
 
     @_once
     def anchors(self) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ _DEEPEST = 20
 _MOST_PROPERTIES = 5000
 _WRAPPING = re.compile(r"\A(?:\s|<!--|/[/*]\s*<!\[CDATA\[(?:\s*\*/)?|<!\[CDATA\[)+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD]")
 _ADDRESS_ATTRIBUTES = {
     **dict.fromkeys(("a", "area", "link"), "href"),
     **dict.fromkeys(("audio", "embed", "iframe", "img", "source", "track", "video"), "src"),
@@ -26,7 +27,9 @@ _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_
 
 def json_ld_scripts(tree: Tree) -> list[str]:
     """The text of each, valid or not."""
-    return [node.text() for node in tree.css('script[type*="ld+json" i]')]
+    return [
+        node.text() for node in tree.tags("script") if "ld+json" in (node.attrs.get("type") or "").lower()
+    ]
 
 
 def json_ld(tree: Tree) -> Iterator[Item]:
@@ -36,7 +39,10 @@ def json_ld(tree: Tree) -> Iterator[Item]:
             value, _ = _DECODER.raw_decode(_WRAPPING.sub("", script))
         except (ValueError, RecursionError):
             continue
-        yield from _top_items(_tidied(value, _DEEPEST))
+        is_safe = script.count("{") + script.count("[") < 5 * _DEEPEST and not _ESCAPED_SURROGATE.search(
+            script
+        )
+        yield from _top_items(value if is_safe else _tidied(value, _DEEPEST))
 
 
 def _top_items(value: Any) -> Iterator[Item]:

@@ -1,6 +1,7 @@
 """The rows of `export pages` and `export links`."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -43,6 +44,12 @@ PAGE_COLUMNS: Columns = {
     "fetched_at": str,
     "text": str,
     "main_text": str,
+    "headline": str,
+    "author": str,
+    "published": str,
+    "modified": str,
+    "type": str,
+    "detected_language": str,
 }
 LINK_COLUMNS: Columns = {"source": str, "target": str, "text": str}
 _BATCH = 1000
@@ -128,4 +135,6 @@ def _page_fields(page: StoredPage, text: PageText) -> dict[str, object]:
         "fetched_at": datetime.fromtimestamp(page.fetched_at, UTC).isoformat(timespec="seconds"),
         "text": text.text,
         "main_text": text.main_text,
+        **{name: value or None for name, value in asdict(text.metadata).items()},
+        "detected_language": text.detected_language or None,
     }

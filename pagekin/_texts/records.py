@@ -3,12 +3,15 @@
 No text that came through the HTML parser can hold a NUL.
 """
 
+import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import chain
 
 from analysis.content.boilerplate import Boilerplate
+from analysis.content.metadata import Metadata
 from analysis.content.page_text import Text
+from analysis.content.sections import Section
 
 _PROBE = 200
 
@@ -25,16 +28,29 @@ def pack_text(text: Text) -> bytes:
     start = text.text.find(text.main_text[:_PROBE])
     is_stretch = text.text.startswith(text.main_text, start)
     main = (str(start), str(start + len(text.main_text))) if is_stretch else ("", text.main_text)
-    head = (text.title, text.description, text.keywords, text.language, str(len(text.headings)))
+    values = text.sections, text.kept.hex(), text.link_share, text.canonical, astuple(text.metadata)
+    nested = json.dumps(values, ensure_ascii=False)
+    head = (text.title, text.description, text.keywords, text.language, nested, str(len(text.headings)))
     return "\0".join(chain(head, main, [text.text], text.headings, *text.anchors)).encode()
 
 
 def unpack_text(record: bytes, row: int) -> PageText:
-    title, description, keywords, language, count, start, main, text, *rest = record.decode().split("\0")
+    title, description, keywords, language, nested, count, start, main, text, *rest = record.decode().split(
+        "\0"
+    )
     headings, links = rest[: int(count)], rest[int(count) :]
     main_text = text[int(start) : int(main)] if start else main
     anchors = list(zip(links[::2], links[1::2], strict=True))
-    return PageText(title, description, keywords, language, headings, text, main_text, anchors, row)
+    sections, kept, link_share, canonical, metadata = json.loads(nested)
+    return PageText(
+        *(title, description, keywords, language, headings, text, main_text, anchors),
+        sections=[Section(offset, tuple(path), anchor) for offset, path, anchor in sections],
+        kept=bytes.fromhex(kept),
+        link_share=link_share,
+        canonical=canonical,
+        metadata=Metadata(*metadata),
+        row=row,
+    )
 
 
 def pack_boilerplate(boilerplate: Boilerplate) -> bytes:

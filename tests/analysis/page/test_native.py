@@ -15,7 +15,8 @@ SEED = """<!doctype html><base href="../b/"><meta name=robots content=none><link
 <a href="/a#b">é</a><a href=../../c><img alt="d e"></a></nav>
 <h1 id=one>One<a href=#one>¶</a></h1><p style="display: none" hidden=until-found>a&nbsp;b&shy;c<br>語 10<sup>3</sup>
 <del>1</del>.<sub id=s>2+x</sub><script type=math/tex>y</script><i aria-hidden=true>z</i>
-<img class=emoji alt=☺><a name=t></a><ins>2</ins><ruby>漢<rt>かん</rt></ruby><math><mfrac><mn>3</mn><mi>x</mi></mfrac></math>
+<img class=emoji alt=☺><a name=t></a>
+<ins>2</ins><ruby>漢<rt>かん</rt></ruby><math><mfrac><mn>3</mn><mi>x</mi></mfrac></math>
 <pre> <span class=linenos>1</span>x\n<div>y</div></pre><table><tr><td>f<td><select><option>g</table><img alt="A map">
 <svg><a xlink:href=h><text>i</text></a></svg><template><p>j</template><noscript>k</noscript><dialog open>l</dialog>
 <iframe srcdoc="<a href=m>n</a>"></iframe><x-y class="">😀</x-y><script>"</p>"</script>"""
