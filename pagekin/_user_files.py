@@ -41,6 +41,10 @@ _SPREADSHEET_ERROR = re.compile(
     r"#N/A|#[A-Z/0]+[!?]"
 )  # a value gone wrong, which must not pass for a comment
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
+# Only where the mark between thousands cannot be the decimal one: 1,200.5 and 1 200, but not 1,200.
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?:([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|([\u00a0\u202f'’])\d{3}(?:\2\d{3})*(?:[.,]\d+)?)"
+)
 
 
 def _encoding_of(start: bytes, path: StrPath) -> str:
@@ -114,16 +118,32 @@ def read_table(path: StrPath, text: str | None = None) -> list[tuple[int, list[s
         rows = list(_rows(lines, delimiter))
     except csv.Error as error:
         raise PagekinError(f"{path} cannot be read as a table ({error}): save it as CSV.") from error
+    if rows and rows[-1][0] > len(lines):
+        place = f"after line {rows[-2][0]}" if len(rows) > 1 else "in its first row"
+        raise PagekinError(f'{path} opens a quote {place} and never closes it: remove the ", or close it.')
     used = sorted({column for _, row in rows for column, cell in enumerate(row) if cell})
     return [(number, [row[column] for column in used if column < len(row)]) for number, row in rows]
 
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    """A quote that is never closed gives a last row whose number is past the end."""
+    row_ended = 0
+
+    def without_comments() -> Iterator[str]:
+        for number, line in enumerate([*lines, ""]):  # a quote in a comment must not open a cell
+            yield "\n" if number == row_ended and _is_comment(line) else line + "\n"
+
+    reader = csv.reader(without_comments(), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
+        row_ended = reader.line_num
         cells = [cell.strip(_INVISIBLE) for cell in row]
-        if any(cells) and (not cells[0].startswith("#") or _SPREADSHEET_ERROR.fullmatch(cells[0])):
+        if any(cells) and not _is_comment(cells[0]):
             yield reader.line_num, cells
+
+
+def _is_comment(text: str) -> bool:
+    """Or the fence around a table that was pasted from a chat."""
+    return text.startswith(("#", "```")) and not _SPREADSHEET_ERROR.match(text)
 
 
 def _fit(lines: list[str], delimiter: str) -> int:
@@ -135,6 +155,8 @@ def _fit(lines: list[str], delimiter: str) -> int:
 def parse_number(cell: str) -> float | None:
     """A finite number with a decimal point or comma; None for anything else."""
     text = cell.strip(_INVISIBLE).replace("\u2212", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text.replace(",", "."))

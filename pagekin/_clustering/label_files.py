@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import translate
 from pathlib import Path
+from unicodedata import normalize
 
 from analysis.clustering.url_patterns import path_of, path_regex
 from analysis.errors import PagekinError
@@ -79,7 +80,11 @@ def _rules(rows: list[tuple[int, list[str]]]) -> list[tuple[int, str, str]]:
     else:
         addresses = [sum("/" in "".join(cells[at : at + 1]) for _, cells in rows) for at in (0, 1)]
         key, label = (1, 0) if addresses[1] > addresses[0] else (0, 1)
-    whole = [(number, cells[key], cells[label]) for number, cells in rows if len(cells) > max(key, label)]
+    whole = [
+        (number, cells[key], normalize("NFC", cells[label]))
+        for number, cells in rows
+        if len(cells) > max(key, label)
+    ]
     return [rule for rule in whole if all(rule)]
 
 

@@ -15,6 +15,7 @@ _Rows = list[tuple[int, list[str]]]
 _NAME_HEADERS = ("url", "name", "id", "_id", "row", "index", "")
 #: What stands in a column of numbers where one is missing.
 _GAP = re.compile(r"|[?-]|n/?a|nan|null|none|[+-]?inf(inity)?|#\S+", re.IGNORECASE)
+_COUNT = re.compile(r"0|-?[1-9]\d{0,2}(?:,\d{3})*")
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
@@ -45,12 +46,19 @@ class Sheet:
         found: dict[str, str] = {}
         for number, cells in self.rows:
             for at in columns:
-                if mark := re.fullmatch(r"[^.,]*([.,])\d+", cells[at]):
+                if mark := re.fullmatch(r".*([.,])\d+", cells[at]):
                     found.setdefault(mark[1], f"{cells[at]} on line {number}")
         if len(found) == 2:
             raise PagekinError(
                 f"{self.path} has {found['.']} but {found[',']}: "
                 "save it with one decimal mark and no thousands separators."
+            )
+        # As a spreadsheet writes counts: a comma in every number from 1,000 on, and in no other.
+        written = [cells[at] for _, cells in self.rows for at in columns] if "," in found else []
+        if any(map(str.isdigit, written)) and all(map(_COUNT.fullmatch, written)):
+            raise PagekinError(
+                f"{self.path} has {found[',']}, where the comma may mark thousands or decimals: "
+                "save it with a decimal point and no thousands separators."
             )
 
 

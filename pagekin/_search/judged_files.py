@@ -153,7 +153,7 @@ def _judgement_columns(rows: Rows) -> tuple[list[int], Rows]:
 
 
 def under_ids_of(queries: Iterable[str], judgements: dict[str, dict[str, int]]) -> dict[str, dict[str, int]]:
-    """TREC's topic 051 is judged as 51, and its topic MB001 as 1. An id that matches as it is comes first."""
+    """TREC's topic 051 is judged as 51, and a spreadsheet makes it 51.0. An id that matches as it is comes first."""
     unmatched = [name for name in queries if name not in judgements]
     by_number = {_bare(name): name for name in unmatched}
     if len(by_number) < len(unmatched):  # then the numbers alone do not tell them apart
@@ -166,4 +166,4 @@ def under_ids_of(queries: Iterable[str], judgements: dict[str, dict[str, int]]) 
 
 
 def _bare(name: str) -> str:
-    return found[1] if (found := re.fullmatch(r"(?:MB)?0*([0-9]+)", name)) else name
+    return found[1] if (found := re.fullmatch(r"(?:MB)?0*([0-9]+)(?:\.0)?", name)) else name

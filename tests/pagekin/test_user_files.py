@@ -8,6 +8,7 @@ import pytest
 import zstandard
 
 from pagekin import PagekinError, import_pages
+from pagekin._clustering.vector_files import read_vectors
 from pagekin._crawling.seed_files import read_seeds
 from pagekin._input_limits import LONGEST_JSON_LINE
 from pagekin._output_files import csv_cell, open_output
@@ -131,3 +132,18 @@ def test_a_line_or_address_past_its_limit_costs_only_itself(tmp_path, caplog):
     result = import_pages(tmp_path / "pages", workspace=tmp_path / "w")
     assert (result.added, result.skipped) == (1, 2)
     assert ("over 64 MB" in caplog.text, "over 8,192" in caplog.text, len(caplog.text) < 1000) == (True,) * 3
+
+
+def test_a_stray_quote_never_swallows_rows_in_silence(tmp_path):
+    (tmp_path / "table").write_text('```csv\n# the 5,"inch ones\na,1\nb,"2\n# kept"\n```')
+    assert [cells for _, cells in read_table(tmp_path / "table")] == [["a", "1"], ["b", "2\n# kept"]]
+    (tmp_path / "table").write_text('a,1\nb,"2\nc,3\nd,4\n')
+    with pytest.raises(PagekinError, match="opens a quote after line 1"):
+        read_table(tmp_path / "table")
+
+
+def test_thousands_are_read_where_they_cannot_be_decimals(tmp_path):
+    assert {parse_number(cell) for cell in ["1,200.5", "1.200,5", "1\u00a0200,5", "1'200.5"]} == {1200.5}
+    (tmp_path / "counts.csv").write_text('a,p\n"1,200",35\n800,0\n')
+    with pytest.raises(PagekinError, match="thousands or decimals"):
+        read_vectors(tmp_path / "counts.csv")
