@@ -7,6 +7,7 @@ decides: the bodies must unpack to the digests in the frontier, and the vectors 
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 _CHUNK = 5000
 _CHECKED = "checked"
+#: Whatever asks for vectors takes far longer over them than their check does.
+_VECTORS_ALWAYS_CHECKED = 8 * ALWAYS_CHECKED
 
 
 class BlockChecks:
@@ -79,7 +82,8 @@ class BlockChecks:
     def damaged(self, part: Part, derived: Callable[[], "Derived"]) -> list[Placed]:
         """As a command needs to know it: large files are read only if they changed since they last were."""
         files = self._files(part)
-        is_large = sum(size_of(path) for path, _, _ in files) > ALWAYS_CHECKED
+        always_checked = ALWAYS_CHECKED if part is Part.BODIES else _VECTORS_ALWAYS_CHECKED
+        is_large = sum(size_of(path) for path, _, _ in files) > always_checked
         earlier = (is_large and derived().load(f"{_CHECKED}/{part.name.lower()}", "1")) or {}
         found = {}
         for path, segment, last_row in files:
@@ -87,10 +91,26 @@ class BlockChecks:
             found[path.name] = earlier.get(path.name, [None])
             if found[path.name][0] != stamp:
                 pairs = self._with_checksums(self.blocks(segment), part, derived)
-                found[path.name] = [stamp, [b.first_row for b, crc in pairs if self.is_damaged(b, part, crc)]]
+                doubtful = self._uncleared(path, part, pairs)
+                found[path.name] = [stamp, [b.first_row for b in doubtful if self.is_damaged(b, part, None)]]
         if is_large and found != earlier:
             derived().save(f"{_CHECKED}/{part.name.lower()}", "1", found)
         return [self.block_of(row) for _, rows in found.values() for row in rows]
+
+    def _uncleared(
+        self, path: Path, part: Part, pairs: Iterable[tuple[Placed, int | None]]
+    ) -> Iterator[Placed]:
+        """The blocks whose checksums do not match. A slow crawl has one for each page, so the file stays open."""
+        with ExitStack() as opened:
+            file = None
+            with suppress(FileNotFoundError):
+                file = opened.enter_context(path.open("rb"))
+            for block, checksum in pairs:
+                start, length = block.place(part)
+                with suppress(OSError):
+                    if file and file.seek(start) == start and zlib.crc32(file.read(length)) == checksum:
+                        continue
+                yield block
 
     def _files(self, part: Part) -> list[tuple[Path, int | None, int]]:
         """Each file, its segment's number if it is one, and the last row in it."""

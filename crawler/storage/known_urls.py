@@ -99,6 +99,8 @@ class KnownUrls:
         return list(map(UrlCount._make, self._reader.select(_COUNTS)))
 
     def has_queued(self) -> bool:
+        if self._lost_rows():
+            return True
         return bool(self._reader.value(f"SELECT 1 FROM urls WHERE outcome IS NULL AND {REAL_URLS} LIMIT 1"))
 
     def has_pages_elsewhere(self) -> bool:

@@ -55,11 +55,15 @@ class Placed(NamedTuple):
             return self.block_crc
         return self.tags_crc if part is Part.TAGS else self.structure_crc
 
-    def span(self, folder: Folder, part: Part) -> tuple[Path, int, int]:
-        """The file that holds a part, and its start and length there."""
+    def place(self, part: Part) -> tuple[int, int]:
+        """The start and the length of a part in its file."""
         if part is Part.BODIES:
-            return folder.segment(self.segment), self.offset, self.length
-        return part.vector_file(folder), self.first_row * part.row_bytes, self.pages * part.row_bytes
+            return self.offset, self.length
+        return self.first_row * part.row_bytes, self.pages * part.row_bytes
+
+    def span(self, folder: Folder, part: Part) -> tuple[Path, int, int]:
+        file = folder.segment(self.segment) if part is Part.BODIES else part.vector_file(folder)
+        return file, *self.place(part)
 
 
 class Extent(NamedTuple):

@@ -73,7 +73,9 @@ def is_sound(
     if not (size := size_of(frontier)):
         return False
     hurried = not thorough and size > ALWAYS_CHECKED
-    untouched = hurried and _stamp(frontier).items() <= read_json(seal_of(frontier)).items()
+    stamp, sealed = _stamp(frontier), read_json(seal_of(frontier))
+    # Format 1 kept only the stamp.
+    untouched = (hurried and stamp.items() <= sealed.items()) or (not thorough and stamp == sealed)
     matches = untouched or _matches_seal(frontier, pulse)
     if matches is False:
         return False

@@ -41,8 +41,9 @@ def shadow_frontier(folder: Folder) -> None:
 
 def named_shadows(folder: Folder) -> list[Folder]:
     """The shadows that the workspace remembers. A shadow remembers the same list, itself included."""
-    options = read_json(folder.options) or seals.sealed_files(folder.frontier).get(folder.options.name) or {}
-    return [Folder(path) for path in map(Path, options.get("shadows", [])) if path != folder.path.resolve()]
+    options = read_json(folder.options) or seals.sealed_files(folder.frontier).get(folder.options.name)
+    names = options.get("shadows", []) if options else read_json(folder.synced)
+    return [Folder(path) for path in map(Path, names) if path != folder.path.resolve()]
 
 
 def within_reach(folder: Folder) -> list[Folder]:

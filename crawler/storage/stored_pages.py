@@ -83,4 +83,6 @@ class StoredPages:
             raise
 
     def _warn(self, file: Path, effect: str) -> None:
-        log.warning(f"{file} is damaged, so {effect}: mend it with `pagekin verify --repair`.")
+        log.warning(
+            f"{file} is damaged, so {effect}: mend it with `pagekin verify --repair`.", extra={"once": True}
+        )

@@ -5,7 +5,6 @@ import logging
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 
 from crawler.storage import schema
@@ -50,14 +49,10 @@ def copy_to_shadow(folder: Folder, shadow: Folder) -> None:
         if is_whole(source) and not (is_whole(destination) and lacks_some_of(source, destination)):
             copy(source, destination)
         elif destination.exists():
-            _warn_once(source)
-
-
-@cache
-def _warn_once(path: Path) -> None:
-    log.warning(
-        f"{path} is not whole, so the shadows keep their own: mend it with `pagekin verify --repair`."
-    )
+            log.warning(
+                f"{source} is not whole, so the shadows keep their own: mend it with `pagekin verify --repair`.",
+                extra={"once": True},
+            )
 
 
 def restore(folder: Folder, name: str, donors: Sequence[Folder]) -> str:

@@ -141,7 +141,8 @@ def _marker(folder: Folder, original: Folder | None) -> Iterator[_Found]:
 def _options(folder: Folder, donors: list[Folder]) -> Iterator[_Found]:
     with suppress(PagekinError, ValueError):
         load_options(folder)
-        if folder.options not in seals.altered_files(folder):
+        is_missing = not folder.options.exists() and any(donor.options.exists() for donor in donors)
+        if not is_missing and folder.options not in seals.altered_files(folder):
             return
 
     def mend() -> str:

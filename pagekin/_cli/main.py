@@ -78,8 +78,17 @@ def _program(
 
 
 class _Warnings(logging.Handler):
+    """A warning that is marked `once` is given once, though a command opens its workspace several times."""
+
+    def __init__(self, level: int) -> None:
+        super().__init__(level)
+        self._given: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
+        if (message := record.getMessage()) not in self._given:
+            tell(message)
+        if getattr(record, "once", False):
+            self._given.add(message)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -121,7 +121,9 @@ def several(value: Any) -> tuple[Any, ...]:
 
 
 def _absolute(path: StrPath) -> str:
-    return str(Path(path).expanduser().resolve())
+    """Following links takes the disk, which may be a share that hangs."""
+    given = Folder(Path(path).expanduser().absolute())
+    return str(next((path for _, path in ask([given], lambda shadow: shadow.path.resolve())), given))
 
 
 def _credentials(run: RunOptions, seeds: list[str], typed: list[tuple[str, str | None]]) -> Credentials:

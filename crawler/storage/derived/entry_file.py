@@ -19,6 +19,7 @@ import numpy as np
 
 ENTRY = ".arrays"
 _ALIGNMENT = 64
+_STALE_DRAFT_SECONDS = 600
 _TRAILER = struct.Struct("<II")
 
 
@@ -29,6 +30,10 @@ def write_entry(path: Path, origin: Any, values: Mapping[str, Any]) -> None:
     # In the past, so that any later write shows, and even, so that every file system can hold it.
     modified = int(time.time()) // 2 * 2 - 2
     draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}.new")
+    for left_by_a_kill in path.parent.glob(f"{path.name}.*.new"):
+        with suppress(OSError):
+            if left_by_a_kill.stat().st_mtime < modified - _STALE_DRAFT_SECONDS:
+                left_by_a_kill.unlink()
     layout, checksum = {}, 0
     try:
         with draft.open("wb") as file:

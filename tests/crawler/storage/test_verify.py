@@ -158,3 +158,27 @@ def test_a_shadow_that_hangs_holds_up_nothing_for_long(site, crawl, tmp_path, mo
         released.set()
     crawl()
     assert_whole(Crawled(hung, site.url), site, paths)
+
+
+def test_pages_that_only_a_damaged_page_links_to_are_not_called_orphans(site, crawl, cli):
+    site.add_page("/", "/hub")
+    site.add_page("/hub", "/leaf")
+    site.add_page("/leaf")
+    folder = crawl(sitemaps=False).folder
+    with closing(sqlite3.connect(folder / "frontier.sqlite")) as frontier, frontier:
+        frontier.execute("UPDATE urls SET in_sitemap = 1")
+        [(offset,)] = frontier.execute("SELECT offset FROM blocks WHERE first_row = 1")
+    with (folder / SEGMENT).open("rb+") as segment:
+        segment.seek(offset + 20)
+        segment.write(bytes(20))
+    code, out, err = cli("export", "findings", "-w", folder)
+    assert (code, "orphan" in out, "broken_link" in out, err.count("left out")) == (0, False, False, 1)
+
+
+@pytest.mark.parametrize("gone", ["bodies", "vectors", "workspace.json options.json frontier.*"])
+def test_whole_parts_come_back_from_a_shadow(shadowed, site, gone):
+    folder, _, paths = shadowed
+    for path in [path for pattern in gone.split() for path in folder.glob(pattern)]:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert pagekin.verify(workspace=folder, repair=True).ok
+    assert_whole(Crawled(folder, site.url), site, paths)
