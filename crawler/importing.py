@@ -13,6 +13,7 @@ from crawler.engine.batches import read_batch
 from crawler.model.headers import storable
 from crawler.model.limits import Limits
 from crawler.model.outcomes import Outcome
+from crawler.model.runs import Command
 from crawler.model.targets import Discovery, Target
 from crawler.model.visits import Response, Visit
 from crawler.storage import blocks, recovery
@@ -87,10 +88,12 @@ def salvage(path: Path) -> Iterator[Document]:
 
 async def _add(folder: Folder, documents: Iterable[Document]) -> ImportCounts:
     counts = ImportCounts()
-    async with Store.open(folder) as store:
+    async with Store.open(folder, Command.IMPORT) as store:
         for group in _groups(documents):
             await _add_group(store, group, counts)
             await store.commit()
+        await store.run.settle()
+        await store.commit()
     return counts
 
 

@@ -25,9 +25,11 @@ from crawler.frontier.protocol import Crawl, OpenFrontier
 from crawler.frontier.resuming import Revisits
 from crawler.model.options import CrawlOptions
 from crawler.model.progress import CrawlProgress
+from crawler.model.runs import Command
 from crawler.policy.addresses import AddressGuard
 from crawler.policy.politeness import Politeness, resume_rest
 from crawler.storage import recovery
+from crawler.storage.earlier_copies import EarlierCopies
 from crawler.storage.failover import with_failover
 from crawler.storage.folder import Folder
 from crawler.storage.saved_options import load_options, save_options
@@ -67,22 +69,27 @@ async def crawl_into(path: Path, plan: Plan) -> Path:
 
 async def _crawl(plan: Plan, fetcher: Fetcher, folder: Folder, *, suspected: bool) -> None:
     options, cancelled = plan.options, None
-    async with Store.open(folder, suspected=suspected) as store:
+    command = Command.REFRESH if plan.revisits.refresh else Command.CRAWL
+    async with Store.open(folder, command, suspected=suspected) as store:
         admission = await resuming.prepare(store, options, load_options(folder), plan.revisits)
         save_options(folder, options)
         shadows = Shadows(folder)
         if shadows.are_missing():
             await asyncio.to_thread(shadows.sync_in_passing)
-        scheduler = Scheduler(options)
+        scheduler, earlier = Scheduler(options), EarlierCopies(folder)
         try:
             await _keep_earlier_promises(store, scheduler, options)
             async with plan.open_frontier(Crawl(options, store, scheduler, admission)) as frontier:
-                writer = Writer(options, frontier, scheduler, admission)
+                writer = Writer(options, frontier, scheduler, admission, earlier)
                 politeness = Politeness(options, writer.note_rest)
                 job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
                 await loop.run(job, shadows, frontier.totals, plan.watch)
+            await store.run.settle()
+            await store.commit()
         except asyncio.CancelledError as error:
             cancelled = error
+        finally:
+            earlier.close()
     await asyncio.to_thread(shadows.sync_all)
     recovery.mark_verified(folder)
     if cancelled:
@@ -96,3 +103,15 @@ async def _keep_earlier_promises(store: Store, scheduler: Scheduler, options: Cr
         scheduler.hold_all(min(now, last_commit + COMMIT_SECONDS) + options.delay - now)
     for name, until in await store.queue.rests(now):
         resume_rest(scheduler.host(name), until, options.max_wait)
+
+
+async def finish_refresh(path: Path, same_in_content: list[str]) -> None:
+    """Its result has been told, so the next --refresh is a new run."""
+    folder = Folder(path)
+    with folder.locked():
+        async with Store.open(folder) as store:
+            if store.run.is_resumed:
+                await store.run.finish(same_in_content)
+                await store.commit()
+        await asyncio.to_thread(Shadows(folder).sync_all)
+        recovery.mark_verified(folder)

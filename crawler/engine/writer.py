@@ -14,6 +14,7 @@ from crawler.model.options import CrawlOptions
 from crawler.model.targets import Discovery
 from crawler.model.visits import Batch, Visit
 from crawler.policy.admission import Admission
+from crawler.storage.earlier_copies import EarlierCopies
 
 COMMIT_SECONDS = 0.4  # so that a crash costs less than a second's pages
 _READERS = 2
@@ -27,12 +28,18 @@ _MAX_UNRECORDED_BYTES = 6 * _BATCH_BYTES
 
 class Writer:
     def __init__(
-        self, options: CrawlOptions, frontier: Frontier, scheduler: Scheduler, admission: Admission
+        self,
+        options: CrawlOptions,
+        frontier: Frontier,
+        scheduler: Scheduler,
+        admission: Admission,
+        earlier: EarlierCopies,
     ) -> None:
         self._options = options
         self._frontier = frontier
         self._scheduler = scheduler
         self._admission = admission
+        self._earlier = earlier
         self._readers = ThreadPoolExecutor(_READERS, "pagekin-reader")
         self._arrived: list[Visit] = []
         self._arrived_bytes = 0
@@ -142,7 +149,7 @@ class Writer:
             self._linger.cancel()
         visits, size = self._arrived, self._arrived_bytes
         self._arrived, self._arrived_bytes, self._linger = [], 0, None
-        arguments = visits, self._options, self._options.agent_token
+        arguments = visits, self._options, self._options.agent_token, self._earlier
         future = asyncio.get_running_loop().run_in_executor(self._readers, read_batch, *arguments)
         self._reading[future] = size
         future.add_done_callback(self._batch_read)

@@ -23,9 +23,6 @@ async def open_local_frontier(crawl: Crawl) -> AsyncIterator[Frontier]:
     frontier = LocalFrontier(crawl.store, crawl.options)
     await frontier.load()
     yield frontier
-    if crawl.store.refreshing:  # only an interrupted refresh is resumed
-        await crawl.store.set_refreshing(False)
-        await crawl.store.commit()
 
 
 class LocalFrontier:
@@ -91,6 +88,8 @@ class LocalFrontier:
             self.totals.errors += visit.outcome in FAILED and target.kind != Kind.GUESSED_SITEMAP
         self.totals.visited += len(batch.visits)
         self.totals.queued = max(0, self.totals.queued + await self._queue.add(found) - len(batch.visits))
+        if self._store.run.is_refresh:
+            await self._queue.note_listed(found, self._store.run.number, self._known_at_start)
         self.totals.hosts = len(self._queue.host_ids)
         self._to_look_at.update((host_of(discovery.url), None) for discovery in found)
         if redirecting := [visit.target.url for visit in batch.visits if visit.response.redirect]:

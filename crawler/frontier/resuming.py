@@ -18,6 +18,7 @@ from crawler.storage.workspace import Workspace
 class Revisits:
     refresh: bool = False
     retry_failed: bool = False
+    only_own: bool = False  # as a worker of a shared crawl, which leaves the others' pages to them
 
 
 async def prepare(
@@ -27,9 +28,8 @@ async def prepare(
     queue = store.queue
     seed_redirects = (await queue.redirects(options.seeds)).steps()
     admission = Admission(options, Scope(options, seed_redirects))
-    if revisits.refresh and not store.refreshing:
-        await store.set_refreshing(True)
-        await queue.all_again()
+    if store.run.is_refresh and not store.run.is_resumed:
+        await queue.all_again(only_own=revisits.only_own)
     # The URLs whose answers stopped their host wait until the rest have had a turn, or they might stop it again.
     if not await queue.again(POSTPONED, only_unasked=True):
         await queue.again(POSTPONED)

@@ -68,6 +68,11 @@ REFUSED = (
     - {Outcome.QUEUED, Outcome.STORED, Outcome.ELSEWHERE, Outcome.REDIRECT, Outcome.SITEMAP, Outcome.NOT_HTML}
 )
 
+#: Left out by the user's own options before any request, which says nothing about the site.
+PASSED_OVER = frozenset(
+    {Outcome.EXCLUDED, Outcome.BEYOND_MAX_DEPTH, Outcome.TRAP, Outcome.URL_TOO_LONG, Outcome.PRIVATE_ADDRESS}
+)
+
 #: The detail of a redirect that may be a gate: one that other pages send visitors through for a cookie.
 #: It is a code in the stored format, which queries look for.
 SETS_COOKIE = "sets a cookie"

@@ -22,6 +22,7 @@ class Discovery(NamedTuple):
     hops: int = 0  # redirects that led here
     suspect: bool = False  # found on a page that may be part of a trap
     in_sitemap: bool = False
+    lastmod: float | None = None  # as its sitemap says, in seconds since 1970
 
 
 class Target(NamedTuple):
@@ -33,10 +34,12 @@ class Target(NamedTuple):
     kind: int = Kind.PAGE
     hops: int = 0
     suspect: bool = False
-    # These three describe the stored copy, when a refresh has one.
+    # These five describe the stored copy, when there is one.
     digest: int | None = None
     etag: str | None = None
     modified: str | None = None
+    row: int | None = None
+    header_digest: int | None = None
     attempts: int = 0
     last_status: int | None = None  # of its latest attempt
 

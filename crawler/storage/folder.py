@@ -6,7 +6,7 @@ import shutil
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from analysis.errors import PagekinError
 from crawler.storage.sqlite_library import require_sqlite
 
-FORMAT = 1
+FORMAT = 2
 # File managers and file systems leave these in folders that their users think of as empty.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", "workspace.json.new"}
 
@@ -53,6 +53,14 @@ class Folder:
             file.rename(aside / file.name)
         return aside
 
+    def size(self) -> int:
+        """In bytes."""
+        total = 0
+        for path in self.path.rglob("*"):
+            with suppress(OSError):  # a writer may have renamed it just now
+                total += path.stat().st_size if path.is_file() else 0
+        return total
+
     def is_vacant(self) -> bool:
         if not self.path.exists():
             return True
@@ -81,9 +89,14 @@ class Folder:
         require_sqlite()
         if self.is_vacant():
             self.path.mkdir(parents=True, exist_ok=True)
-            write_json(self.marker, {"pagekin_format": FORMAT, "id": identity or uuid.uuid4().hex})
+            self.mark(identity or uuid.uuid4().hex)
             sync_folder(self.path.absolute().parent)
         return self.identity()
+
+    def mark(self, identity: str) -> None:
+        """As a workspace of today's format, which earlier releases refuse to open."""
+        if read_json(self.marker) != (marker := {"pagekin_format": FORMAT, "id": identity}):
+            write_json(self.marker, marker)
 
     @contextmanager
     def locked(self, patience: float = 0.5) -> Iterator[None]:

@@ -18,17 +18,19 @@ _QUEUED_PAGES = f"FROM urls WHERE outcome IS NULL AND page IS NULL AND kind = {K
 # Most URLs of a large crawl are queued, and the index counts those without a sort. The other rows correct
 # that count: a page that awaits its refresh is still stored, and a guessed sitemap is no URL of the site.
 _COUNTS = f"""
-SELECT name, outcome, change, sum(count) FROM hosts JOIN (
-    SELECT host, '{Outcome.QUEUED}' AS outcome, NULL AS change, count(*) AS count
+SELECT name, outcome, change, has_copy, sum(count) FROM hosts JOIN (
+    SELECT host, '{Outcome.QUEUED}' AS outcome, NULL AS change, false AS has_copy, count(*) AS count
     FROM urls INDEXED BY queue WHERE outcome IS NULL GROUP BY host
     UNION ALL
-    SELECT host, iif(page IS NULL, coalesce(outcome, '{Outcome.QUEUED}'), '{Outcome.STORED}'), change,
+    SELECT host, coalesce(outcome, iif(page IS NULL, '{Outcome.QUEUED}', '{Outcome.STORED}')), change, page IS NOT NULL,
         sum(iif({REAL_URLS}, 1, -(outcome IS NULL)))
-    FROM urls WHERE outcome IS NOT NULL OR page IS NOT NULL OR kind = {Kind.GUESSED_SITEMAP} GROUP BY 1, 2, 3
-) ON host = hosts.id GROUP BY 1, 2, 3 HAVING sum(count)"""
+    FROM urls WHERE outcome IS NOT NULL OR page IS NOT NULL OR kind = {Kind.GUESSED_SITEMAP} GROUP BY 1, 2, 3, 4
+) ON host = hosts.id GROUP BY 1, 2, 3, 4 HAVING sum(count)"""
 
 
 class KnownUrl(NamedTuple):
+    """`row` is its last good copy, and the rest is what the server said last."""
+
     url: str
     outcome: Outcome
     status: int | None
@@ -39,11 +41,17 @@ class KnownUrl(NamedTuple):
     in_sitemap: bool
     change: str | None  # what the latest refresh found: new, changed, unchanged or gone
 
+    @property
+    def is_stale(self) -> bool:
+        """Its copy is from an earlier visit, since the last one failed."""
+        return self.row is not None and self.outcome is not Outcome.STORED
+
 
 class UrlCount(NamedTuple):
     host: str
     outcome: str
     change: str | None
+    has_copy: bool
     urls: int
 
 
@@ -126,7 +134,7 @@ class KnownUrls:
                     outcome = status = row = None
                 elif row is not None and row in self._lost_rows():
                     outcome, status, row, detail = None, None, None, "its stored copy is damaged"
-                ended = Outcome.STORED if row is not None else _OUTCOMES[outcome or Outcome.QUEUED]
+                ended = _OUTCOMES[outcome or (Outcome.QUEUED if row is None else Outcome.STORED)]
                 yield KnownUrl(url, ended, status, detail, depth, row, redirect, bool(in_sitemap), change)
             if len(chunk) < _CHUNK:
                 return

@@ -26,11 +26,11 @@ _COUNT_OUTCOMES = f"""
 SELECT NULL, count(*) FROM urls INDEXED BY queue WHERE outcome IS NULL
 UNION ALL SELECT '{Outcome.STORED}', count(*) FROM urls WHERE outcome = '{Outcome.STORED}'
 UNION ALL SELECT outcome, count(*) FROM urls WHERE outcome != '{Outcome.STORED}' AND {REAL_URLS} GROUP BY 1"""
+_BEFORE_ALL = 1e15  # an urgency above any time
 _TARGETS = """SELECT json_group_array(
-    json_array(next.id, next.url, depth, kind, hops, suspect, digest, etag, modified))"""
-_AGAIN = (
-    "UPDATE urls SET outcome = NULL, status = iif(page IS NULL, NULL, status), detail = NULL, redirect = NULL"
-)
+    json_array(next.id, next.url, depth, kind, hops, suspect, digest, etag, modified, row, header_digest))"""
+_AGAIN = """
+UPDATE urls SET outcome = NULL, status = (SELECT status FROM pages WHERE row = page), detail = NULL, redirect = NULL"""
 _AT_GATES = f"""
 SELECT source.url, gate.url, gate.hops, gate.outcome IS NOT NULL FROM json_each(?1)
 CROSS JOIN urls AS source ON source.url = value CROSS JOIN urls AS gate ON gate.url = source.redirect
@@ -59,7 +59,7 @@ class Queue:
             return 0
         hosts = [host_of(found.url) for found in discoveries]
         await self.add_hosts(hosts)
-        rows = [(self.host_ids[host], *found) for host, found in zip(hosts, discoveries, strict=True)]
+        rows = [(self.host_ids[host], *found[:6]) for host, found in zip(hosts, discoveries, strict=True)]
         before = await self.url_count()
         await self._sql.change_all(_ADD, rows)
         return await self.url_count() - before
@@ -86,12 +86,24 @@ class Queue:
     async def take(
         self, hosts: list[str], each: int, in_hand: list[int], *, level_by_level: bool
     ) -> list[Target]:
-        """For each host, so many queued URLs whose ids are not in hand, nearest to a seed first."""
-        queued = "FROM urls WHERE host = wanted.value AND outcome IS NULL"
+        """For each host, so many queued URLs whose ids are not in hand: the urgent ones, or those nearest to a seed."""
+        queued = "FROM urls INDEXED BY queue WHERE host = wanted.value AND outcome IS NULL"
+        urgent = "FROM urls INDEXED BY urgent WHERE host = wanted.value AND outcome IS NULL AND urgency IS NOT NULL"
+        free = "AND id NOT IN (SELECT value FROM json_each(?3))"
         same_level = f"AND depth = (SELECT min(depth) {queued})" if level_by_level else ""
-        chosen = f"SELECT id {queued} {same_level} AND id NOT IN (SELECT value FROM json_each(?3))"
-        source = f"json_each(?1) AS wanted CROSS JOIN urls AS next ON next.id IN ({chosen} ORDER BY depth, id LIMIT ?2)"
+        # While a host has a sitemap to read its pages wait, since that tells which of them are urgent.
+        least = f"iif((SELECT max(urgency) {urgent}) = {_BEFORE_ALL}, {_BEFORE_ALL}, -{_BEFORE_ALL})"
+        choices = (
+            (f"SELECT id {urgent} AND urgency >= {least} {free} ORDER BY urgency DESC", "EXISTS"),
+            (f"SELECT id {queued} {same_level} {free} ORDER BY depth, id", "NOT EXISTS"),
+        )
+        rows = " UNION ALL ".join(
+            f"""SELECT next.* FROM json_each(?1) AS wanted CROSS JOIN urls AS next ON next.id IN ({chosen} LIMIT ?2)
+            WHERE {has_any} (SELECT 1 {urgent})"""
+            for chosen, has_any in choices
+        )
         host_ids = [self.host_ids[host] for host in hosts]
+        source = f"(SELECT * FROM ({rows}) ORDER BY urgency DESC, host, id LIMIT -1) AS next"
         return await self._targets(source, "true", json.dumps(host_ids), each, json.dumps(in_hand))
 
     async def take_these(self, urls: list[str]) -> list[Target]:
@@ -126,8 +138,21 @@ class Queue:
             statement + " AND status IS NULL" * only_unasked, *map(json.dumps, lists)
         )
 
-    async def all_again(self) -> None:
-        await self._sql.change(f"{_AGAIN}, change = NULL WHERE outcome IS NOT NULL AND url LIKE 'http%'")
+    async def all_again(self, *, only_own: bool) -> None:
+        """For a refresh, with the sitemaps first. A worker of a shared crawl takes only what it visited itself."""
+        own = f"AND outcome != '{Outcome.ELSEWHERE}' AND id IN (SELECT url FROM history_visits)" * only_own
+        await self._sql.change(
+            f"""{_AGAIN}, change = NULL, urgency = iif(kind = {Kind.PAGE}, NULL, {_BEFORE_ALL})
+            WHERE outcome IS NOT NULL AND url LIKE 'http%' {own}"""
+        )
+
+    async def note_listed(self, discoveries: Iterable[Discovery], run: int, known_before: int) -> None:
+        """In a refresh, the pages that were changed last go first. URLs left from a limited crawl keep their place."""
+        statement = f"""
+            UPDATE urls SET listed_in = ?2, urgency = iif(page IS NULL AND id <= ?3, NULL, lastmod)
+            FROM {json_rows("url", "lastmod")} AS listed WHERE urls.url = listed.url AND kind = {Kind.PAGE}"""
+        rows = [(found.url, found.lastmod) for found in discoveries if found.in_sitemap]
+        await self._sql.change_all(statement, rows, run, known_before)
 
     async def again_as_seeds(self, urls: Sequence[str]) -> None:
         """Unless they gave a page or a redirect."""
@@ -143,10 +168,10 @@ class Queue:
         await self._sql.change(statement, hops, url)
 
     async def set_outcome(self, url: str, outcome: Outcome) -> None:
-        await self._sql.change("UPDATE urls SET outcome = ? WHERE url = ?", outcome, url)
+        await self._sql.change("UPDATE urls SET outcome = ?, run = run WHERE url = ?", outcome, url)
 
     async def redirects(self, starts: Iterable[str]) -> Redirects:
-        return Redirects(await self._sql.value(redirects.STARTING_AT, json.dumps(list(starts))))
+        return Redirects(await self._sql.value(redirects.AS_ANSWERED, json.dumps(list(starts))))
 
     async def redirect_circles(self, urls: list[str]) -> list[tuple[str, str, int]]:
         """Those of them whose redirects lead back to themselves, each with its target and its hops."""

@@ -2,17 +2,21 @@
 
 import sqlite3
 import threading
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from analysis.errors import PagekinError
-from crawler.storage import recovery, schema
-from crawler.storage.folder import Folder
+from crawler.storage import migrations, recovery, schema
+from crawler.storage.folder import Folder, WorkspaceBusy
 
 
 class Reader:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._frontier = schema.open_read_only(folder.frontier)
+        self._opened = ExitStack()
+        self._frontier = self._opened.enter_context(closing(schema.open_read_only(self._in_todays_format())))
         self._lock = threading.Lock()
 
     def select(self, query: str, *parameters: Any) -> list[Any]:
@@ -32,4 +36,16 @@ class Reader:
         return rows[0][0] if rows else None
 
     def close(self) -> None:
-        self._frontier.close()
+        self._opened.close()
+
+    def _in_todays_format(self) -> Path:
+        """An old workspace that is read-only, or that an earlier release is crawling, is read through a copy."""
+        folder = self._folder
+        if migrations.is_due(folder.frontier):
+            with suppress(WorkspaceBusy, OSError, sqlite3.OperationalError), folder.locked():
+                migrations.migrate(folder)
+            if migrations.is_due(folder.frontier):
+                temporary = self._opened.enter_context(TemporaryDirectory(prefix="pagekin-"))
+                migrations.migrated_copy(folder.frontier, copy := Path(temporary, folder.frontier.name))
+                return copy
+        return folder.frontier

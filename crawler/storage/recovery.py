@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from analysis.errors import PagekinError
-from crawler.storage import mending, schema, seals, shadows
+from crawler.storage import mending, migrations, schema, seals, shadows
 from crawler.storage.folder import Folder, copy_file
 from crawler.storage.page_files import Extent, Part, size_of
 
@@ -54,6 +54,7 @@ def repair(folder: Folder, *, suspected: bool = False) -> Extent:
         if not extent.is_present(folder):
             _mend_short_files(folder, frontier, extent)
     extent.cut_tails(folder)
+    migrations.migrate(folder)
     return extent
 
 

@@ -4,14 +4,21 @@ import json
 from collections.abc import Iterator
 
 _LONGEST_PATH = 100
-_REDIRECTS = "redirect IS NOT NULL AND page IS NULL"
+# A page that redirected during an outage still has its copy, and for readers that is where its URL leads.
+_WITHOUT_COPY = "redirect IS NOT NULL AND page IS NULL"
 
-#: Each gives one row of JSON, for `Redirects`. The second has only those reached from a JSON list of URLs.
-ALL = f"SELECT json_group_object(url, redirect) FROM urls WHERE {_REDIRECTS}"
-STARTING_AT = f"""
-WITH RECURSIVE reached (url) AS (
-    SELECT value FROM json_each(?) UNION SELECT redirect FROM reached JOIN urls USING (url) WHERE {_REDIRECTS}
-) SELECT json_group_object(url, redirect) FROM reached CROSS JOIN urls USING (url) WHERE {_REDIRECTS}"""
+
+def _reached(redirects: str) -> str:
+    return f"""
+    WITH RECURSIVE reached (url) AS (
+        SELECT value FROM json_each(?) UNION SELECT redirect FROM reached JOIN urls USING (url) WHERE {redirects}
+    ) SELECT json_group_object(url, redirect) FROM reached CROSS JOIN urls USING (url) WHERE {redirects}"""
+
+
+#: Each gives one row of JSON, for `Redirects`. The last two have only those reached from a JSON list of URLs.
+ALL = f"SELECT json_group_object(url, redirect) FROM urls WHERE {_WITHOUT_COPY}"
+STARTING_AT = _reached(_WITHOUT_COPY)
+AS_ANSWERED = _reached("redirect IS NOT NULL")
 
 
 class Redirects:

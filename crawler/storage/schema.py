@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crawler.model.outcomes import Outcome
 from crawler.model.targets import Kind
-from crawler.storage.folder import replacing
+from crawler.storage.folder import FORMAT, replacing
 from crawler.storage.sqlite_library import uri_of
 
 _SCHEMA = """
@@ -28,8 +28,11 @@ CREATE TABLE urls (
     status INTEGER,
     detail TEXT,
     redirect TEXT,
-    page INTEGER,  -- the row of its current copy
-    change TEXT    -- what the latest refresh found: new, changed, unchanged or gone
+    page INTEGER,  -- the row of its last good copy, while the four columns above say what the server said last
+    change TEXT,   -- what the latest refresh found: new, changed, unchanged or gone
+    run INTEGER,   -- the last that asked for it
+    urgency REAL,  -- in a refresh, these go first, the greatest before the others
+    listed_in INTEGER  -- the last refresh that found it in a sitemap
 );
 CREATE INDEX queue ON urls (host, depth) WHERE outcome IS NULL;
 CREATE TABLE pages (
@@ -50,14 +53,19 @@ CREATE TABLE pages (
     seconds REAL NOT NULL,
     fetched_at REAL NOT NULL,
     etag TEXT,
-    modified TEXT
+    modified TEXT,
+    header_digest INTEGER,  -- NULL where format 1 stored the page
+    revalidated INTEGER NOT NULL DEFAULT 0  -- the two validators are newer than those in its block
 );
 CREATE TABLE blocks (
     first_row INTEGER PRIMARY KEY,
     pages INTEGER NOT NULL,
     segment INTEGER NOT NULL,
     offset INTEGER NOT NULL,
-    length INTEGER NOT NULL
+    length INTEGER NOT NULL,
+    block_crc INTEGER,  -- NULL where format 1 stored the block
+    tags_crc INTEGER,
+    structure_crc INTEGER
 );
 -- One row for each time that the workspace was written to. A copy is a past state of this workspace
 -- if its last run stands here with at least as many commits.
@@ -70,7 +78,42 @@ CREATE TABLE runs (
     started_at REAL NOT NULL,
     committed_at REAL NOT NULL
 );
-CREATE TABLE flags (name TEXT PRIMARY KEY) WITHOUT ROWID;
+"""
+#: The tables, indexes and triggers that format 1 lacks.
+ADDED_IN_FORMAT_2 = """
+CREATE INDEX urgent ON urls (host, urgency) WHERE outcome IS NULL AND urgency IS NOT NULL;
+-- The runs that users see. One that is interrupted and resumed has several rows in `runs`, and one here.
+CREATE TABLE history_runs (
+    run INTEGER PRIMARY KEY,
+    command TEXT NOT NULL,  -- crawl, refresh or import
+    stage TEXT NOT NULL,    -- fetching, fetched or finished
+    started_at REAL NOT NULL,
+    committed_at REAL NOT NULL,
+    visited INTEGER NOT NULL,
+    stored INTEGER NOT NULL,  -- new copies
+    errors INTEGER NOT NULL,
+    outages TEXT NOT NULL DEFAULT '[]'
+);
+-- How a URL stood after a run, if that differs from its row before.
+CREATE TABLE history_visits (
+    url INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    status INTEGER,
+    detail TEXT,
+    redirect TEXT,
+    page INTEGER,  -- names no row of `pages` once that copy is compacted away or lost
+    PRIMARY KEY (url, run)
+) WITHOUT ROWID;
+CREATE TRIGGER keep_history AFTER UPDATE OF run ON urls
+WHEN new.run IS NOT NULL AND new.outcome IS NOT NULL AND (new.outcome, new.status, new.redirect, new.page) IS NOT (
+    SELECT outcome, status, redirect, page FROM history_visits WHERE url = new.id ORDER BY run DESC LIMIT 1
+) BEGIN
+    INSERT OR REPLACE INTO history_visits
+    VALUES (new.id, new.run, new.outcome, new.status, new.detail, new.redirect, new.page);
+END;
+-- How often the rows were numbered anew. Files of two generations do not fit each other.
+CREATE TABLE compactions (at REAL NOT NULL);
 """
 
 #: The pages that no later copy has replaced.
@@ -85,7 +128,10 @@ def create(path: Path) -> None:
     with replacing(path) as draft:
         connection = sqlite3.connect(draft)
         try:
-            connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {_SCHEMA}")
+            connection.executescript(
+                f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA user_version = {FORMAT}"
+            )
+            connection.executescript(_SCHEMA + ADDED_IN_FORMAT_2)
         finally:
             connection.close()
 

@@ -58,6 +58,7 @@ class Sync:
                 user_data.copy_to_shadow(folder, shadow)
                 if options := read_json(folder.options):
                     write_json(shadow.options, options)
+                shadow.mark(self._identity)
                 self._copy_frontier(pulse)
         return self._head
 

@@ -8,45 +8,52 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing
 from typing import Any, NamedTuple
 
-from crawler.model.outcomes import FAILED, Outcome
+from crawler.model.headers import header_digest
+from crawler.model.outcomes import PASSED_OVER, Outcome
+from crawler.model.runs import Command
 from crawler.model.visits import Batch, Copy, Visit
 from crawler.storage import recovery
 from crawler.storage.connection import Connection, json_rows
+from crawler.storage.current_run import CurrentRun
 from crawler.storage.folder import Folder
-from crawler.storage.page_files import PageFiles
+from crawler.storage.page_files import PageFiles, Placed
 from crawler.storage.queue import Queue
 from crawler.storage.schema import CURRENT_PAGES, LISTED
 
-_REFRESHING = "refreshing"
-_ADD_BLOCKS = (
-    f"INSERT INTO blocks SELECT * FROM {json_rows('first_row', 'pages', 'segment', 'start', 'length')}"
+_ADD_BLOCKS = f"INSERT INTO blocks SELECT * FROM {json_rows(*(f'_{name}' for name in Placed._fields))}"
+# `row` is a new copy, if any. A page that answered as before, or was not asked for, stands as its copy does.
+_AS_ITS_COPY = (
+    f"new.row IS NULL AND page IS NOT NULL AND (new.outcome = '{Outcome.STORED}' OR new.run IS NULL)"
 )
-# `row` is a new copy, if any. `keep` says that the stored copy, if any, stays current. A refresh that
-# fails leaves the page as it was.
-_KEPT = "page IS NOT NULL AND new.keep"
 _RECORD_VISITS = f"""
 UPDATE urls SET
-    outcome = iif({_KEPT}, '{Outcome.STORED}', new.outcome),
-    status = iif({_KEPT}, urls.status, new.status),
-    detail = new.detail,
+    outcome = iif({_AS_ITS_COPY}, '{Outcome.STORED}', new.outcome),
+    status = iif({_AS_ITS_COPY}, (SELECT status FROM pages WHERE row = page), new.status),
+    detail = iif(new.run IS NULL AND page IS NOT NULL, NULL, new.detail),
     redirect = new.redirect,
-    page = iif(new.keep, page, new.row),
+    page = coalesce(new.row, page),
+    run = new.run,
+    urgency = NULL,
     change = CASE
         WHEN NOT ?2 THEN change
         WHEN new.row IS NOT NULL THEN iif(page IS NULL, 'new', 'changed')
-        WHEN page IS NULL THEN NULL
-        WHEN NOT new.keep THEN 'gone'
-        WHEN new.outcome = '{Outcome.STORED}' THEN 'unchanged'
+        WHEN page IS NOT NULL AND new.outcome = '{Outcome.STORED}' THEN coalesce(change, 'unchanged')
     END
-FROM {json_rows("url", "outcome", "status", "detail", "redirect", "row", "keep")} AS new
+FROM {json_rows("url", "outcome", "status", "detail", "redirect", "row", "run")} AS new
 WHERE urls.url = new.url"""
-
+_REVALIDATE = f"""
+UPDATE pages SET
+    revalidated = revalidated OR (etag, modified) IS NOT (new.new_etag, new.new_modified),
+    etag = new.new_etag, modified = new.new_modified, header_digest = coalesce(new.headers, header_digest)
+FROM {json_rows("row", "new_etag", "new_modified", "headers")} AS new WHERE pages.row = new.row AND NOT truncated"""
 _PAGE = (
     *("status", "size", "digest", "label", "doc_id", "canonical", "noindex", "nofollow", "shell"),
     *("truncated", "unusable_links", "session_links", "seconds", "fetched_at", "etag", "modified"),
+    "header_digest",
 )
 _ADD_PAGES = f"""
-INSERT INTO pages SELECT new.row, urls.id, {", ".join(f"new.{column}" for column in _PAGE)}
+INSERT INTO pages (row, url, {", ".join(_PAGE)})
+SELECT new.row, urls.id, {", ".join(f"new.{column}" for column in _PAGE)}
 FROM {json_rows("row", "url", *_PAGE)} AS new CROSS JOIN urls ON urls.url = new.url"""
 
 _COMMIT_RUN = """
@@ -65,28 +72,30 @@ class CopyOnDisk(NamedTuple):
 class Store:
     """Calls must not overlap, nor with those of its queue: they share one transaction, which `commit` ends."""
 
-    def __init__(self, folder: Folder, sql: Connection, queue: Queue, files: PageFiles) -> None:
+    def __init__(
+        self, folder: Folder, sql: Connection, queue: Queue, run: CurrentRun, files: PageFiles
+    ) -> None:
         self.folder = folder
         self.queue = queue
+        self.run = run
         #: For the shared frontier alone, which keeps tables of its own.
         self.sql = sql
-        self.refreshing = False
         self._files = files
-        self._run = uuid.uuid4().hex
+        self._token = uuid.uuid4().hex
         self._started_at = time.time()
         self._fetched = 0
         self._committed_changes = 0
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, folder: Folder, *, suspected: bool = False) -> AsyncIterator["Store"]:
+    async def open(
+        cls, folder: Folder, command: Command = Command.CRAWL, *, suspected: bool = False
+    ) -> AsyncIterator["Store"]:
         """Repair the workspace if need be. The caller holds its lock. What is not committed is dropped."""
         extent = await asyncio.to_thread(recovery.repair, folder, suspected=suspected)
         with closing(PageFiles(folder, extent)) as files:
             async with Connection.open(folder.frontier) as sql:
-                store = cls(folder, sql, await Queue.load(sql), files)
-                store.refreshing = bool(await sql.value("SELECT 1 FROM flags WHERE name = ?", _REFRESHING))
-                yield store
+                yield cls(folder, sql, await Queue.load(sql), await CurrentRun.begin(sql, command), files)
 
     async def record(self, batch: Batch) -> None:
         """Store how visits to known URLs ended."""
@@ -96,8 +105,13 @@ class Store:
             placed = await asyncio.to_thread(self._files.append, batch.blocks)
             await self.sql.change_all(_ADD_BLOCKS, placed)
             await self.sql.change_all(_ADD_PAGES, [_page_row(rows[page.url], page) for page in pages])
-        visits = [_visit_row(rows[visit.target.url] if visit.copy else None, visit) for visit in batch.visits]
-        await self.sql.change_all(_RECORD_VISITS, visits, self.refreshing)
+        visits = [
+            _visit_row(rows[visit.target.url] if visit.copy else None, visit, self.run.number)
+            for visit in batch.visits
+        ]
+        await self.sql.change_all(_RECORD_VISITS, visits, self.run.is_refresh)
+        await self.sql.change_all(_REVALIDATE, list(filter(None, map(_revalidation, batch.visits))))
+        self.run.count(visit for visit in batch.visits if visit.outcome not in PASSED_OVER)
         self._fetched += sum(1 for visit in batch.visits if visit.response.seconds)
 
     async def copies_of(self, urls: Iterable[str]) -> dict[str, CopyOnDisk]:
@@ -110,32 +124,43 @@ class Store:
         """When the last commit that followed a request was made, or 0."""
         return float(await self.sql.value("SELECT max(committed_at) FROM runs WHERE fetched") or 0)
 
-    async def set_refreshing(self, refreshing: bool) -> None:
-        self.refreshing = refreshing
-        statement = (
-            "INSERT OR IGNORE INTO flags VALUES (?)" if refreshing else "DELETE FROM flags WHERE name = ?"
-        )
-        await self.sql.change(statement, _REFRESHING)
-
     async def commit(self) -> None:
         """Bodies and vectors reach the disk first, so that the frontier never names what is not there."""
         if self.sql.total_changes != self._committed_changes:
             await asyncio.to_thread(self._files.sync)
-            run = self._run, self._files.rows, self._fetched, self._started_at, time.time()
+            run = self._token, self._files.rows, self._fetched, self._started_at, time.time()
             await self.sql.change(_COMMIT_RUN, *run)
+            await self.run.save()
             self._committed_changes = self.sql.total_changes
         await self.sql.commit()
         self.folder.frontier.stat()  # as with the other files, writing succeeds though it is deleted
 
 
-def _visit_row(row: int | None, visit: Visit) -> tuple[Any, ...]:
+def _visit_row(row: int | None, visit: Visit, run: int) -> tuple[Any, ...]:
     target, outcome, detail, response = visit[:4]
-    unchanged = outcome is Outcome.STORED and row is None
-    gone = response.status in (404, 410) or outcome in (Outcome.REDIRECT, Outcome.NOT_HTML)
-    if target.digest is not None and outcome in FAILED and not gone:
-        detail = f"the refresh failed ({detail or outcome}), so this is the earlier copy"
-    keep = unchanged or (row is None and not gone)
-    return target.url, outcome, response.status, detail, response.redirect, row, keep
+    return (
+        target.url,
+        outcome,
+        response.status,
+        detail,
+        response.redirect,
+        row,
+        None if outcome in PASSED_OVER else run,
+    )
+
+
+def _revalidation(visit: Visit) -> tuple[Any, ...] | None:
+    """What the server now says of a copy that is still current, if that is news."""
+    target, response = visit.target, visit.response
+    if visit.copy or visit.outcome is not Outcome.STORED or target.row is None:
+        return None
+    headers = dict(response.headers)
+    validators = headers.get("etag", target.etag), headers.get("last-modified", target.modified)
+    digest = (
+        header_digest(response.headers) if target.header_digest is None and response.status != 304 else None
+    )
+    is_news = validators != (target.etag, target.modified) or digest is not None
+    return (target.row, *validators, digest) if is_news else None
 
 
 def _page_row(row: int, page: Copy) -> tuple[Any, ...]:
@@ -147,5 +172,5 @@ def _page_row(row: int, page: Copy) -> tuple[Any, ...]:
         *(reading.canonical, reading.noindex, reading.nofollow, reading.shell, response.truncated),
         *(reading.unusable_links, reading.session_links),
         *(round(response.seconds, 4), round(response.fetched_at, 3)),
-        *(headers.get("etag"), headers.get("last-modified")),
+        *(headers.get("etag"), headers.get("last-modified"), header_digest(response.headers)),
     )

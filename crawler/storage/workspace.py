@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from analysis.errors import PagekinError
 from analysis.page import Page
 from analysis.page.headers import Headers
+from crawler.model.headers import updated
 from crawler.storage import recovery, schema
 from crawler.storage.activity import Activity
 from crawler.storage.block_checks import BlockChecks
 from crawler.storage.clicks import Clicks
 from crawler.storage.folder import Folder, WorkspaceBusy
+from crawler.storage.history import History
 from crawler.storage.known_urls import KnownUrls
 from crawler.storage.page_files import Part
 from crawler.storage.reader import Reader
@@ -49,6 +51,7 @@ class StoredPage(NamedTuple):
     session_links: int
     seconds: float
     fetched_at: float
+    revalidated: bool  # a later answer gave it another ETag or Last-Modified
 
 
 _PAGE_COLUMNS = ", ".join(
@@ -70,6 +73,7 @@ class Workspace:
         checks = BlockChecks(folder, self._reader.select, self.row_count)
         self._stored = StoredPages(checks, self.row_count, lambda: self.derived)
         self.urls = KnownUrls(self._reader, self.row_count, self.lost_rows)
+        self.history = History(self._reader)
         self.activity = Activity(self._reader)
 
     @classmethod
@@ -166,7 +170,13 @@ class Workspace:
 
     def headers(self, page: StoredPage) -> Headers:
         """With names in lower case."""
-        return [(name, value) for name, value in self._stored.facts_and_body(page.row)[0][2]]
+        headers = [(name, value) for name, value in self._stored.facts_and_body(page.row)[0][2]]
+        if not page.revalidated:
+            return headers
+        [validators] = self._reader.select("SELECT etag, modified FROM pages WHERE row = ?", page.row)
+        return updated(
+            headers, [pair for pair in zip(("etag", "last-modified"), validators, strict=True) if pair[1]]
+        )
 
     def parsed(self, page: StoredPage) -> Page:
         return Page(page.url, self.body(page), self.headers(page))

@@ -15,7 +15,7 @@ from analysis.progress import Progress, no_progress
 from crawler.engine import event_loop
 from crawler.frontier.steered.opening import Steering
 from crawler.model.progress import CrawlProgress
-from crawler.run import Plan, crawl_into
+from crawler.run import Plan, crawl_into, finish_refresh
 from crawler.storage.workspace import Workspace
 from pagekin._crawling.keywords import CrawlSettings
 from pagekin._crawling.planning import plan_run
@@ -99,6 +99,8 @@ def _finished(result: CrawlResult, plan: Plan, analysis: bool, progress: Progres
     if steering and steering.examples:
         result = replace(result, focus=focus_summary(result.status, steering.examples))
     result = _analysed(result, progress) if analysis else result
+    if plan.revisits.refresh:
+        event_loop.run(finish_refresh(result.status.workspace, []))
     if steering and not steering.examples:
         result = replace(
             result, sample=sample_summary(result.status, result.clustering, steering, plan.options)

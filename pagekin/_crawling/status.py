@@ -34,16 +34,18 @@ class ShadowStatus:
 class Status:
     workspace: Path
     running: bool
-    stored: int
+    stored: int  # pages with a copy, also those whose last visit failed
     queued: int
     errors: int
     pages_per_second: float  # just now if running, else over the last run that fetched anything
-    outcomes: dict[str, int]  # URLs by outcome, most first
+    outcomes: dict[str, int]  # URLs by what their last visit gave, most first
     flags: dict[str, int]  # pages by flag: noindex, shell, truncated, unusable_links, session_links
     changes: dict[str, int]  # what the latest refresh found: new, changed, unchanged and gone
     hosts: tuple[HostStatus, ...]  # most pages first
     shadows: tuple[ShadowStatus, ...]  # the frontier's own first
     shared: SharedStatus | None = None  # the crawl of which it is a worker, as it last saw that
+    size: int = 0  # bytes on disk, without the shadows in other folders
+    old_copies: int = 0  # of pages that have changed or gone since; `compact` removes them
 
 
 def status(*, workspace: StrPath = WORKSPACE) -> Status:
@@ -53,18 +55,21 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
         outcomes: Counter[str] = Counter()
         changes: Counter[str] = Counter()
         by_host: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for host, outcome, change, count in opened.urls.counts():
+        copies: Counter[str] = Counter()
+        for host, outcome, change, has_copy, count in opened.urls.counts():
             outcomes[outcome] += count
             by_host[host][outcome] += count
+            copies[host] += count * has_copy
             if change:
                 changes[change] += count
         running = folder.is_busy()
         if not running:
             opened.lost_rows()  # which warns of them
-        hosts = [HostStatus(host, *_tally(counts)) for host, counts in by_host.items()]
+        hosts = [HostStatus(host, copies[host], *_tally(counts)) for host, counts in by_host.items()]
         return Status(
             opened.folder,
             running,
+            copies.total(),
             *_tally(outcomes),
             pages_per_second=_speed(opened, running),
             outcomes=dict(outcomes.most_common()),
@@ -73,11 +78,13 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
             hosts=tuple(sorted(hosts, key=lambda host: (-host.stored, host.host))),
             shadows=_shadows(folder),
             shared=last_shared_status(folder),
+            size=folder.size(),
+            old_copies=max(0, opened.row_count - copies.total()),
         )
 
 
-def _tally(counts: Counter[str]) -> tuple[int, int, int]:
-    return counts[Outcome.STORED], counts[Outcome.QUEUED], sum(counts[outcome] for outcome in FAILED)
+def _tally(counts: Counter[str]) -> tuple[int, int]:
+    return counts[Outcome.QUEUED], sum(counts[outcome] for outcome in FAILED)
 
 
 def _speed(workspace: Workspace, running: bool) -> float:

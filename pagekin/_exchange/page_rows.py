@@ -50,6 +50,7 @@ PAGE_COLUMNS: Columns = {
     "modified": str,
     "type": str,
     "detected_language": str,
+    "stale": bool,
 }
 LINK_COLUMNS: Columns = {"source": str, "target": str, "text": str}
 _BATCH = 1000
@@ -105,6 +106,7 @@ def _visit_fields(visit: KnownUrl) -> dict[str, object]:
     return {
         "url": visit.url,
         "status": visit.status,
+        "stale": visit.is_stale,
         "outcome": visit.outcome.value,
         "reason": visit.detail or meaning,
         "redirect": visit.redirect,
@@ -119,7 +121,6 @@ def _visit_fields(visit: KnownUrl) -> dict[str, object]:
 
 def _page_fields(page: StoredPage, text: PageText) -> dict[str, object]:
     return {
-        "status": page.status,
         "title": text.title,
         "description": text.description,
         "language": text.language,
