@@ -41,6 +41,14 @@ _MODULES = {
     "SharedStatus": "pagekin._crawling.workers",
     "WorkerStatus": "pagekin._crawling.workers",
     "requeue": "pagekin._crawling.workers",
+    "runs": "pagekin._history.runs",
+    "Run": "pagekin._history.runs",
+    "Outage": "crawler.model.runs",
+    "diff": "pagekin._history.diff",
+    "Diff": "pagekin._history.diff",
+    "Difference": "pagekin._history.diff",
+    "DiffSummary": "pagekin._history.causes",
+    "Cause": "pagekin._history.causes",
     "CrawlProgress": "crawler.model.progress",
     "report": "pagekin._web.reporting",
     "serve": "pagekin._web.serving",
@@ -67,12 +75,16 @@ _MODULES = {
 }
 
 __all__ = [
+    "Cause",
     "Classification",
     "Cluster",
     "ClusterEvaluation",
     "Clustering",
     "CrawlProgress",
     "CrawlResult",
+    "Diff",
+    "DiffSummary",
+    "Difference",
     "ExportResult",
     "FailedPage",
     "Fault",
@@ -82,10 +94,12 @@ __all__ = [
     "ImportResult",
     "ImportedClicks",
     "Match",
+    "Outage",
     "PagekinError",
     "RankerComparison",
     "RankerOptions",
     "RankerScores",
+    "Run",
     "SampleSummary",
     "SearchHit",
     "SearchResults",
@@ -104,6 +118,7 @@ __all__ = [
     "crawl",
     "crawl_async",
     "demo",
+    "diff",
     "evaluate",
     "export",
     "features",
@@ -114,6 +129,7 @@ __all__ = [
     "rename_cluster",
     "report",
     "requeue",
+    "runs",
     "search",
     "serve",
     "shared_status",
@@ -127,6 +143,7 @@ if TYPE_CHECKING:
     from analysis.clustering.match import Match
     from analysis.errors import PagekinError, UsageError
     from crawler.model.progress import CrawlProgress
+    from crawler.model.runs import Outage
     from crawler.storage.verifying import Fault
     from pagekin._clustering.classifying import classify
     from pagekin._clustering.continuity import rename_cluster
@@ -141,6 +158,9 @@ if TYPE_CHECKING:
     from pagekin._demo.running import demo
     from pagekin._exchange.exporting import ExportResult, export
     from pagekin._exchange.importing import ImportResult, import_pages
+    from pagekin._history.causes import Cause, DiffSummary
+    from pagekin._history.diff import Diff, Difference, diff
+    from pagekin._history.runs import Run, runs
     from pagekin._search.click_import import ImportedClicks, import_clicks
     from pagekin._search.evaluation import RankerComparison, RankerScores, evaluate
     from pagekin._search.reranking import rank

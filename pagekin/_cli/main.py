@@ -21,6 +21,7 @@ from pagekin._cli import (
     evaluate,
     export,
     features,
+    history,
     importing,
     rank,
     report,
@@ -43,6 +44,8 @@ app.command()(demo.demo)
 app.command(cls=GroupedHelp)(crawl.crawl)
 app.command("import")(importing.import_pages)
 app.command()(status.status)
+app.command()(history.runs)
+app.command()(history.diff)
 app.command()(verify.verify)
 app.command()(cluster.cluster)
 app.command()(features.features)
