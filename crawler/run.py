@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from aiohttp.abc import AbstractResolver
-
 from analysis.errors import PagekinError
 from analysis.page.urls import host_of, name_of
 from crawler.engine import loop
@@ -47,7 +45,6 @@ class Plan:
     open_frontier: OpenFrontier = open_local_frontier
     watch: Callable[[CrawlProgress], None] = lambda progress: None
     trusts_seeds: bool = True  # to be private addresses
-    resolver: AbstractResolver | None = None
 
 
 async def crawl_into(path: Path, plan: Plan) -> Path:
@@ -61,7 +58,7 @@ async def crawl_into(path: Path, plan: Plan) -> Path:
         ) from error
     trusted = {name_of(host_of(seed)) for seed in options.seeds if plan.trusts_seeds}
     guard = AddressGuard(trusted, allow_private=options.allow_private)
-    async with HttpClient(options, plan.credentials, guard, plan.resolver) as client:
+    async with HttpClient(options, plan.credentials, guard) as client:
         work = partial(_crawl, plan, HttpFetcher(client, options))
         shadows = (Folder(Path(shadow)) for shadow in options.shadows)
         return (await with_failover(work, folder, shadows, options.delay)).path

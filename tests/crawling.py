@@ -1,5 +1,6 @@
 """Running a crawl in a test, and looking at what it stored."""
 
+import socket
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,19 @@ def crawl_site(folder, site, *seeds, may_fail=False, stop_at=None, **options):
         folder = options["workspace"]
         folder = pagekin.crawl(urls, **options).status.workspace
     return Crawled(folder, site.url)
+
+
+def stand_in_for_dns(monkeypatch, addresses_of):
+    """Names under .test are looked up by this function, which gives None for one that does not exist."""
+    real = socket.getaddrinfo
+
+    def getaddrinfo(name, *arguments, **options):
+        addresses = addresses_of(name) if name.endswith(".test") else [name]
+        if addresses is None:
+            raise socket.gaierror(socket.EAI_NONAME, "unknown")
+        return [answer for address in addresses for answer in real(address, *arguments, **options)]
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
 
 
 def add_tree(site, size, fanout=4):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from analysis.page import native, urls
 from analysis.page.charsets import markup_of
+from analysis.page.directives import header_links, refresh_of, robots_rules
 from analysis.page.headers import Headers, content_type_of
 from analysis.page.limits import Excess, PageLimits, PastLimit
 from analysis.page.links import LinkResolver
@@ -18,9 +19,8 @@ _PAGE_RELATIONS = frozenset(
     {"next", "prev", "previous", "first", "last", "up", "start", "index", "contents", "toc", "home"}
     | {"alternate", "canonical", "amphtml"}
 )
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
-_LINK_HEADER = re.compile(r"""<([^>]*)>[^<]*?;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))""", re.IGNORECASE)
-_ADDRESSED = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:(.*)", re.IGNORECASE)
+_FEED_TYPE = re.compile(r"(?:rss|atom)(?![a-z])")
+_FORWARDING_SECONDS = 30  # a later refresh reloads a page that people stay on, or ends their login
 _SHADOW_ROOT = re.compile(rb"<template(?=[^<>]*\sshadowroot)", re.IGNORECASE)
 _SHELL_MAX_CHARACTERS = 100
 _SHELL_MAX_LINKS = 3
@@ -38,6 +38,7 @@ class PageReading:
     shell: bool = False  # scripts, and next to nothing without them
     unusable_links: int = 0
     session_links: int = 0  # links from which a session id was cut
+    forwards_to: str | None = None  # by a prompt refresh
 
     def count_of(self, tag: str) -> int:
         return _count_of(tag, self.tag_counts)
@@ -87,6 +88,7 @@ class _Reader:
         self._hrefs = walk.hrefs
         self._feeds: list[str] = []
         self._canonicals: list[str] = []
+        self._forwards: list[str] = []
         self._directives: set[str] = set()
 
     def read(self, html: bytes, headers: Headers, tree: Tree | None = None) -> PageReading:
@@ -107,6 +109,7 @@ class _Reader:
             session_links=resolver.with_session,
             feeds=tuple(filter(None, map(resolver.resolve, self._feeds))),
             canonical=next(filter(None, map(resolver.resolve, self._canonicals)), None),
+            forwards_to=resolver.resolve(self._forwards[0]) if self._forwards else None,
             noindex="noindex" in self._directives or "none" in self._directives,
             nofollow="nofollow" in self._directives or "none" in self._directives,
             shell=may_be_shell and _is_shell(tree or parse(html)),
@@ -114,23 +117,24 @@ class _Reader:
 
     def _read_header(self, name: str, value: str) -> None:
         if name == "x-robots-tag":
-            addressed = _ADDRESSED.match(value)
-            if not addressed or addressed[1].lower() == self._agent:
-                self._obey(addressed[2] if addressed else value)
+            self._directives.update(robots_rules(value, self._agent))
         elif name == "refresh":
-            self._hrefs.append(urls.absolute(_refresh_target(urls.from_header(value)), self._url) or "")
+            seconds, target = refresh_of(urls.from_header(value))
+            self._refresh(seconds, (target and urls.absolute(target, self._url)) or "")
         elif name == "link":
-            for target, quoted, bare in _LINK_HEADER.findall(urls.from_header(value)):
-                self._relate(urls.absolute(target, self._url) or "", "", quoted or bare)
+            for target, given in header_links(urls.from_header(value)):
+                # With an anchor, it tells of another resource than this page.
+                if not given.get("anchor") and (url := urls.absolute(target, self._url)):
+                    self._relate(url, given.get("type", ""), given.get("rel", ""))
 
     def _read_element(self, tag: str, value: str, second: str, third: str) -> None:
         if tag == "link":
             self._relate(value, second, third)
         elif tag == "meta":
             if second.strip().lower() in ("robots", self._agent):
-                self._obey(value)
+                self._directives.update(robots_rules(value, self._agent))
             elif third.strip().lower() == "refresh":
-                self._hrefs.append(_refresh_target(value))
+                self._refresh(*refresh_of(value))
         elif tag == "iframe":
             self._read_inner_markup(value.encode())
         elif tag != "base" and ("html" in second.lower() or value.lower().endswith((".html", ".htm"))):
@@ -143,27 +147,24 @@ class _Reader:
             self._hrefs += walk.hrefs
 
     def _relate(self, href: str, media_type: str, rel: str) -> None:
-        relations = rel.lower().split()
+        relations, media_type = rel.lower().split(), media_type.lower()
         if "stylesheet" in relations:
             return
-        if "sitemap" in relations or ("alternate" in relations and re.search("rss|atom", media_type)):
+        if "sitemap" in relations or ("alternate" in relations and _FEED_TYPE.search(media_type)):
             self._feeds.append(href)
-        elif not _PAGE_RELATIONS.isdisjoint(relations) and (not media_type or "html" in media_type.lower()):
+        elif not _PAGE_RELATIONS.isdisjoint(relations) and (not media_type or "html" in media_type):
             self._hrefs.append(href)
             if "canonical" in relations:
                 self._canonicals.append(href)
 
-    def _obey(self, directives: str) -> None:
-        self._directives.update(re.split(r"[\s,;]+", re.sub(r":\s*", ":", directives.lower())))
+    def _refresh(self, seconds: float, href: str) -> None:
+        self._hrefs.append(href)
+        if href and seconds <= _FORWARDING_SECONDS:
+            self._forwards.append(href)
 
 
 def _count_of(tag: str, tag_counts: bytes) -> int:
     return memoryview(tag_counts).cast("I")[COLUMNS[tag]]
-
-
-def _refresh_target(content: str) -> str:
-    found = _REFRESH.match(content)
-    return found[found.lastindex or 0] if found else ""
 
 
 def _is_shell(tree: Tree) -> bool:

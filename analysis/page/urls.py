@@ -1,6 +1,7 @@
 """URLs as browsers read them (the WHATWG standard), and the one spelling under which we store each."""
 
 import re
+import string
 from urllib.parse import quote, unquote
 
 import can_ada
@@ -12,15 +13,23 @@ _TRACKING = re.compile(
     r"|mc_cid|mc_eid|mkt_tok|_ga|_gl|_hsenc|_hsmi|__hs[a-z]{2}|pk_campaign|pk_kwd|mtm_\w+)(?:=|$)",
     re.IGNORECASE,
 )
-# `sid` and its like also name stories and sections, so those count only with a value as long as a token.
+# `sid` and its like also name stories and talks, so those count only with a value that is plainly random: a
+# digest, or letters and digits well mixed. One that slips through costs a few pages, until it is seen as a trap.
+_TOKEN = r"(?:(?=\d*[a-f])[a-f\d]{32,}|(?=(?:[a-z]*+\d++){4})[a-z\d]{26,})"
 _SESSION_PARAMETER = re.compile(
     r"(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)="
-    r"|(?:sid|sessid|session|session_?id)=(?=[a-z]*\d)[a-z\d]{16,}$",
+    rf"|(?:sid|sessid|session|session_?id)={_TOKEN}$",
     re.IGNORECASE,
 )
 _SESSION_IN_PATH = re.compile(
-    r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\(S\(\w{24}\)\)", re.IGNORECASE
+    rf";(?:jsessionid|phpsessid)=[^/;]*|;(?:sessionid|sid)={_TOKEN}(?![^/;])|/\(S\(\w{{24}}\)\)",
+    re.IGNORECASE,
 )
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+_STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+# The escapes of unreserved characters, and those with a digit in lower case.
+_ODD_ESCAPE = re.compile(r"%(?:2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E|[0-9A-F]?[a-f])")
 _PRINTABLE_ASCII = "".join(map(chr, range(0x20, 0x7F)))
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _LOCAL_HOST = re.compile(r"(?:localhost|[\d.]+|\[.*\])$|.*:\d+$")
@@ -71,6 +80,31 @@ def resolve(href: str, base: str | None = None) -> str | None:
     """The URL under which the target of a link is stored: absolute, less session and tracking parameters."""
     url = absolute(href, base)
     return without_tracking(without_session(url)) if url else None
+
+
+def key_of(url: str) -> str:
+    """Two URLs are one if their keys are equal: RFC 3986, section 6.2. A request sends the URL, never its key.
+
+    Parsing has settled the case of scheme and host, the default port and dot segments, which leaves the escapes.
+    """
+    if not has_odd_escapes(url) or _STRAY_PERCENT.search(url):  # which could join digits into a new escape
+        return url
+    return with_even_escapes(url)
+
+
+def has_odd_escapes(text: str) -> bool:
+    """If not, every URL in the text is its own key."""
+    return "%" in text and _ODD_ESCAPE.search(text) is not None
+
+
+def with_even_escapes(text: str, unescaped: frozenset[str] = _UNRESERVED) -> str:
+    """Those of the characters in `unescaped` are undone, and all others are in upper case."""
+
+    def even(escape: re.Match[str]) -> str:
+        character = chr(int(escape[0][1:], 16))
+        return character if character in unescaped else escape[0].upper()
+
+    return _ESCAPE.sub(even, text)
 
 
 def with_query_in(encoding: str, href: str) -> str:

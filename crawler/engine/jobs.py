@@ -63,7 +63,11 @@ class CrawlJob:
 
     async def _ask_for_robots(self, host: Host, robots: Robots, target: Target) -> None:
         host.limit = 1
-        if host.busy == 1:  # else wait for the requests under way, one of which may be this very one
+        if host.busy > 1:  # wait for the requests under way, one of which may be this very one
+            pass
+        elif pause := await self.fetcher.prepare(robots.next_url):
+            host.rest(pause)
+        else:
             request = Target(0, robots.next_url, kind=Kind.ROBOTS, attempts=robots.attempts)
             answer = await self._request(host, request)
             if not answer.ask_again and (failure := self.politeness.after_robots(host, robots, answer)):

@@ -1,33 +1,33 @@
 """Reading an answer's body: only as much as is wanted, and keeping what arrived before a break."""
 
-from tempfile import SpooledTemporaryFile
+from contextlib import closing
 
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 
 from analysis.page.headers import Headers, content_type_of
 from crawler.fetch import content_coding
+from crawler.fetch.spool import Spool
 from crawler.model.limits import Limits
 from crawler.model.outcomes import Outcome, Refusal
-from crawler.model.targets import Target
+from crawler.model.targets import Kind, Target
 from crawler.model.visits import Response
-from crawler.policy import robots, sniffing
+from crawler.policy import robots_rules, sniffing
 
 #: All that a server or the network can make aiohttp raise.
 WIRE_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
 
 _BROKE_OFF = "the answer broke off"
-# A larger body waits on disk until it is whole, so that many endless streams cannot fill the memory.
-_IN_MEMORY_BYTES = 1024 * 1024
+_CODED_PREFIX_BYTES = 256 * 1024  # a compressed stream may need a whole block before it yields a byte
 _SITEMAP_ALLOWANCE = 4  # times the limit on a page, since the protocol allows 50 MB
 
 
 async def read_robots(answer: aiohttp.ClientResponse) -> Response:
-    raw, whole = await _read_at_least(answer, robots.MAX_BYTES + 1)
-    body, ended = content_coding.decode(raw, _coding(answer), robots.MAX_BYTES)
+    raw, whole = await _read_at_least(answer, robots_rules.MAX_BYTES + 1)
+    body, ended = content_coding.decode(raw, _coding(answer), robots_rules.MAX_BYTES)
     return (
         Response(Outcome.STORED, body=body)
-        if whole or ended
+        if (whole if ended is None else ended) or len(body) > robots_rules.MAX_BYTES
         else Response(Outcome.CONNECTION_ERROR, _BROKE_OFF)
     )
 
@@ -39,27 +39,41 @@ async def read_body(
     media, coding = sniffing.media_type(content_type_of(headers)), _coding(answer)
     if answer.status in (204, 205) or not sniffing.is_worth_a_look(media, target):
         raise Refusal(Outcome.NOT_HTML, media or "no content")
-    # A compressed stream may need a whole block before it yields a byte.
-    raw, whole = await _read_at_least(answer, 256 * 1024 if coding else sniffing.PREFIX_BYTES)
-    prefix, _ = content_coding.decode(raw, coding, 4 * sniffing.PREFIX_BYTES)
-    outcome = sniffing.outcome_of(media, prefix, target)
+    raw, whole = await _read_at_least(answer, _CODED_PREFIX_BYTES if coding else sniffing.PREFIX_BYTES)
+    outcome = _first_look(raw, coding, media, target)
     if outcome is Outcome.NOT_HTML:
-        if coding and prefix == raw and "html" in media:
-            raise Refusal(Outcome.BAD_RESPONSE, f"its Content-Encoding ({coding!a}) cannot be undone")
         raise Refusal(Outcome.NOT_HTML, media or None)
-    cap = limits.max_body_bytes * (_SITEMAP_ALLOWANCE if outcome is Outcome.SITEMAP else 1)
+    cap = limits.max_body_bytes * (1 if outcome is Outcome.STORED else _SITEMAP_ALLOWANCE)
     if whole and not answer.content.at_eof():
         raw, whole = await _read_rest(answer, raw, cap)
     body, ended = content_coding.decode(raw, coding, cap)
+    outcome = outcome or sniffing.outcome_of(media, body, target)
+    if outcome is Outcome.NOT_HTML:
+        raise Refusal(Outcome.NOT_HTML, media or None)
+    cap = limits.max_body_bytes if outcome is Outcome.STORED else cap
     if max(len(body), len(raw)) > cap:
         raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
     # A stump is better than nothing, but not better than a stored copy.
-    if (not body and not whole) or (target.digest is not None and not (whole if ended is None else ended)):
+    is_stump = not (whole if ended is None else ended)
+    if is_stump and (not body or target.digest is not None):
         raise Refusal(Outcome.CONNECTION_ERROR, _BROKE_OFF)
     if whole and ended is not False:
         return Response(outcome, None, body)
     detail = "shorter than its Content-Length" if ended else _BROKE_OFF
     return Response(outcome, detail, body, truncated=True, broke_off=not ended)
+
+
+def _first_look(raw: bytes, coding: str, media: str, target: Target) -> Outcome | None:
+    """None if it takes the whole body to tell."""
+    try:
+        prefix, ended = content_coding.decode(raw, coding, 4 * sniffing.PREFIX_BYTES)
+    except content_coding.Undecodable:
+        if "html" in media or "xml" in media or target.kind == Kind.SITEMAP:
+            raise
+        return Outcome.NOT_HTML
+    if sniffing.is_undecided(prefix) or (ended is False and len(prefix) < sniffing.PREFIX_BYTES):
+        return None
+    return sniffing.outcome_of(media, prefix, target)
 
 
 def _coding(answer: aiohttp.ClientResponse) -> str:
@@ -84,12 +98,11 @@ async def _read_at_least(answer: aiohttp.ClientResponse, size: int) -> tuple[byt
 async def _read_rest(answer: aiohttp.ClientResponse, start: bytes, cap: int) -> tuple[bytes, bool]:
     if (answer.content_length or 0) > cap:
         raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
-    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
+    with closing(Spool()) as spool:
         piece, whole = start, True
         while piece:
             spool.write(piece)
-            if spool.tell() > cap:
+            if spool.size > cap:
                 raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
             piece, whole = await _read_at_least(answer, 1) if whole else (b"", False)
-        spool.seek(0)
         return spool.read(), whole

@@ -2,14 +2,11 @@
 
 import base64
 import re
-import urllib.request
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
-
-from yarl import URL
 
 from analysis.errors import UsageError
 from analysis.page.urls import host_of, origin_of
+from crawler.fetch.proxies import Proxies
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
@@ -35,14 +32,7 @@ def secret_headers(
 class Credentials:
     def __init__(self, proxy: str | None = None) -> None:
         self._by_origin: dict[str, dict[str, str]] = {}
-        self._given_proxy = _checked_proxy(proxy, "--proxy") if proxy else None
-        environment = urllib.request.getproxies()
-        self._proxies = {
-            scheme: self._given_proxy or _checked_proxy(address, f"{scheme}_proxy")
-            for scheme in ("http", "https")
-            if (address := proxy or environment.get(scheme) or environment.get("all"))
-        }
-        self._bypasses = lru_cache(maxsize=1024)(urllib.request.proxy_bypass)
+        self.proxies = Proxies(proxy)
 
     def __bool__(self) -> bool:
         return bool(self._by_origin)
@@ -55,22 +45,3 @@ class Credentials:
 
     def headers_for(self, url: str) -> dict[str, str] | None:
         return self._by_origin.get(origin_of(url)) if self._by_origin else None
-
-    def proxy_for(self, url: str) -> URL | None:
-        proxy = self._proxies.get(url.partition(":")[0])
-        return None if proxy is None or (not self._given_proxy and self._bypasses(host_of(url))) else proxy
-
-    def proxy_names(self) -> set[str]:
-        return {proxy.raw_host or "" for proxy in self._proxies.values()}
-
-
-def _checked_proxy(address: str, source: str) -> URL:
-    try:
-        proxy = URL(address if "://" in address else f"http://{address}")
-        if proxy.scheme in ("http", "https") and proxy.host and proxy.port:
-            return proxy
-    except ValueError:
-        pass
-    raise UsageError(
-        f"{source} is not an HTTP proxy's address: write it like http://user:password@host:3128."
-    )

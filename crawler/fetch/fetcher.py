@@ -7,6 +7,12 @@ from crawler.model.visits import Response
 
 
 class Fetcher(Protocol):
+    async def prepare(self, url: str) -> float:
+        """Begin what may be slow before a first request to a host: the lookup of its name.
+
+        Returns 0 once `fetch` need not wait for that, or else the seconds after which to ask again.
+        """
+
     async def fetch(self, target: Target) -> Response:
         """Make one request, and follow no redirect: scope, robots.txt and the delay must hold on every hop.
 

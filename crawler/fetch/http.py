@@ -13,6 +13,7 @@ from analysis.page import urls
 from analysis.page.headers import Headers
 from crawler.fetch.bodies import WIRE_ERRORS, read_body, read_robots
 from crawler.fetch.http_client import HttpClient
+from crawler.fetch.tls import tls_failure
 from crawler.model.headers import from_the_wire
 from crawler.model.limits import Limits
 from crawler.model.outcomes import SETS_COOKIE, Outcome, Refusal
@@ -35,6 +36,9 @@ class HttpFetcher:
         self._client = client
         self._limits = limits
         self._hang_ups: Counter[str] = Counter()
+
+    async def prepare(self, url: str) -> float:
+        return await self._client.prepare(url)
 
     async def fetch(self, target: Target) -> Response:
         host = urls.host_of(target.url)
@@ -119,11 +123,8 @@ def retry_after(value: str, server_date: str = "") -> float | None:
 
 def _explain(error: Exception) -> tuple[Outcome, str]:
     """In our own words, because aiohttp's can quote a proxy's password."""
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        reason = getattr(error.certificate_error, "verify_message", "") or "it is not valid"
-        return Outcome.TLS_ERROR, f"the certificate was refused: {reason.rstrip('.')}"
-    if isinstance(error, aiohttp.ClientSSLError):
-        return Outcome.TLS_ERROR, "the TLS handshake failed"
+    if (cause := tls_failure(error)) or isinstance(error, aiohttp.ClientSSLError):
+        return Outcome.TLS_ERROR, cause or "the TLS handshake failed"
     if isinstance(error, aiohttp.ClientHttpProxyError):
         return Outcome.CONNECTION_ERROR, f"the proxy answered HTTP {error.status}"
     if isinstance(error, aiohttp.ClientProxyConnectionError):

@@ -4,72 +4,59 @@ import ssl
 import sys
 import time
 from collections import OrderedDict
+from contextlib import suppress
+from functools import cached_property
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 import aiohttp
-from aiohttp.abc import AbstractResolver
 from yarl import URL
 
-from analysis.errors import UsageError
 from analysis.page.urls import host_of, name_of
+from crawler.fetch.connector import Connector
 from crawler.fetch.content_coding import ACCEPTED
-from crawler.fetch.cookies import BrowserCookieJar
+from crawler.fetch.cookies import CookieJar
 from crawler.fetch.credentials import Credentials
-from crawler.fetch.resolver import GuardedResolver
+from crawler.fetch.proxies import is_socks, resolves_names
+from crawler.fetch.resolver import Resolver
+from crawler.fetch.tls import tls_context
 from crawler.fetch.tolerant_http import MAX_HEAD_BYTES, TolerantConnector
 from crawler.model.options import CrawlOptions
 from crawler.policy.addresses import AddressGuard, is_address
 
 _KEEP_ALIVE_SECONDS = 10.0
+_LOOKUP_SECONDS = 10.0
 _FILES_BESIDE_SOCKETS = 64
-
-
-def tls_context(options: CrawlOptions) -> ssl.SSLContext | bool:
-    if options.insecure or not options.ca_bundle:
-        return not options.insecure
-    try:
-        context = ssl.create_default_context()
-        context.load_verify_locations(options.ca_bundle)
-    except OSError as error:
-        raise UsageError(
-            f"--ca-bundle {options.ca_bundle} cannot be read ({error.strerror}): name a file of PEM certificates."
-        ) from None
-    return context
+_FILES_WANTED = 8192
 
 
 class HttpClient:
-    def __init__(
-        self,
-        options: CrawlOptions,
-        credentials: Credentials,
-        guard: AddressGuard,
-        resolver: AbstractResolver | None = None,
-    ) -> None:
-        self.cookies = BrowserCookieJar()
+    def __init__(self, options: CrawlOptions, credentials: Credentials, guard: AddressGuard) -> None:
+        self.cookies = CookieJar()
         self._options = options
         self._credentials = credentials
         self._guard = guard
-        connections: dict[str, Any] = {
-            "limit": 0,  # the number of jobs is the limit, and waiting for a connection would eat the timeout
-            "ssl": tls_context(options),
-            "ttl_dns_cache": 300,
-            "resolver": GuardedResolver(
-                resolver or aiohttp.ThreadedResolver(), self._guard, credentials.proxy_names()
-            ),
-        }
-        self._strict = self._session(
-            aiohttp.TCPConnector(keepalive_timeout=_KEEP_ALIVE_SECONDS, **connections)
+        self._proxies = proxies = credentials.proxies
+        spare_files = min(_raise_open_file_limit(), _FILES_WANTED) - _FILES_BESIDE_SOCKETS - 2 * options.jobs
+        lookups = max(8, spare_files // 4)
+        self._resolver = resolver = Resolver(
+            guard, proxies.names(), patience=min(options.timeout, _LOOKUP_SECONDS), at_once=lookups
         )
-        self._tolerant = self._session(TolerantConnector(**connections))
+        self._strict = self._session(
+            Connector(proxies, resolver=resolver, keepalive_timeout=_KEEP_ALIVE_SECONDS)
+        )
+        self._tolerant = self._session(TolerantConnector(proxies, resolver=resolver))
         self._kept: OrderedDict[str, float] = OrderedDict()
-        spare_files = _open_file_limit() - _FILES_BESIDE_SOCKETS - 2 * options.jobs
-        self._max_kept = max(1, min(spare_files, 1000) // min(options.per_host, options.jobs))
+        self._max_kept = max(1, min(spare_files - lookups, 1000) // min(options.per_host, options.jobs))
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return tls_context(self._options)
 
     def _session(self, connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
         session = aiohttp.ClientSession(
             connector=connector,
-            cookie_jar=self.cookies,
+            cookie_jar=aiohttp.DummyCookieJar(),
             headers={
                 "User-Agent": self._options.user_agent,
                 "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
@@ -94,6 +81,13 @@ class HttpClient:
         await self._strict.close()
         await self._tolerant.close()
 
+    async def prepare(self, url: str) -> float:
+        """As `Fetcher.prepare`."""
+        name, proxy = name_of(host_of(url)), self._proxies.for_url(url)
+        return (
+            0 if is_address(name) or (proxy and resolves_names(proxy)) else await self._resolver.prepare(name)
+        )
+
     async def get(self, url: str, headers: dict[str, str], *, with_care: bool) -> aiohttp.ClientResponse:
         """One request. Redirects are the caller's, so that scope, robots.txt and delays apply to each hop."""
         host = host_of(url)
@@ -102,9 +96,19 @@ class HttpClient:
         headers |= self._credentials.headers_for(url) or {}
         if not self._may_keep_alive(host):
             headers["Connection"] = "close"
-        session = self._tolerant if with_care else self._strict
-        proxy = self._credentials.proxy_for(url)
-        return await session.get(URL(url, encoded=True), headers=headers, allow_redirects=False, proxy=proxy)
+        if cookies := self.cookies.header_for(url, headers.get("Cookie", "")):
+            headers["Cookie"] = cookies
+        proxy = self._proxies.for_url(url)
+        answer = await (self._tolerant if with_care else self._strict).get(
+            URL(url, encoded=True),
+            headers=headers,
+            allow_redirects=False,
+            proxy=None if proxy is None or is_socks(proxy) else proxy,
+            ssl=self._tls if proxy or url.startswith("https:") else True,  # loading certificates takes time
+        )
+        if "Set-Cookie" in answer.headers:
+            self.cookies.receive(url, answer.headers.getall("Set-Cookie"))
+        return answer
 
     def _may_keep_alive(self, host: str) -> bool:
         """aiohttp puts no limit on idle connections, so only so many hosts may leave any."""
@@ -118,10 +122,16 @@ class HttpClient:
         return True
 
 
-def _open_file_limit() -> int:
+def _raise_open_file_limit() -> int:
+    """As far as is wanted and allowed. Returns the limit that then holds."""
     if sys.platform == "win32":
         return 512
     import resource
 
-    soft = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    return soft if soft > 0 else 1024
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _FILES_WANTED if hard == resource.RLIM_INFINITY else min(hard, _FILES_WANTED)
+    if 0 < soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+            return wanted
+    return soft if soft > 0 else _FILES_WANTED

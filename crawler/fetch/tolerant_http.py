@@ -5,8 +5,10 @@ import re
 from functools import partial
 from typing import Any
 
-import aiohttp
 from aiohttp.client_proto import ResponseHandler
+
+from crawler.fetch.connector import Connector
+from crawler.fetch.proxies import Proxies
 
 MAX_HEAD_BYTES = 256 * 1024  # Chromium's limit
 
@@ -16,11 +18,11 @@ _FIELD = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+)[ \t]*:(.*)", re.DOTALL)
 _CONTROL_BYTES = bytes([*range(9), *range(10, 32), 127])
 
 
-class TolerantConnector(aiohttp.TCPConnector):
+class TolerantConnector(Connector):
     """One request a connection, since the end of such an answer cannot be trusted."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(force_close=True, **options)
+    def __init__(self, proxies: Proxies, **options: Any) -> None:
+        super().__init__(proxies, force_close=True, **options)
         self._factory = partial(_MendingHandler, loop=asyncio.get_running_loop())  # type: ignore[assignment]
 
 

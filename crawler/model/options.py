@@ -105,7 +105,7 @@ class RunOptions:
     auth: str | None = option(
         None, ACCESS, "USER:PASSWORD", "Basic login for the seeds' hosts", variable="PAGEKIN_AUTH"
     )
-    proxy: str | None = option(None, ACCESS, "URL", "An HTTP proxy (http_proxy and https_proxy)")
+    proxy: str | None = option(None, ACCESS, "URL", "An HTTP or SOCKS proxy (http_proxy and its like)")
 
     forget: tuple[str, ...] = option((), WORKSPACE, "OPTION", "Put a remembered option back to its default")
 

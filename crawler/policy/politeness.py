@@ -11,7 +11,8 @@ from crawler.model.targets import Target
 from crawler.model.visits import Response
 from crawler.policy import robots as robots_txt
 from crawler.policy.hosts import Host
-from crawler.policy.robots import Robots, Rules
+from crawler.policy.robots import Robots
+from crawler.policy.robots_rules import Rules
 
 log = logging.getLogger("pagekin")
 
@@ -40,9 +41,10 @@ class Politeness:
     def after_robots(self, host: Host, robots: Robots, answer: Response) -> Refusal | None:
         """Learn the rules, or arrange the next try. Returns the failure if it is the last."""
         status, url = answer.status or 0, robots.next_url
+        is_unreadable = status < 300 and answer.outcome is Outcome.BAD_RESPONSE
         if answer.redirect and len(robots.redirects) < robots_txt.MAX_REDIRECTS:
             robots.redirects.append(answer.redirect)
-        elif answer.outcome in _NO_ANSWER or status >= 500 or status in (0, 429):
+        elif answer.outcome in _NO_ANSWER or status >= 500 or status in (0, 429) or is_unreadable:
             return self._robots_failed(host, robots, answer)
         else:  # a 4xx, like too many redirects, means that there are no rules
             self._adopt(host, robots, Rules(answer.body, url, self._options.agent_token))

@@ -4,8 +4,11 @@ Real ones have bare ampersands, wrong namespaces and cut-off ends, at which an X
 only scan for the few elements that matter, which also leaves no entities to expand.
 """
 
-import html
 import re
+import sys
+from html.entities import html5
+
+import webencodings
 
 from analysis.page import urls
 from crawler.model.targets import Discovery, Kind, Target
@@ -13,15 +16,16 @@ from crawler.policy.sniffing import text_of
 
 _ROOT = re.compile(r"<(\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_CONTENT = r"(?:\s[^<>]*)?>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*))"
+_CONTENT = r"(?:\s[^<>]*)?>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*+)(?=<))"
 _RSS_LINK = re.compile(rf"<link{_CONTENT}", re.IGNORECASE)
 _ATOM_LINK = re.compile(r"<(?:\w+:)?link\s[^<>]*>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s(href|rel)\s*=\s*["']([^"']*)""")
-_ENTITY = re.compile(r"&#?\w+;")
+_ENTITY = re.compile(r"&(?:#0*([0-9]+)|#[xX]0*([0-9a-fA-F]+)|(\w+));")
+_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,50}encoding\s*=\s*["'](?!utf)([\w-]+)""", re.IGNORECASE)
 
 
 def listed_urls(body: bytes, source: Target) -> list[Discovery]:
-    text = _COMMENT.sub("", text_of(body))
+    text = _COMMENT.sub("", _decoded(body))
     root = _ROOT.search(text)
     prefix, name = (root[1] or "", root[2].lower()) if root else ("", "")
     if not root:
@@ -43,10 +47,30 @@ def listed_urls(body: bytes, source: Target) -> list[Discovery]:
     return [Discovery(url, max(source.depth, 1), in_sitemap=name in ("", "urlset")) for url in found]
 
 
+def _decoded(body: bytes) -> str:
+    declared = _DECLARED_ENCODING.match(body)
+    if encoding := declared and webencodings.lookup(declared[1].decode()):
+        return str(webencodings.decode(body, encoding)[0])
+    return text_of(body)
+
+
 def _contents(element: re.Pattern[str], text: str) -> list[str]:
     return [literal or _unescape(escaped) for literal, escaped in element.findall(text)]
 
 
 def _unescape(text: str) -> str:
-    """Only whole entities: in `?a=1&copy=2` there is none."""
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    """Only whole entities: in `?a=1&copy=2` there is none. Empty if one of them is no character."""
+    try:
+        return _ENTITY.sub(_character, text)
+    except ValueError:
+        return ""
+
+
+def _character(entity: re.Match[str]) -> str:
+    decimal, hexadecimal, name = entity.groups()
+    if name:
+        return html5.get(f"{name};", entity[0])
+    number = int(decimal[:9]) if decimal else int(hexadecimal[:9], 16)
+    if not 0 < number <= sys.maxunicode:
+        raise ValueError(number)
+    return chr(number)

@@ -9,7 +9,7 @@ from typing import Any
 from analysis.errors import PagekinError, UsageError
 from analysis.page.urls import host_of, parse_seed
 from crawler.fetch.credentials import Credentials, login_header, secret_headers
-from crawler.fetch.http_client import tls_context
+from crawler.fetch.tls import tls_context
 from crawler.frontier.resuming import Revisits
 from crawler.frontier.steered.opening import Steering
 from crawler.model.declaration import Option
@@ -91,7 +91,8 @@ def make_plan(
     remembered = earlier.seeds if _has_pages(folder) else ()
     given["seeds"] = tuple(dict.fromkeys([*remembered, *shared_seeds, *seeds]))
     options = earlier.updated(given, run.forget)
-    tls_context(options)
+    if options.ca_bundle:
+        tls_context(options)
     for shadow in set(options.shadows) - set(earlier.shadows):
         _check_shadow(Folder(Path(shadow)), folder)
     if run.sample or examples:
@@ -128,6 +129,7 @@ def _absolute(path: StrPath) -> str:
 
 def _credentials(run: RunOptions, seeds: list[str], typed: list[tuple[str, str | None]]) -> Credentials:
     credentials = Credentials(run.proxy)
+    credentials.proxies.check(seeds)
     credentials.grant(seeds, secret_headers(run.headers or {}, run.cookies or {}, run.auth))
     for url, login in typed:
         if login:

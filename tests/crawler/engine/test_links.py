@@ -1,5 +1,6 @@
 import pytest
 
+from analysis.page import Page
 from analysis.page.reading import read_page, read_pages
 from crawler.model.limits import Limits
 from tests.loopback_site import page
@@ -53,6 +54,21 @@ def links_of(html, headers=()):
         ('<template><a href="/inert"></a></template><!-- <a href="/no"> --><textarea><a href="/no">', []),
         ('<a href="/t?session=opening-keynote-address">', ["/t?session=opening-keynote-address"]),
         (f'<a href="/(S({"a1" * 12}))">', ["/"]),
+        *(
+            (f'<a href="/t{named}">', [f"/t{named}"])
+            for named in (
+                *("?session=keynote2024morning", "?sid=1234567890123456", ";sid=12"),
+                *("?sid=507f1f77bcf86cd799439011", "?session=day1track2room3slot4"),
+            )
+        ),
+        (
+            f'<a href="/t?sid={"0a" * 16}&id=1"><a href="/u?session=k3j5h2g8f9d0s1a4l6m7n8b9vc">',
+            ["/t?id=1", "/u"],
+        ),
+        (
+            '<link rel=alternate type="application/json" href=/api><link rel=next type=TEXT/HTML href=/2>',
+            ["/2"],
+        ),
         ('</html><a href="/after">', ["/after"]),
         ('<a href="/x?utm_source=a&id=1&fbclid=b"><a href="/y?gclid=1">', ["/x?id=1", "/y"]),
         ('<a href="/x;jsessionid=1A?sid=7"><a href="/y?PHPSESSID=ab">', ["/x?sid=7", "/y"]),
@@ -65,6 +81,27 @@ def test_links_are_found_and_resolved_as_in_a_browser(html, expected):
 def test_headers_lead_to_pages_too():
     headers = [("refresh", "1; url=/soon"), ("link", '</s.css>; rel=preload, </2>; title="x"; rel="next"')]
     assert links_of("", headers) == ["/soon", "/2"]
+
+
+@pytest.mark.parametrize(
+    ("header", "links", "feeds"),
+    [
+        ('</api/1>; rel="alternate"; type="application/json"', [], []),
+        ("</api/1>; TYPE=application/json; rel=alternate, </de>; rel=alternate; hreflang=de", ["/de"], []),
+        ('</rss>; rel="alternate"; type="Application/RSS+xml"', [], ["/rss"]),
+        ('</a,b>; title="x, <y>; rel=preload"; rel=next; rel=preload', ["/a,b"], []),
+        ('</2>; rel=next; anchor="/other", </s>; title="; rel=next"', [], []),
+    ],
+)
+def test_a_link_header_is_followed_by_its_relation_and_type(header, links, feeds):
+    reading = Page(URL, b"", [("link", header)]).reading
+    assert [reading.links, reading.feeds] == [tuple(f"http://a.test{p}" for p in ps) for ps in (links, feeds)]
+
+
+def test_a_link_with_a_query_in_a_legacy_encoding_keeps_its_text():
+    body = '<a href="/s?q=мост">мосты</a>'.encode("cp1251")
+    page = Page(URL, body, [("content-type", "text/html; charset=windows-1251")])
+    assert page.anchors == [(page.reading.links[0], "мосты")] == [("http://a.test/s?q=%EC%EE%F1%F2", "мосты")]
 
 
 def test_a_query_is_sent_in_the_encoding_of_its_page():

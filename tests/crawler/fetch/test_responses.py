@@ -1,16 +1,17 @@
 import gzip
+import io
+import random
+import tempfile
 import zlib
+from contextlib import suppress
 
 import brotli
 import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
-from yarl import URL
 
-from crawler.engine import event_loop
 from crawler.fetch import content_coding
-from crawler.fetch.cookies import BrowserCookieJar
 from crawler.storage.workspace import Workspace
 from tests.loopback_site import page, response
 
@@ -25,6 +26,13 @@ def raw(headers, body=BODY, status=b"HTTP/1.1 200 OK"):
 
 def chunked(body):
     return b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
+
+
+def named_gzip(body):
+    packed = io.BytesIO()
+    with gzip.GzipFile("page.html", "wb", fileobj=packed) as file:
+        file.write(body)
+    return packed.getvalue()
 
 
 ENCODED = {
@@ -43,6 +51,13 @@ ENCODED = {
     "a charset": ("UTF-8", BODY),
     "brotli": ("br", brotli.compress(BODY)),
     "zstd": ("zstd", zstandard.compress(BODY)),
+    "a wrong trailer": ("gzip", gzip.compress(BODY)[:-8] + bytes(8)),
+    "no trailer": ("gzip", gzip.compress(BODY)[:-8]),
+    "a file name": ("gzip", named_gzip(BODY)),
+    "a wrong zlib check": ("deflate", zlib.compress(BODY)[:-4] + bytes(4)),
+    "brotli and a newline": ("br", brotli.compress(BODY) + b"\n"),
+    "zstd and a newline": ("zstd", zstandard.compress(BODY) + b"\n"),
+    "identity": ("identity", BODY),
     "brotli in gzip": ("br, gzip", gzip.compress(brotli.compress(BODY))),
 }
 ODD_HEADS = {
@@ -136,7 +151,7 @@ def test_another_kind_of_file_is_recorded_without_being_downloaded(site, crawl):
     assert len(sent) < 50
 
 
-@pytest.mark.parametrize("cookie", ["s=1", "t=ab/cd=e", 'q="a b"'])
+@pytest.mark.parametrize("cookie", ["s=1", "t=ab/cd=e", 'q="a b"', "s=a b\tc", 'j={"a":[1, 2]}', "bare"])
 def test_a_cookie_goes_back_unchanged_and_is_not_stored(site, crawl, cookie):
     site.add("/", page("/next"), headers={"Set-Cookie": f"{cookie}; Path=/; SameSite=Lax"})
     site.add_page("/next")
@@ -146,22 +161,11 @@ def test_a_cookie_goes_back_unchanged_and_is_not_stored(site, crawl, cookie):
         assert workspace.headers(crawled.pages["/"]) == [("content-type", "text/html")]
 
 
-def test_no_site_sets_a_cookie_for_a_public_suffix():
-    async def offered():
-        jar = BrowserCookieJar()
-        jar.update_cookies_from_headers(
-            ["wide=1; Domain=co.uk", "own=1; Domain=a.co.uk"], URL("http://www.a.co.uk/")
-        )
-        return [list(jar.filter_cookies(URL(f"http://{host}/"))) for host in ("a.co.uk", "b.co.uk")]
-
-    assert event_loop.run(offered()) == [["own"], []]
-
-
 @given(st.sampled_from(list(ENCODED.values())), st.integers(0, 700), st.binary(max_size=20))
-def test_damaged_compression_never_raises(encoded, cut, tail):
+def test_damaged_compression_is_decoded_or_refused(encoded, cut, tail):
     label, body = encoded
-    decoded, _ = content_coding.decode(body[:cut] + tail, label or "", 10_000)
-    assert len(decoded) < 100_000
+    with suppress(content_coding.Undecodable):
+        assert len(content_coding.decode(body[:cut] + tail, label or "", 10_000)[0]) < 100_000
 
 
 def test_a_large_chunked_page_arrives_on_a_retry(site, crawl):
@@ -170,3 +174,48 @@ def test_a_large_chunked_page_arrives_on_a_retry(site, crawl):
     answers = iter([response(status=502), raw(b"Transfer-Encoding: chunked\r\n", pieces)])
     site.routes["/"] = lambda request: next(answers)
     assert crawl(timeout=10).pages["/"].size == len(body)
+
+
+LARGE = page(text=random.Random(1).randbytes(400_000).hex())
+
+
+@pytest.mark.parametrize(
+    ("label", "pack"), [("gzip", gzip.compress), ("br", lambda body: brotli.compress(body, quality=1))]
+)
+def test_a_large_body_survives_damage_at_its_end_and_is_refused_for_damage_within(site, crawl, label, pack):
+    packed = pack(LARGE.encode())
+    site.add_page("/", "/end", "/within")
+    end = packed[:-8] + bytes(8) if label == "gzip" else packed + b"\n" * 9000
+    site.add("/end", end, headers={"Content-Encoding": label})
+    site.add(
+        "/within", packed[:300_000] + b"\xff" * 200_000 + packed[:9], headers={"Content-Encoding": label}
+    )
+    crawled = crawl(retries=0)
+    assert (crawled.html["/end"], crawled.pages["/end"].truncated) == (LARGE, False)
+    assert crawled.outcomes["/within"] == "bad_response" or crawled.html["/within"][:999] == LARGE[:999]
+
+
+@pytest.mark.parametrize("text", ["User-agent: *\nDisallow: /", "3", ";", "Sorry.\n" * 99, "\ufeff<p>Hello"])
+@pytest.mark.parametrize("label", ["br", "deflate", "gzip"])
+def test_plain_text_under_a_false_label_stays_as_it_is(text, label):
+    assert content_coding.decode(text.encode(), label, 10_000) == (text.encode(), None)
+
+
+def test_a_robots_txt_that_cannot_be_decoded_allows_nothing(site, crawl):
+    site.add_page("/")
+    site.add("/robots.txt", b"\x1f\x8b\x08" + bytes(7) + b"\xff" * 50, headers={"Content-Encoding": "gzip"})
+    assert crawl(may_fail=True).outcomes == {"/": "robots_unreachable"}
+
+
+def test_a_full_temporary_folder_is_named_and_costs_no_page(site, crawl, monkeypatch, caplog):
+    class Full(io.BytesIO):
+        def write(self, piece):
+            if self.tell():
+                raise OSError(28, "No space left on device")
+            return super().write(piece[:1000])
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **options: Full())
+    site.routes["/"] = LARGE * 3
+    assert crawl().html == {"/": LARGE * 3}
+    assert "temporary folder" in caplog.text
+    assert "No space left" in caplog.text

@@ -6,6 +6,8 @@ import trustme
 
 import pagekin
 from crawler.fetch.credentials import Credentials
+from crawler.fetch.tls import tls_context
+from crawler.model.options import CrawlOptions
 from crawler.storage import blocks
 from tests.loopback_site import page, response
 
@@ -98,6 +100,45 @@ def test_https_needs_a_trusted_certificate(make_site, crawl, tmp_path):
         crawl(secure.url)
     assert crawl(secure.url, ca_bundle=tmp_path / "ca.pem").stored == {f"{secure.url}/"}
     assert crawl(secure.url, insecure=True, workspace=tmp_path / "other").stored == {f"{secure.url}/"}
+
+
+def test_a_private_authority_need_not_be_a_root_nor_meet_the_strict_rules(
+    make_site, crawl, tmp_path, monkeypatch
+):
+    def as_since_python_3_13(usual=ssl.create_default_context):
+        context = usual()
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_since_python_3_13)
+    assert not tls_context(CrawlOptions()).verify_flags & ssl.VERIFY_X509_STRICT
+    authority, context = trustme.CA().create_child_ca(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    secure = make_site(tls=context)
+    secure.add_page("/")
+    assert crawl(secure.url, ca_bundle=tmp_path / "ca.pem").stored == {f"{secure.url}/"}
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+def test_a_demand_for_a_client_certificate_is_named(make_site, crawl, version):
+    class Lingering(ssl.SSLContext):
+        """As real servers, it reads on after its alert, which a reset would overtake."""
+
+        def wrap_socket(self, connection, **options):
+            with connection.dup() as same:
+                try:
+                    return super().wrap_socket(connection, **options)
+                except ssl.SSLError:
+                    while same.recv(4096):
+                        pass
+                    raise
+
+    context = Lingering(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    context.verify_mode, context.maximum_version = ssl.CERT_REQUIRED, version
+    with pytest.raises(pagekin.PagekinError, match="demands a client certificate"):
+        crawl(make_site(tls=context).url, insecure=True)
 
 
 def test_a_secret_is_not_sent_to_every_remembered_seed(site, make_site, crawl):

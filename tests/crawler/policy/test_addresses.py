@@ -4,14 +4,13 @@ import socket
 
 import aiohappyeyeballs
 import pytest
-from aiohttp.abc import AbstractResolver
 
 from crawler.engine import event_loop
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Refusal
 from crawler.policy.addresses import AddressGuard, is_public
 from crawler.run import Plan, crawl_into
-from tests.crawling import Crawled
+from tests.crawling import Crawled, stand_in_for_dns
 from tests.loopback_site import page
 
 PUBLIC = "93.184.215.14"
@@ -62,24 +61,6 @@ def test_a_public_seed_cannot_be_moved_inside_by_dns():
         guard.allowed("site.test", ["127.0.0.1"])
 
 
-class StandInResolver(AbstractResolver):
-    async def resolve(self, host, port=0, family=socket.AF_INET):
-        return [
-            {
-                "hostname": host,
-                "host": address,
-                "port": port,
-                "family": socket.AF_INET,
-                "proto": 0,
-                "flags": 0,
-            }
-            for address in NAMES[host]
-        ]
-
-    async def close(self):
-        pass
-
-
 @pytest.mark.parametrize("allow_private", [False, True])
 def test_no_link_redirect_or_name_leads_inside(site, tmp_path, monkeypatch, allow_private):
     wanted = set()
@@ -88,6 +69,7 @@ def test_no_link_redirect_or_name_leads_inside(site, tmp_path, monkeypatch, allo
         wanted.update(info[4][0] for info in addr_infos)
         return socket.create_connection(("127.0.0.1", site.port))
 
+    stand_in_for_dns(monkeypatch, NAMES.get)
     monkeypatch.setattr(aiohappyeyeballs, "start_connection", connect)
     inside = ["http://inside.test/", "http://127.0.0.1/", "http://[::1]/", "http://10.0.0.7/"]
     site.add_page(
@@ -98,7 +80,7 @@ def test_no_link_redirect_or_name_leads_inside(site, tmp_path, monkeypatch, allo
     options = CrawlOptions(
         seeds=("http://site.test/start",), scope="any", delay=0, allow_private=allow_private
     )
-    event_loop.run(crawl_into(tmp_path / "w", Plan(options, resolver=StandInResolver())))
+    event_loop.run(crawl_into(tmp_path / "w", Plan(options)))
     outcomes = Crawled(tmp_path / "w", "http://site.test").outcomes
     assert outcomes["http://both.test/"] == "stored"
     assert {outcomes[url] for url in inside} == {"stored" if allow_private else "private_address"}

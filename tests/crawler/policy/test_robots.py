@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from crawler.policy.robots import MAX_BYTES, Rules
+from crawler.policy.robots_rules import MAX_BYTES, Rules
 from tests.crawling import add_tree, gaps
 from tests.loopback_site import page, response
 
@@ -120,12 +120,61 @@ def test_an_owner_may_ignore_the_rules_on_a_later_run(small, crawl):
         ("", "nofollow", False, False),
         ("", "pagekin: noindex", True, True),
         ("", "otherbot: noindex, nofollow", False, True),
+        ("", "otherbot: noindex, pagekin: nofollow", False, False),
+        ("", "noindex, otherbot: nofollow", True, True),
+        ("", "PageKin/1: noindex, otherbot: none", True, True),
+        ("", "unavailable_after: Friday, 25-Jun-10 15:00:00 PST, noindex", True, True),
+        ("", "otherbot: max-snippet: 0, noindex, pagekin: max-image-preview: none", False, True),
     ],
 )
 def test_a_pages_own_rules_are_obeyed(small, crawl, markup, header, noindex, follows):
     small.add("/", markup + page("/a"), headers={"X-Robots-Tag": header})
     crawled = crawl()
     assert (crawled.pages["/"].noindex, "/a" in small.asked()) == (noindex, follows)
+
+
+@pytest.mark.parametrize(
+    ("text", "forbidden", "allowed"),
+    [
+        (b"User-agent: page\nUser-agent: pagekin-news\nUser-agent: kin\nDisallow: /", [], ["/"]),
+        (b"User-agent: *\nDisallow: /\nUser-agent: PageKin\nDisallow:", [], ["/"]),
+        (b"User-agent: pagekin\nCrawl-delay: 1\nUser-agent: other\nDisallow: /a", ["/a"], ["/b"]),
+        (b"User-agent: *\nSitemap: /s\nNoindex: /x\nUser-agent: other\nDisallow: /a", ["/a"], ["/b"]),
+        (
+            b"User-agent: *\nDisallow: /a\nUser-agent: x\nDisallow: /b\nUser-agent: *\nDisallow: /c",
+            ["/c"],
+            ["/b"],
+        ),
+        (b"User-agent: *\nCrawl-delay: 1\n\nUser-agent: other\nDisallow: /", [], ["/"]),
+        (b"User-agent: *\n\nUser-agent: other\n\nDisallow: /", ["/"], []),
+        (b"Disallow: /a\nUser-agent: *\nDisallow: /b", ["/b"], ["/a"]),
+        (b"User-agent: *\nDisallow: /caf%E9", ["/caf%e9"], ["/caf%E8", "/caf%C3%A9"]),
+        (b"User-agent: *\nDisallow: /caf\xe9", ["/caf%E9"], ["/caf%E8"]),
+        ("User-agent: *\nDisallow: /voilà\nDisallow: /a b".encode(), ["/voil%c3%a0", "/a%20b"], ["/a"]),
+        (b"User-agent: *\nDisallow: /%7Eme\nDisallow: /a%2Fb", ["/~me", "/%7e%6De", "/a%2fb"], ["/a/b"]),
+        (b"User-agent: *\nDisallow: /*?\nDisallow: /a%2A", ["/x?y", "/a*"], ["/why%3F", "/ab"]),
+        (b"User-agent: *\nDisallow: /*.pdf$\nDisallow: /a*a$", ["/x.pdf.pdf", "/aa"], ["/x.pdf?y", "/a"]),
+        (b"User-agent: *\nDisallow: /go?to=https://a", ["/go?to=https%3A%2F%2Fa"], ["/go"]),
+        (b"User-agent: *\nDisallow: /" + b"*a" * 50 + b"b", [], ["/" + "a" * 1000]),
+        (b"# one\n\xef\xbb\xbfUser-agent:\xc2\xa0*\rDisallow /a # why", ["/a"], ["/b"]),
+    ],
+)
+def test_groups_and_paths_are_read_as_the_rfc_says(text, forbidden, allowed):
+    rules = Rules(text, "http://a.test/robots.txt", "pagekin")
+    assert [path for path in forbidden + allowed if rules.allows(f"http://a.test{path}")] == allowed
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        (b"User-agent: *\nCrawl-delay: 2\nUser-agent: other\nCrawl-delay: 900\nDisallow: /a", 2),
+        (b"User-agent: other\nCrawl-delay: 900\nUser-agent: *\nDisallow: /a", 0),
+        (b"User-agent: *\nUser-agent: other\nDisallow: /a\nCrawl-delay: 0.5", 0.5),
+        *((b"User-agent: *\nCrawl-delay: " + value, 0) for value in (b"-1", b"nan", b"soon", b"9" * 5000)),
+    ],
+)
+def test_a_crawl_delay_is_for_the_names_just_above_it(text, seconds):
+    assert Rules(text, "http://a.test/robots.txt", "pagekin").crawl_delay == seconds
 
 
 def spec_cases(folder):
@@ -147,9 +196,9 @@ def test_the_public_conformance_suite(shared_data):
         for name, content, url, agent, allowed in cases
         if Rules(content, "http://a.test/robots.txt", agent).allows(url) != allowed
     ]
-    # On purpose, and as the RFC says: an allowed index.html is not its folder; escaped and unescaped
-    # spellings of a path are one path; and a product token holds no space.
-    assert [name for name, _ in wrong] == ["index-page", *["non-ascii-paths"] * 3, "user-agent-name"]
+    # On purpose: a byte-order mark hides no later line either; and as the RFC says, an allowed index.html is
+    # not its folder, and escaped and unescaped spellings of a path are one path.
+    assert [name for name, _ in wrong] == ["BOM-characters", "index-page", "non-ascii-paths"]
 
 
 def test_the_public_samples(shared_data):

@@ -91,6 +91,44 @@ def test_a_sitemap_leads_nowhere_outside_the_scope(open_site, make_site, crawl):
     assert outside.requests == []
 
 
+@pytest.mark.parametrize("media", ["application/xml", "text/html"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"<!--" + b"licence " * 200 + b"-->",
+        b"<!--" + b"licence " * 50_000 + b"-->",
+        b"\n" * 5000,
+        b"<br /><b>Warning</b>: Undefined variable in <b>map.php</b><br />\n",
+    ],
+    ids=["comment", "long comment", "blank lines", "warning"],
+)
+def test_a_sitemap_is_read_whatever_stands_before_it(open_site, crawl, start, media):
+    open_site.add("/sitemap.xml", start + urlset(open_site, "/orphan"), headers={"Content-Type": media})
+    assert crawl().stored == {"/", "/orphan"}
+
+
+def test_a_page_after_a_long_comment_is_still_a_page(site, crawl):
+    site.add("/", f"<!--{'licence ' * 50_000}-->{page()}", headers={"Content-Type": None})
+    assert crawl().stored == {"/"}
+
+
+@pytest.mark.parametrize(
+    ("entry", "paths"),
+    [
+        *((b"<loc>/x&#%b;</loc>" % number, []) for number in (b"9" * 4400, b"x" + b"f" * 99, b"0", b"xD800")),
+        (b"<loc>/x&#%b65;</loc>" % (b"0" * 4400), ["/xA"]),
+        (b"<loc>/x?a&notit;&#x26;b</loc>", ["/x?a&notit;&b"]),
+        (b"<loc>/caf\xe9</loc>", ["/caf%C3%A9"]),
+        (b"<loc>/cut-o", []),
+    ],
+    ids=range(8),
+)
+def test_an_odd_entry_costs_at_most_itself(entry, paths):
+    body = b'<?xml version="1.0" encoding="ISO-8859-1"?><urlset><loc>/good</loc>' + entry
+    found = listed_urls(body, Target(0, "http://a.test/map"))
+    assert [each.url.removeprefix("http://a.test") for each in found] == ["/good", *paths]
+
+
 def test_the_public_samples(shared_data):
     target = Target(0, "http://www.example.com/map", kind=Kind.SITEMAP)
     counts = {}
