@@ -43,7 +43,7 @@ class Reader:
         folder = self._folder
         if migrations.is_due(folder.frontier):
             with suppress(WorkspaceBusy, OSError, sqlite3.OperationalError), folder.locked():
-                migrations.migrate(folder)
+                recovery.repair(folder)  # which migrates it, once it is known to be sound
             if migrations.is_due(folder.frontier):
                 temporary = self._opened.enter_context(TemporaryDirectory(prefix="pagekin-"))
                 migrations.migrated_copy(folder.frontier, copy := Path(temporary, folder.frontier.name))

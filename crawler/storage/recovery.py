@@ -39,7 +39,8 @@ def looks_whole(folder: Folder) -> bool:
 def repair(folder: Folder, *, suspected: bool = False) -> Extent:
     """Make the frontier and the files agree. The caller holds the lock."""
     roll_back(folder)
-    if not seals.is_sound(folder.frontier, thorough=suspected):
+    is_doubtful = seals.differs_from_unsealed_copy(folder)
+    if not seals.is_sound(folder.frontier, thorough=suspected or is_doubtful):
         if folder.frontier.exists() or folder.bodies.exists() or folder.frontier_shadow.exists():
             log.warning(
                 f"The frontier was damaged and has been {restore_frontier(folder)}. "
@@ -47,6 +48,13 @@ def repair(folder: Folder, *, suspected: bool = False) -> Extent:
             )
         else:
             schema.create(folder.frontier)
+    elif is_doubtful:
+        aside = folder.set_aside(folder.frontier_shadow)
+        shadows.shadow_frontier(folder)
+        log.warning(
+            f"The frontier of {folder} and its copy differ, so one is damaged. The copy is kept in {aside}: if "
+            f"results look wrong, put it in the place of {folder.frontier.name}, and delete {folder.verified.name}."
+        )
     for path in filter(Path.exists, seals.altered_files(folder)):
         log.warning(f"{path} is not as pagekin left it: if you did not change it, check what it says.")
     with closing(schema.open_read_only(folder.frontier)) as frontier:

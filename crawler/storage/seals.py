@@ -97,8 +97,19 @@ def is_sound(
 def differs_from_unsealed_copy(folder: Folder) -> bool:
     """Format 1 kept no checksum, but a run that ended left the frontier and its own shadow alike."""
     pair = folder.frontier, folder.frontier_shadow
-    ended = read_json(folder.verified).keys() == {"size", "modified"} and all(map(_counter, pair))
-    return ended and len({checksum_of(path, _HEADER_BYTES) for path in pair}) > 1
+    if _read_seal(folder.frontier) or not all(map(_counter, pair)):
+        return False
+    with suppress(sqlite3.DatabaseError, UnicodeDecodeError):
+        ours, theirs = map(_format_and_commits, pair)
+        if ours == theirs and not ours[0]:
+            return len({checksum_of(path, _HEADER_BYTES) for path in pair}) > 1
+    return False
+
+
+def _format_and_commits(frontier: Path) -> tuple[int, float]:
+    query = "SELECT (SELECT * FROM pragma_user_version), total(commits) FROM runs"
+    with closing(schema.open_read_only(frontier)) as connection:
+        return tuple(connection.execute(query).fetchone())
 
 
 def checksum_of(path: Path, start: int = 0, pulse: Pulse = lambda: None) -> int:

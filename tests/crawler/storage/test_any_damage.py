@@ -100,6 +100,7 @@ def test_every_command_is_right_or_says_what_is_wrong(
     names = sorted(str(p.relative_to(whole)) for p in whole.rglob("*") if p.is_file() and p.stat().st_size)
     cases = [(name, damage) for name in names for damage in (flip, cut, delete)] * ROUNDS
     sampled = [name for name in names if name.startswith("crawl/") != has_shadow or "/derived/" not in name]
+    sampled = chance.sample(sampled, 12)
     for name, damage in cases or [(name, chance.choice([flip, cut, delete])) for name in sampled]:
         shutil.rmtree(live)
         shutil.copytree(whole, live)

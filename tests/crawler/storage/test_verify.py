@@ -5,6 +5,7 @@ import sqlite3
 import threading
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -182,3 +183,15 @@ def test_whole_parts_come_back_from_a_shadow(shadowed, site, gone):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert pagekin.verify(workspace=folder, repair=True).ok
     assert_whole(Crawled(folder, site.url), site, paths)
+
+
+@pytest.mark.parametrize("name", ["vectors/structure.bits", "frontier.sqlite"])
+def test_damage_is_noticed_in_format_1_which_has_fewer_checksums(tmp_path, caplog, name):
+    folder = tmp_path / "old"
+    shutil.unpack_archive(Path(__file__).parents[2] / "releases" / "format-1.tar.xz", folder, filter="data")
+    assert not pagekin.verify(workspace=folder).faults
+    flip(folder / name, b"stored" if name == "frontier.sqlite" else None)
+    assert len(pagekin.verify(workspace=folder).faults) == 1
+    with Workspace.open(folder) as workspace:
+        workspace.structure()
+    assert "is damaged" in caplog.text
