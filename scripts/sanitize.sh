@@ -6,7 +6,7 @@ python=$("${PYTHON:-python}" -c 'import sys; print(sys.executable)')
 export PAGEKIN_TEST_DATA=${PAGEKIN_TEST_DATA:-$PWD/../shared/data}
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -r analysis crawler pagekin ranking tests pyproject.toml "$copy"
+cp -r analysis benchmarks crawler pagekin ranking tests pyproject.toml "$copy"
 cd "$copy"
 
 setting() { "$python" -c "import sysconfig; print(sysconfig.get_config_var('$1'))"; }
@@ -16,4 +16,5 @@ gcc -shared -fPIC -g -O1 -Wall -Werror -fsanitize=address,undefined -fno-sanitiz
 # Python's own allocator would hide our buffers from the sanitizer. The URL parser throws C++ exceptions.
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so.6)" \
     PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 CI=true PAGEKIN_FUZZ_ROUNDS=2000 \
-    "$python" -m pytest --capture=sys -p no:cacheprovider tests/analysis/page/test_{native,page_walk,page_text,plain_links}.py
+    "$python" -m pytest --capture=sys -p no:cacheprovider tests/analysis/page/test_{native,page_walk,page_text,plain_links}.py \
+    tests/analysis/content/test_markdown_round_trip.py -k "not come_back and not comes_back"

@@ -1,6 +1,7 @@
 """Walks trees in C where that was built and works with the installed lexbor, and in Python elsewhere."""
 
 import ctypes
+from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
 
@@ -8,6 +9,7 @@ import selectolax.lexbor
 
 from analysis.page import page_walk, text_walk
 from analysis.page.limits import Excess, PageLimits
+from analysis.page.marking import Marker, Rules
 from analysis.page.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk
 from analysis.page.parsing import Node, Tree, parse
 from analysis.page.spelling import SPELLED_TAGS, Spelling, spelling_of
@@ -41,6 +43,17 @@ def lay_out(
         walker = Walker(noscript=noscript, pictures=pictures)
         walker.places = {} if places is None else places
         return walker.walk(body)
+    return Layout(*ROUTINE.lay_out(body.mem_id, noscript, pictures, _speller(body), places))
+
+
+def mark(body: Node, rules: Rules, kept: bytes, *, noscript: bool) -> str:
+    if ROUTINE is None:
+        return Marker(rules, kept, noscript=noscript).mark(body)
+    marked: str = ROUTINE.mark(body.mem_id, noscript, _speller(body), rules, kept)
+    return marked
+
+
+def _speller(body: Node) -> Callable[[int, str], Spelling]:
     spelled: dict[int, Node] = {}
 
     def spell(mem_id: int, preceding: str) -> Spelling:
@@ -48,7 +61,7 @@ def lay_out(
             spelled.update((node.mem_id, node) for node in body.css(SPELLED_TAGS))
         return spelling_of(spelled[mem_id], preceding)
 
-    return Layout(*ROUTINE.lay_out(body.mem_id, noscript, pictures, spell, places))
+    return spell
 
 
 def _unpacked(walk: str | tuple[bytes, bytes, bytes, bytes]) -> Walk | Excess:

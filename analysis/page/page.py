@@ -7,6 +7,7 @@ from analysis.page import native
 from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
 from analysis.page.links import LinkResolver
+from analysis.page.marking import Rules
 from analysis.page.parsing import Node, Tree, one_line, parse, tag_ids
 from analysis.page.reading import PageReading, read_tree
 from analysis.page.structure import Token, elements_of
@@ -192,6 +193,12 @@ class Page:
         if body := self.tree.body:
             native.lay_out(body, noscript=self._laid_out[1], pictures=True, places=places)
         return places
+
+    def marked(self, rules: Rules, kept: bytes) -> str:
+        """The lines for which `kept` is not 0, with marks for their structure: see marking.py."""
+        body = self.tree.body
+        shows_noscript = bool(self.tree.tags("noscript")) and self._laid_out[1]
+        return native.mark(body, rules, kept, noscript=shows_noscript) if body else ""
 
     @_once
     def headings(self) -> list[Heading]:

@@ -56,7 +56,7 @@ app.command(cls=search.SearchCommand)(search.search)
 app.command()(rank.rank)
 app.command()(evaluate.evaluate)
 app.command()(search.import_clicks)
-app.command()(export.export)
+app.command(cls=GroupedHelp)(export.export)
 app.command()(workers.requeue)
 
 

@@ -1,18 +1,18 @@
 """The rows of `export pages` and `export links`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
-from itertools import islice
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.progress import Progress
 from crawler.model.outcomes import Outcome
 from crawler.storage.known_urls import KnownUrl
 from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._clustering.stored import load_clustering
+from pagekin._exchange.exported_pages import ExportedPages
 from pagekin._exchange.tables import Columns, Row
 from pagekin._search.link_ranks import page_ranks
 from pagekin._texts import PageText, PageTexts
@@ -51,44 +51,49 @@ PAGE_COLUMNS: Columns = {
     "type": str,
     "detected_language": str,
     "stale": bool,
+    "markdown": str,
+    "html": str,
 }
 LINK_COLUMNS: Columns = {"source": str, "target": str, "text": str}
-_BATCH = 1000
 
 
-def page_rows(workspace: Workspace, progress: Progress) -> Iterator[Row]:
-    """A row for every URL known, in the order in which they were found."""
+def page_rows(pages: ExportedPages, columns: Columns) -> Iterator[Row]:
+    """A row for every URL known, in the order in which they were found. Costly columns are made only if wanted."""
+    workspace = pages.workspace
     clustering = load_clustering(workspace)
-    originals = _first_copies(workspace)
-    done = 0
-    with PageTexts.open(workspace, progress) as texts:
-        ranks = page_ranks(workspace)
-        visits = iter(workspace.urls)
-        while batch := list(islice(visits, _BATCH)):
-            rows = [visit.row for visit in batch if visit.row is not None]
-            pages = {page.row: page for page in workspace.pages({*rows, *originals[rows].tolist()})}
-            page_texts = texts.iterate(rows)
-            for visit in batch:
-                row = dict.fromkeys(PAGE_COLUMNS) | _visit_fields(visit)
-                if visit.row is not None:
-                    original = pages[originals[visit.row]]
-                    row |= _page_fields(pages[visit.row], next(page_texts))
-                    row["cluster"] = clustering.cluster_of(visit.row) if clustering else None
-                    row["pagerank"] = float(f"{ranks[visit.row]:.6g}")
-                    row["duplicate_of"] = original.url if original.row != visit.row else None
-                yield row
-            done += len(rows)
-            progress("Writing pages", done, len(workspace.rows()))
+    originals, ranks = cache(lambda: _first_copies(workspace)), cache(lambda: page_ranks(workspace))
+
+    def original_of(page: StoredPage) -> str | None:
+        row = originals()[page.row]
+        return None if row == page.row else next(workspace.pages([row])).url
+
+    costly: dict[str, Callable[[StoredPage, PageText], object]] = {
+        "cluster": lambda page, _: clustering.cluster_of(page.row) if clustering else None,
+        "pagerank": lambda page, _: float(f"{ranks()[page.row]:.6g}"),
+        "duplicate_of": lambda page, _: original_of(page),
+        "detected_language": lambda _, text: text.detected_language or None,
+        "markdown": lambda page, text: pages.document(page, text).markdown(),
+        "html": lambda page, _: workspace.html(page),
+    }
+
+    def fields_of(page: StoredPage, text: PageText) -> dict[str, object]:
+        return _page_fields(page, text) | {
+            name: make(page, text) for name, make in costly.items() if name in columns
+        }
+
+    for visit, fields in pages.each("Writing pages", fields_of):
+        yield dict.fromkeys(PAGE_COLUMNS) | _visit_fields(visit) | (fields or {})
 
 
-def link_rows(workspace: Workspace, progress: Progress) -> Iterator[Row]:
+def link_rows(pages: ExportedPages) -> Iterator[Row]:
     """A row for each distinct target of each page, with the first text that links to it."""
-    with PageTexts.open(workspace, progress) as texts:
-        pages = zip(workspace.pages(), workspace.links(), texts.iterate(), strict=True)
-        for done, (page, (_, targets), text) in enumerate(pages, 1):
+    workspace, rows = pages.workspace, pages.selection.rows
+    with PageTexts.open(workspace, pages.progress) as texts:
+        found = zip(workspace.pages(rows), workspace.links(rows), texts.iterate(rows), strict=True)
+        for done, (page, (_, targets), text) in enumerate(found, 1):
             words = dict(reversed(text.anchors))
             yield from ({"source": page.url, "target": url, "text": words.get(url, "")} for url in targets)
-            progress("Writing links", done, len(workspace.rows()))
+            pages.progress("Writing links", done, len(rows))
 
 
 def _first_copies(workspace: Workspace) -> NDArray[np.int64]:
@@ -116,6 +121,7 @@ def _visit_fields(visit: KnownUrl) -> dict[str, object]:
         "title": "",
         "text": "",
         "main_text": "",
+        "markdown": "",
     }
 
 
@@ -137,5 +143,4 @@ def _page_fields(page: StoredPage, text: PageText) -> dict[str, object]:
         "text": text.text,
         "main_text": text.main_text,
         **{name: value or None for name, value in asdict(text.metadata).items()},
-        "detected_language": text.detected_language or None,
     }

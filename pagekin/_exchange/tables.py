@@ -4,9 +4,10 @@ import json
 import pickle
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO
 
+from analysis.errors import UsageError
 from pagekin._output_files import write_csv
 
 Row = Mapping[str, object]
@@ -21,6 +22,17 @@ _NOTHING = type(None)
 
 def as_json(value: object) -> str:
     return _BEST_ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def chosen_columns(known: Columns, names: Sequence[str] | None, on_request: Sequence[str] = ()) -> Columns:
+    """Those that `--columns` names, with commas between them; by default, all but those given only on request."""
+    if not names:
+        return {name: kind for name, kind in known.items() if name not in on_request}
+    wanted = " ".join(names).replace(",", " ").lower().split() or [""]
+    for name in wanted:
+        if name not in known:
+            raise UsageError(f"There is no column {name!r}: choose from {', '.join(known)}.")
+    return {name: known[name] for name in wanted}
 
 
 def write_rows(

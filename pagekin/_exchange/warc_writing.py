@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from http.client import responses
 from typing import IO, Any
@@ -37,12 +38,21 @@ class _Head(StatusAndHeaders):  # type: ignore[misc]
         return bytes(self.to_bytes(filter_func, "latin-1"))
 
 
-def write_warc(workspace: Workspace, file: IO[bytes], progress: Progress, *, compress: bool) -> int:
+def write_warc(
+    workspace: Workspace,
+    file: IO[bytes],
+    progress: Progress,
+    *,
+    compress: bool,
+    wanted: Callable[[KnownUrl], bool],
+) -> int:
     """A response for each page and redirect, and a metadata record for each other URL. Returns the number of pages."""
     writer = WARCWriter(file, gzip=compress)
     writer.write_record(writer.create_warcinfo_record("", {"software": "pagekin", "format": "WARC/1.0"}))
     pages = 0
     for visit, page in visits_in_storage_order(workspace):
+        if not wanted(visit):
+            continue
         writer.write_record(_response(writer, workspace, visit, page) if page else _outcome(writer, visit))
         if page:
             pages += 1

@@ -32,6 +32,7 @@ static PyMethodDef methods[] = {
     {"walk_tree", walk_tree, METH_VARARGS},
     {"set_text_rules", set_text_rules, METH_VARARGS},
     {"lay_out", lay_out, METH_VARARGS},
+    {"mark", mark, METH_VARARGS},
     {"resolve_plain", resolve_plain, METH_VARARGS},
     {NULL},
 };

@@ -53,4 +53,5 @@ METHOD(walk_pages);
 METHOD(walk_tree);
 METHOD(set_text_rules);
 METHOD(lay_out);
+METHOD(mark);
 METHOD(resolve_plain);

@@ -1,5 +1,5 @@
 /* text_walk.Walker, function for function. */
-#include "native.h"
+#include "marking.h"
 
 enum { INLINE, BLOCK, BREAK, VERBATIM, LINK, IMAGE, UNSEEN, DIALOG, NOSCRIPT, STRUCK, SPELLED, SCRIPT };
 enum { KNOWN_TAGS = 512, MOST_INLINES = 6, NEAREST = 3 };
@@ -28,6 +28,8 @@ typedef struct {
     char *text; /* all that has been laid out; the room past its end is scratch space */
     size_t length, room, line_start, linked, depth, stack_room;
     Open *stack;
+    Marker *marker; /* if there is one, the marked text is all that is wanted */
+    Py_ssize_t lines;
     Text inlines[2 * MOST_INLINES]; /* a tag and its class, in turns */
     int inline_count, noscript, pictures, failed, space, gap, verbatim, links, after_link, after_formula;
 } Walker;
@@ -75,7 +77,9 @@ static size_t copy_single_spaced(char *to, const char *at, size_t length) {
 
 static int on_new_line(Walker *w) { return w->line_start == w->length; }
 
-static Py_ssize_t line_count(Walker *w) { return PyList_GET_SIZE(w->results[LINES]); }
+static Py_ssize_t line_count(Walker *w) { return w->lines; }
+
+#define PLACE(w) &(Place){{w->text, w->length}, w->line_start, w->lines, w->depth, w->verbatim, w->space}
 
 /* Each part is followed by the separator, and every second one is led by `lead`. Made in the scratch space. */
 static PyObject *joined(Walker *w, const Text *parts, int count, char lead, char separator) {
@@ -93,10 +97,13 @@ static PyObject *joined(Walker *w, const Text *parts, int count, char lead, char
 }
 
 static void add_line(Walker *w) {
-    add_result(w, LINES, string(w->text + w->line_start, w->length - w->line_start));
-    add_result(w, LINK_LENGTHS, PyLong_FromSize_t(w->linked));
-    add_result(w, INLINES, joined(w, w->inlines, w->inline_count, '<', ' '));
-    add_newline(w);
+    if (w->marker) mark_text(w->marker, PLACE(w));
+    else {
+        add_result(w, LINES, string(w->text + w->line_start, w->length - w->line_start));
+        add_result(w, LINK_LENGTHS, PyLong_FromSize_t(w->linked));
+        add_result(w, INLINES, joined(w, w->inlines, w->inline_count, '<', ' '));
+    }
+    add_newline(w), w->lines++;
     w->line_start = w->length, w->linked = w->inline_count = w->after_formula = 0;
 }
 
@@ -299,6 +306,7 @@ static int enter(Walker *w, void *node) {
     read_attributes(node, opened->attributes);
     int kind = w->depth ? kind_of(w, node, opened->attributes) : BLOCK;
     if (kind == UNSEEN) return 0;
+    if (w->marker && !w->verbatim) mark_entry(w->marker, PLACE(w), node, kind == BLOCK || kind == VERBATIM, kind == BREAK);
     if (kind == BREAK && w->verbatim) add_newline(w);
     else if (kind == BLOCK || kind == BREAK || kind == VERBATIM) end_line(w), w->verbatim += kind == VERBATIM;
     else if (kind == LINK) w->space |= w->after_link, w->links++;
@@ -306,7 +314,7 @@ static int enter(Walker *w, void *node) {
     opened->node = node, opened->kind = kind, opened->on_new_line = on_new_line(w), opened->offset = w->length;
     opened->line = line_count(w), opened->box = PyList_GET_SIZE(w->results[BOXES]);
     opened->closing = NULL, opened->is_whole = 0;
-    note_names(w, opened);
+    if (!w->marker) note_names(w, opened);
     if (kind == IMAGE && w->pictures) add_picture(w, opened->attributes[ALT], opened->attributes[CLASS]);
     if (kind == SPELLED && !w->failed) add_spelling(w, opened);
     return 1;
@@ -339,8 +347,11 @@ static void leave(Walker *w, const Open *opened) {
     if (opened->closing) add_string(w, opened->closing), Py_DecRef(opened->closing);
     if (kind == VERBATIM && w->verbatim == 1) end_verbatim(w);
     else if (kind == BLOCK || kind == VERBATIM) end_line(w);
-    else if (kind == LINK) w->links--, add_link(w, opened);
+    else if (kind == LINK) w->links--;
+    if (kind == LINK && !w->marker) add_link(w, opened);
     w->gap |= kind == STRUCK, w->verbatim -= kind == VERBATIM, w->after_link = kind == LINK;
+    if (w->marker && !w->verbatim) mark_exit(w->marker, PLACE(w), kind == BLOCK || kind == VERBATIM, w->length > opened->offset);
+    if (w->marker) return;
     Py_ssize_t end = line_count(w);
     add_place(w, opened->node, opened->line, end + !on_new_line(w));
     if (end > opened->line && opened->on_new_line && on_new_line(w)) add_box(w, opened, end);
@@ -363,11 +374,7 @@ static void walk_body(Walker *w, void *body) {
     while (w->depth) Py_XDECREF(w->stack[--w->depth].closing);
 }
 
-/* Takes the address of a body, whose parser the caller keeps alive. `places` is a dictionary to fill, or None. */
-METHOD(lay_out) {
-    Walker w = {0};
-    unsigned long long body;
-    if (!PyArg_ParseTuple(args, "KppOO", &body, &w.noscript, &w.pictures, &w.spell, &w.places)) return NULL;
+static PyObject *results_of(Walker w, unsigned long long body) {
     if (!is_bound()) return NULL;
     if (!permalink_signs) return PyErr_Format(PyExc_RuntimeError, "call set_text_rules() first");
     PyObject *results = PyTuple_New(RESULTS);
@@ -381,6 +388,26 @@ METHOD(lay_out) {
     if (!w.failed) return results;
     Py_DECREF(results);
     return PyErr_Occurred() ? NULL : PyErr_NoMemory();
+}
+
+/* Takes the address of a body, whose parser the caller keeps alive. `places` is a dictionary to fill, or None. */
+METHOD(lay_out) {
+    Walker w = {0};
+    unsigned long long body;
+    if (!PyArg_ParseTuple(args, "KppOO", &body, &w.noscript, &w.pictures, &w.spell, &w.places)) return NULL;
+    return results_of(w, body);
+}
+
+METHOD(mark) {
+    Marker marker = {0};
+    Walker w = {.marker = &marker, .pictures = 1, .places = Py_None};
+    unsigned long long body;
+    Py_ssize_t lines;
+    if (!PyArg_ParseTuple(args, "KpOO!y#", &body, &w.noscript, &w.spell, &PyTuple_Type, &marker.rules, &marker.kept.start, &lines))
+        return NULL;
+    marker.kept.length = lines;
+    Py_XDECREF(results_of(w, body));
+    return finish_marks(&marker);
 }
 
 /* Takes the kind of each tag, and three tuples of bytes. */

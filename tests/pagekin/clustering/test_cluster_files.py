@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 
 import pagekin
-from crawler.storage.workspace import Workspace
-from pagekin._clustering.exporting import write_clusters, write_vectors
 from pagekin._clustering.label_files import classes_of
 from pagekin._clustering.vector_files import read_vectors
 from tests.template_pages import shop
@@ -24,11 +22,8 @@ def saved(tmp_path, text, name="file.csv"):
     return tmp_path / name
 
 
-def exported(folder, write, name, *arguments):
-    path = folder.parent / name
-    with Workspace.open(folder) as workspace, path.open("wb") as file:
-        write(workspace, file, path.suffix[1:], *arguments)
-    return path
+def exported(folder, what, name, features=None):
+    return pagekin.export(what, workspace=folder, output=folder.parent / name, features=features).output
 
 
 @pytest.mark.parametrize(
@@ -137,12 +132,12 @@ def test_labels_that_match_nothing(tmp_path, caplog):
 def test_exported_vectors_read_back_the_same_in_every_format(make_workspace, features):
     pages = [(url, html, f"it's 100% {label},\n{{x}}") for url, html, label in shop(article=6, product=5)]
     folder = make_workspace(pages)
-    points = np.load(exported(folder, write_vectors, "v.npy", features))
+    points = np.load(exported(folder, "vectors", "v.npy", features))
     for name in ("v.csv", "v.arff"):
-        table = read_vectors(exported(folder, write_vectors, name, features))
+        table = read_vectors(exported(folder, "vectors", name, features))
         assert np.array_equal(table.points, points)
         assert table.classes == [label for *_, label in pages]
-    lines = exported(folder, write_vectors, "v.jsonl", features).read_text().splitlines()
+    lines = exported(folder, "vectors", "v.jsonl", features).read_text().splitlines()
     assert [list(json.loads(line)["vector"].values()) for line in lines] == points.tolist()
 
 
@@ -150,8 +145,8 @@ def test_no_csv_carries_control_codes(make_workspace):
     folder = make_workspace([("http://a.test/", "<title>A\x1b[2J\x9bB</title><p>", "\x1b=1")])
     pagekin.cluster(workspace=folder)
     pagekin.rename_cluster(0, name="A\x1b[2J\x9bB", workspace=folder)
-    assert "\n0,A[2JB,1," in exported(folder, write_clusters, "c.csv").read_text()
-    assert exported(folder, write_vectors, "v.csv").read_text().endswith(",'=1\n")
+    assert "\n0,A[2JB,1," in exported(folder, "clusters", "c.csv").read_text()
+    assert exported(folder, "vectors", "v.csv").read_text().endswith(",'=1\n")
 
 
 @pytest.mark.parametrize(("name", "remedy"), [("v.jsonl", "as .npy, .arff or .csv"), ("v.npy.gz", "unzip")])
@@ -165,12 +160,12 @@ def test_exported_clusters(make_workspace):
     folder = make_workspace(shop(product=5, article=6))
     pagekin.cluster(workspace=folder)
     pagekin.rename_cluster(1, name="=1+1", workspace=folder)
-    rows = list(csv.DictReader(io.StringIO(exported(folder, write_clusters, "c.csv").read_text())))
+    rows = list(csv.DictReader(io.StringIO(exported(folder, "clusters", "c.csv").read_text())))
     assert [(row["cluster"], row["name"], row["size"]) for row in rows] == [
         ("0", "blog", "6"),
         ("1", "'=1+1", "5"),
     ]
-    first = json.loads(exported(folder, write_clusters, "c.jsonl").read_text().splitlines()[0])
+    first = json.loads(exported(folder, "clusters", "c.jsonl").read_text().splitlines()[0])
     assert (first["pattern"], first["pattern_coverage"]) == ("/blog/{id}/{slug}", 1)
-    assert np.load(exported(folder, write_clusters, "c.npy")).tolist() == [1] * 5 + [0] * 6
-    assert exported(folder, write_clusters, "c.arff").read_text().count(",cluster1\n") == 5
+    assert np.load(exported(folder, "clusters", "c.npy")).tolist() == [1] * 5 + [0] * 6
+    assert exported(folder, "clusters", "c.arff").read_text().count(",cluster1\n") == 5

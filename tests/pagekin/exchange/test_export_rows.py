@@ -99,7 +99,7 @@ def test_crawled_text_stays_text(cli, make_workspace):
 @pytest.mark.parametrize(
     ("arguments", "code", "words"),
     [
-        (["page"], 2, "pages, links"),
+        (["page"], 2, "pages, chunks, links"),
         (["links", "--format", "warc"], 2, "jsonl, csv or parquet"),
         (["pages", "--output", "pages.xlsx"], 2, "--format"),
         (["pages", "--features", "tags"], 2, "vectors"),
