@@ -81,8 +81,7 @@ async def _crawl(plan: Plan, fetcher: Fetcher, folder: Folder, *, suspected: boo
                 politeness = Politeness(options, writer.note_rest)
                 job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
                 await loop.run(job, shadows, frontier.totals, plan.watch)
-            await store.run.settle()
-            await store.commit()
+                await frontier.settle()
         except asyncio.CancelledError as error:
             cancelled = error
         finally:

@@ -47,8 +47,10 @@ _MODULES = {
     "diff": "pagekin._history.diff",
     "Diff": "pagekin._history.diff",
     "Difference": "pagekin._history.diff",
-    "DiffSummary": "pagekin._history.causes",
-    "Cause": "pagekin._history.causes",
+    "DiffSummary": "pagekin._history.summary",
+    "Cause": "pagekin._history.summary",
+    "compact": "pagekin._history.compact",
+    "CompactResult": "pagekin._history.compact",
     "CrawlProgress": "crawler.model.progress",
     "report": "pagekin._web.reporting",
     "serve": "pagekin._web.serving",
@@ -80,6 +82,7 @@ __all__ = [
     "Cluster",
     "ClusterEvaluation",
     "Clustering",
+    "CompactResult",
     "CrawlProgress",
     "CrawlResult",
     "Diff",
@@ -115,6 +118,7 @@ __all__ = [
     "WorkerStatus",
     "classify",
     "cluster",
+    "compact",
     "crawl",
     "crawl_async",
     "demo",
@@ -158,9 +162,10 @@ if TYPE_CHECKING:
     from pagekin._demo.running import demo
     from pagekin._exchange.exporting import ExportResult, export
     from pagekin._exchange.importing import ImportResult, import_pages
-    from pagekin._history.causes import Cause, DiffSummary
+    from pagekin._history.compact import CompactResult, compact
     from pagekin._history.diff import Diff, Difference, diff
     from pagekin._history.runs import Run, runs
+    from pagekin._history.summary import Cause, DiffSummary
     from pagekin._search.click_import import ImportedClicks, import_clicks
     from pagekin._search.evaluation import RankerComparison, RankerScores, evaluate
     from pagekin._search.reranking import rank

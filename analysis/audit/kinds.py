@@ -28,7 +28,7 @@ class Kind(Enum):
         "The same bytes as an earlier page. Redirect the copy, or name the original as canonical.",
     )
     REPEATED_TITLE = WARNING, "Repeated titles", "Different pages of one host have the same title."
-    ORPHAN = WARNING, "Orphans in the sitemap", "A sitemap lists these, but no stored page links to them."
+    ORPHAN = WARNING, "Orphans", "A sitemap lists these, or a link once led to them, but now no page does."
     TRAP = WARNING, "Traps cut", "Links into an endless run of URLs, which the crawler stopped following."
     SLOW = WARNING, "Slow pages", f"The whole answer took over {SLOW_SECONDS} s during the crawl."
     HEAVY = WARNING, "Heavy pages", f"Over {HEAVY_BYTES // 10**6} MB of HTML, without images or scripts."

@@ -1,6 +1,6 @@
 """Findings in the links: broken ones, redirect chains, traps, and pages that nothing links to."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +21,10 @@ class Fault(NamedTuple):
 class LinkEvidence(NamedTuple):
     targets: Iterable[list[str]]  # of each page, in order
     dead_ends: Mapping[str, Fault]  # URLs that failed, or were cut as traps
-    #: None while some pages are unread, since those may hold the link that an orphan seems to lack.
-    in_sitemaps: Iterable[str] | None
+    entrances: Container[str]  # the dead ends and redirects that a seed or a sitemap names
+    #: The URLs that should be linked to: those in a sitemap, and those that a link once led to. None while some
+    #: pages are unread, since those may hold the link that an orphan seems to lack.
+    expected: Iterable[str] | None
 
 
 def link_findings(
@@ -41,9 +43,9 @@ def link_findings(
         for target in filter(faults.__contains__, targets):
             held.add(target)
             yield Finding(faults[target].kind, place, pages.urls[place], target, faults[target].detail)
-    yield from _unheld(pages, faults, held)
-    if links.in_sitemaps is not None:
-        yield from _orphans(pages, links.in_sitemaps, linked)
+    yield from _unheld(pages, faults, held, links.entrances)
+    if links.expected is not None:
+        yield from _orphans(pages, links.expected, linked)
 
 
 def _faults(pages: Inventory, dead_ends: Mapping[str, Fault]) -> dict[str, Fault]:
@@ -63,20 +65,24 @@ def _faults(pages: Inventory, dead_ends: Mapping[str, Fault]) -> dict[str, Fault
     return faults
 
 
-def _unheld(pages: Inventory, faults: dict[str, Fault], held: set[str]) -> Iterator[Finding]:
+def _unheld(
+    pages: Inventory, faults: dict[str, Fault], held: set[str], entrances: Container[str]
+) -> Iterator[Finding]:
     """Faulty URLs that came from a seed or a sitemap. Those that a redirect led to were told with it."""
     told = held.copy()
     for url, path in pages.redirects.items():
-        if url in held or path[-1] != url:  # a circle with no way in is told once, below
+        if url in held or (
+            url in entrances and path[-1] != url
+        ):  # a circle with no way in is told once, below
             told.update(path)
     for url, fault in faults.items():
-        if url not in told:
+        if url not in told and url in entrances:
             told.update(pages.redirects.get(url, ()))
             yield Finding(fault.kind, None, url, url, fault.detail)
 
 
-def _orphans(pages: Inventory, in_sitemaps: Iterable[str], linked: set[int]) -> Iterator[Finding]:
-    listed = set(map(pages.places.get, in_sitemaps))
+def _orphans(pages: Inventory, expected: Iterable[str], linked: set[int]) -> Iterator[Finding]:
+    listed = set(map(pages.places.get, expected))
     # A seed is where visitors come in. Imported pages all have depth 0, and no seeds.
     is_seed = (pages.facts["depth"] == 0) & (pages.facts["seconds"] > 0)
     for place in np.flatnonzero(~is_seed).tolist():

@@ -124,5 +124,9 @@ class LocalFrontier:
     async def commit(self) -> None:
         await self._store.commit()
 
+    async def settle(self) -> None:
+        await self._store.run.settle()
+        await self._store.commit()
+
     def is_done(self) -> bool:
         return not (self._in_hand or self._waiting or self._to_look_at)

@@ -41,6 +41,9 @@ class Frontier(Protocol):
     async def commit(self) -> None:
         """Make all that was recorded durable. Called at least twice a second."""
 
+    async def settle(self) -> None:
+        """The run has fetched all that it will. Called once, and not after an interruption."""
+
     def is_done(self) -> bool:
         """Whether the crawl is over, asked after `take`."""
 

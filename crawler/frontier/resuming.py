@@ -1,6 +1,7 @@
 """What a run queues before it starts: its seeds, and the visited URLs that deserve another visit."""
 
 import asyncio
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +13,8 @@ from crawler.policy.admission import Admission
 from crawler.policy.scope import Scope
 from crawler.storage.store import Store
 from crawler.storage.workspace import Workspace
+
+log = logging.getLogger("pagekin")
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,11 @@ async def prepare(
     queue = store.queue
     seed_redirects = (await queue.redirects(options.seeds)).steps()
     admission = Admission(options, Scope(options, seed_redirects))
-    if store.run.is_refresh and not store.run.is_resumed:
+    if revisits.refresh and store.run.is_resumed:
+        log.warning(
+            f"Run {store.run.number} was interrupted, so it is finished now; the next --refresh begins anew."
+        )
+    elif revisits.refresh:
         await queue.all_again(only_own=revisits.only_own)
     # The URLs whose answers stopped their host wait until the rest have had a turn, or they might stop it again.
     if not await queue.again(POSTPONED, only_unasked=True):

@@ -6,6 +6,8 @@ only scan for the few elements that matter, which also leaves no entities to exp
 
 import re
 import sys
+from contextlib import suppress
+from datetime import UTC, datetime
 from html.entities import html5
 
 import webencodings
@@ -44,7 +46,22 @@ def listed_urls(body: bytes, source: Target) -> list[Discovery]:
     if name == "sitemapindex":
         # Counted as hops, so that indexes cannot nest for ever.
         return [Discovery(url, max(source.depth, 1), Kind.SITEMAP, source.hops + 1) for url in found]
-    return [Discovery(url, max(source.depth, 1), in_sitemap=name in ("", "urlset")) for url in found]
+    in_sitemap, changed = name in ("", "urlset"), _last_changes(text, prefix, source.url)
+    return [
+        Discovery(url, max(source.depth, 1), in_sitemap=in_sitemap, lastmod=changed.get(url)) for url in found
+    ]
+
+
+def _last_changes(text: str, prefix: str, base: str) -> dict[str | None, float]:
+    """Each <lastmod> that can be read, by its URL."""
+    loc, lastmod = (re.compile(rf"<(?:{prefix})?{name}{_CONTENT}") for name in ("loc", "lastmod"))
+    times = {}
+    for entry in re.split(rf"<(?:{prefix})?url[\s>]", text) if "lastmod" in text else ():
+        for href, moment in zip(_contents(loc, entry)[:1], _contents(lastmod, entry), strict=False):
+            with suppress(ValueError, OverflowError):
+                parsed = datetime.fromisoformat(moment.strip())
+                times[urls.resolve(href, base)] = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    return times
 
 
 def _decoded(body: bytes) -> str:

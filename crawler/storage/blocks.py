@@ -6,11 +6,11 @@ without the others, and the facts are enough to recover the pages without the fr
 
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import zstandard
 from xxhash import xxh3_64_intdigest
@@ -21,7 +21,7 @@ from crawler.model.visits import Block, Copy
 _HEADER = struct.Struct("<4sIII")
 _MAGIC = b"PKB1"
 # Reading one page inflates its whole block: about half a millisecond at this size.
-_BLOCK_BYTES = 1024 * 1024
+BLOCK_BYTES = 1024 * 1024
 
 
 class Frame(IntEnum):
@@ -34,22 +34,43 @@ class DamagedBlock(PagekinError):
     """Stored bytes fail their checksum."""
 
 
+class Packable(NamedTuple):
+    """A page as a block holds it."""
+
+    facts: list[Any]
+    links: str
+    body: bytes
+
+
 def pack(pages: list[Copy]) -> list[Block]:
+    return [Block(group, packed(list(map(_packable, group)))) for group in _groups(pages)]
+
+
+def packed(pages: Sequence[Packable]) -> bytes:
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
-    blocks = []
-    for group in _groups(pages):
-        facts = [[url, len(r.body), r.headers, r.label, r.doc_id, r.fetched_at] for url, r, *_ in group]
-        links = "\n".join(" ".join(page.reading.links) for page in group)
-        parts = json.dumps(facts).encode(), links.encode(), b"".join(page.response.body for page in group)
-        frames = [compressor.compress(part) for part in parts]
-        blocks.append(Block(group, b"".join([_HEADER.pack(_MAGIC, *map(len, frames)), *frames])))
-    return blocks
+    facts, links, bodies = zip(*pages, strict=True)
+    parts = json.dumps(facts).encode(), "\n".join(links).encode(), b"".join(bodies)
+    frames = [compressor.compress(part) for part in parts]
+    return b"".join([_HEADER.pack(_MAGIC, *map(len, frames)), *frames])
+
+
+def _packable(page: Copy) -> Packable:
+    response = page.response
+    facts = [
+        page.url,
+        len(response.body),
+        response.headers,
+        response.label,
+        response.doc_id,
+        response.fetched_at,
+    ]
+    return Packable(facts, " ".join(page.reading.links), response.body)
 
 
 def _groups(pages: list[Copy]) -> Iterator[list[Copy]]:
     start = size = 0
     for end, page in enumerate(pages):
-        if size and size + len(page.response.body) > _BLOCK_BYTES:
+        if size and size + len(page.response.body) > BLOCK_BYTES:
             yield pages[start:end]
             start, size = end, 0
         size += len(page.response.body)

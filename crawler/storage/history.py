@@ -73,6 +73,11 @@ class History:
     def latest(self) -> int:
         return int(self._reader.value("SELECT max(run) FROM history_runs") or 0)
 
+    def last_news_at(self) -> float:
+        """When the latest run began that found any URL to stand differently."""
+        query = "SELECT started_at FROM history_runs WHERE run = (SELECT max(run) FROM history_visits)"
+        return float(self._reader.value(query) or 0)
+
     def check(self, run: int) -> None:
         """Run 0 is the empty workspace."""
         if not 0 <= run <= (latest := self.latest()):

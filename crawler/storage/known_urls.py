@@ -68,8 +68,13 @@ class KnownUrls:
     def ended_as(self, outcomes: Iterable[Outcome]) -> Iterator[KnownUrl]:
         return self._where(f"outcome {LISTED} AND {REAL_URLS}", json.dumps(list(outcomes)))
 
-    def in_sitemaps(self) -> Iterator[KnownUrl]:
-        return self._where("in_sitemap")
+    def entrances(self) -> Iterator[KnownUrl]:
+        """Those that need no link to be visited: seeds, sitemaps, and what sitemaps list."""
+        return self._where(f"(depth = 0 OR in_sitemap OR kind != {Kind.PAGE})")
+
+    def expected_in_links(self) -> Iterator[KnownUrl]:
+        """Those in a sitemap, and those that were found by a link before the latest refresh."""
+        return self._where("(in_sitemap OR (depth > 0 AND change IN ('changed', 'unchanged')))")
 
     def get(self, url: str) -> KnownUrl | None:
         """Also finds a URL as people type it."""

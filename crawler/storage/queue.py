@@ -83,6 +83,14 @@ class Queue:
         query = "SELECT name FROM hosts WHERE EXISTS (SELECT 1 FROM urls WHERE host = hosts.id AND outcome IS NULL)"
         return [name for (name,) in await self._sql.select(query)]
 
+    async def hosts_to_refresh(self) -> list[str]:
+        """Those with stored pages that are queued."""
+        queued = "FROM urls WHERE host = hosts.id AND outcome IS NULL AND page IS NOT NULL"
+        return [
+            name
+            for (name,) in await self._sql.select(f"SELECT name FROM hosts WHERE EXISTS (SELECT 1 {queued})")
+        ]
+
     async def take(
         self, hosts: list[str], each: int, in_hand: list[int], *, level_by_level: bool
     ) -> list[Target]:

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from analysis.errors import PagekinError
-from crawler.storage import mending, migrations, schema, seals, shadows
+from crawler.storage import generations, mending, migrations, schema, seals, shadows
 from crawler.storage.folder import Folder, copy_file
 from crawler.storage.page_files import Extent, Part, size_of
 
@@ -30,6 +30,8 @@ def _journal(folder: Folder) -> Path:
 
 def looks_whole(folder: Folder) -> bool:
     """A reader's quick test of the frontier."""
+    if generations.is_half_replaced(folder):
+        return False
     if _journal(folder).exists():
         return folder.is_busy()
     being_written = Path(f"{folder.frontier}-wal").exists() and folder.is_busy()
@@ -67,6 +69,8 @@ def repair(folder: Folder, *, suspected: bool = False) -> Extent:
 
 
 def roll_back(folder: Folder) -> None:
+    """Undo or finish what a kill interrupted."""
+    generations.settle(folder)
     if _journal(folder).exists() and folder.frontier.exists():
         with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(folder.frontier)) as frontier:
             frontier.execute("SELECT count(*) FROM sqlite_master")

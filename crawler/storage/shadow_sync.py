@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from analysis.errors import PagekinError
-from crawler.storage import mending, schema, seals, user_data
+from crawler.storage import generations, mending, schema, seals, user_data
 from crawler.storage.errands import Pulse
 from crawler.storage.folder import Folder, read_json, replacing, sync_file, write_json
 from crawler.storage.page_files import Extent, Part, open_for_appending, size_of, write_all
@@ -40,6 +40,7 @@ class Sync:
         with closing(schema.open_read_only(folder.frontier_shadow)) as snapshot:
             self._wanted = Extent.of(snapshot)
             self._commits = dict(snapshot.execute("SELECT token, commits FROM runs"))
+        self._generation = generations.generation_of(folder.frontier_shadow)
         self._checksum = seals.checksum_of(folder.frontier_shadow)
         self._frontier = tempfile.TemporaryFile(dir=folder.path)  # noqa: SIM115 (`run` closes it)
         with folder.frontier_shadow.open("rb") as original:
@@ -53,13 +54,20 @@ class Sync:
                 raise PagekinError("it holds something else; name a new or empty folder")
             shadow.claim(self._identity)
             with shadow.locked():
-                self._what_it_holds(pulse).cut_tails(shadow)
-                self._copy_pages(pulse)
+                generations.settle(shadow)
+                (held := self._what_it_holds(pulse)).cut_tails(shadow)
+                # After a compaction its rows mean other pages, so they and its frontier are replaced together.
+                is_outdated = held.rows and generations.generation_of(shadow.frontier) != self._generation
+                place = generations.draft_in(shadow) if is_outdated else shadow
+                self._copy_pages(place, pulse)
                 user_data.copy_to_shadow(folder, shadow)
                 if options := read_json(folder.options):
                     write_json(shadow.options, options)
                 shadow.mark(self._identity)
-                self._copy_frontier(pulse)
+                self._copy_frontier(place.frontier, pulse)
+                if is_outdated:
+                    generations.commit(shadow)
+                seals.seal(shadow.frontier, self._checksum)
         return self._head
 
     def _what_it_holds(self, pulse: Pulse) -> Extent:
@@ -88,20 +96,23 @@ class Sync:
                     return True
         return False
 
-    def _copy_pages(self, pulse: Pulse) -> None:
+    def _copy_pages(self, vectors_in: Folder, pulse: Pulse) -> None:
         lengths = self._wanted.lengths(self._folder)
-        for source, destination in zip(lengths, self._wanted.lengths(self._shadow), strict=True):
+        destinations = [
+            vectors_in.tag_counts,
+            vectors_in.structure,
+            *map(self._shadow.segment, self._wanted.segments),
+        ]
+        for source, destination in zip(lengths, destinations, strict=True):
             if (start := size_of(destination)) < lengths[source]:
                 with source.open("rb") as original:
                     _append(original, destination, range(start, lengths[source]), pulse)
 
-    def _copy_frontier(self, pulse: Pulse) -> None:
-        frontier = self._shadow.frontier
+    def _copy_frontier(self, frontier: Path, pulse: Pulse) -> None:
         with replacing(frontier) as draft:
             _append(self._frontier, draft, range(self._frontier.tell()), pulse)
             for stale in Path(f"{frontier}-wal"), Path(f"{frontier}-shm"), seals.seal_of(frontier):
                 stale.unlink(missing_ok=True)
-        seals.seal(frontier, self._checksum)
 
 
 def _append(original: IO[bytes], destination: Path, span: range, pulse: Pulse) -> None:

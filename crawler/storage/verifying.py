@@ -9,7 +9,7 @@ from pathlib import Path
 
 from analysis.errors import PagekinError
 from analysis.progress import Progress
-from crawler.storage import mending, recovery, schema, seals, shadows, user_data
+from crawler.storage import generations, mending, recovery, schema, seals, shadows, user_data
 from crawler.storage.block_checks import BlockChecks
 from crawler.storage.derived.cache import Derived
 from crawler.storage.errands import Errand, Pulse
@@ -40,6 +40,9 @@ _Found = tuple[Fault, Callable[[], str | None]]
 
 def find_faults(folder: Folder, progress: Progress) -> list[Fault]:
     """Changes nothing, and works beside a crawl."""
+    if generations.is_half_replaced(folder):
+        with folder.locked(patience=2):
+            generations.settle(folder)
     return _faults(folder, progress, repair=False)
 
 

@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import pagekin
-from analysis.errors import UsageError
+from analysis.errors import PagekinError, UsageError
 from pagekin._cli.crawl_options import with_crawl_options
+from pagekin._cli.history import print_causes, totals
 from pagekin._cli.steered import print_focus, print_sample, tell_of_the_rest
 from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, progress_bar, suggest, tell
 from pagekin._cli.workers import suggest_merging
 
 if TYPE_CHECKING:
-    from pagekin import CrawlResult
+    from pagekin import CrawlResult, Outage
+
+_CAUSES_SHOWN = 15
+_OUTAGES_NAMED = 3
 
 
 @with_crawl_options
@@ -31,7 +35,9 @@ def crawl(
     settings["headers"] = _pairs(headers, ":", "--header takes 'Name: value', in quotes.")
     settings["cookies"] = _pairs(cookies, "=", "--cookie takes name=value.")
     result = _run({"urls": urls or (), "workspace": workspace, "analysis": analysis, **settings})
-    _print_summary(result, refreshed=bool(settings["refresh"]))
+    _print_summary(result)
+    if result.run and result.run.outages:
+        raise PagekinError(_of_outages(result.run.outages))
 
 
 def _pairs(texts: list[str], mark: str, complaint: str) -> dict[str, str]:
@@ -53,15 +59,17 @@ def _run(arguments: dict[str, Any]) -> "CrawlResult":
         raise
 
 
-def _print_summary(result: "CrawlResult", *, refreshed: bool) -> None:
+def _print_summary(result: "CrawlResult") -> None:
     from pagekin._cli.status import print_leftovers
 
     status = result.status
     speed = f"in {result.seconds:.1f} s ({result.new_pages / result.seconds:,.1f} pages/s)"
     earlier = f"; the workspace holds {status.stored:,}" if status.stored != result.new_pages else ""
-    if refreshed:
-        changes = (f"{status.changes.get(c, 0):,} {c}" for c in ("new", "changed", "gone", "unchanged"))
-        print(f"Refreshed in {result.seconds:.1f} s: {', '.join(changes)}.")
+    if result.changes and result.run:
+        unchanged = f", {status.changes.get('unchanged', 0):,} unchanged"
+        print(
+            f"Refreshed in {result.seconds:.1f} s, as run {result.run.run}: {totals(result.changes)}{unchanged}."
+        )
     else:
         print(f"Stored {counted(result.new_pages, 'page')} {speed}{earlier}.")
     print_leftovers(status)
@@ -69,6 +77,8 @@ def _print_summary(result: "CrawlResult", *, refreshed: bool) -> None:
         print_sample(result.sample, result.clustering)
     elif result.focus:
         print_focus(result.focus)
+    elif result.changes:
+        print_causes(result.changes, _CAUSES_SHOWN)
     elif result.clustering:
         from pagekin._cli.cluster import print_templates
 
@@ -88,5 +98,20 @@ def _print_summary(result: "CrawlResult", *, refreshed: bool) -> None:
         )
     if "elsewhere" in status.outcomes:
         suggest_merging()
+    elif result.run is None and not (status.queued or result.sample or result.focus):
+        tell("This crawl was already finished. To see what has changed on the site since, visit it again.")
+        suggest("crawl --refresh", status.workspace)
+    elif result.changes:
+        if result.changes.causes and not (result.run and result.run.outages):
+            suggest("diff --format csv", status.workspace)
     else:
         suggest('search "some words"' if result.clustering else "cluster", status.workspace)
+
+
+def _of_outages(outages: "tuple[Outage, ...]") -> str:
+    named = [f"{o.host} ({o.cause}, on {counted(o.pages, 'page')})" for o in outages[:_OUTAGES_NAMED]]
+    more = f" and {counted(len(outages) - len(named), 'more host')}" if len(outages) > len(named) else ""
+    return (
+        f"{', '.join(named)}{more} could not be read. That looks like an outage, so the earlier copies stay: "
+        "run `pagekin crawl --refresh` again when it is over."
+    )

@@ -1,4 +1,4 @@
-"""`pagekin runs` and `pagekin diff`."""
+"""`pagekin runs`, `diff` and `compact`."""
 
 import difflib
 import json
@@ -16,6 +16,7 @@ from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
     WorkspaceOption,
     counted,
+    in_bytes,
     plain,
     print_table,
     progress_bar,
@@ -137,6 +138,22 @@ def diff(
     else:
         print(plain(f"{between}: {totals(summary)}."))
         print_causes(summary, _CAUSES_SHOWN)
+
+
+def compact(
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    keep: Annotated[
+        int, typer.Option(metavar="N", help="Copies to keep of each page; `diff` needs two.")
+    ] = 1,
+) -> None:
+    """Give back the space of old copies of pages, here and in the shadows."""
+    with progress_bar() as progress:
+        result = pagekin.compact(keep=keep, workspace=workspace, progress=progress)
+    if result.removed:
+        copies = f"{result.removed:,} old {'copy' if result.removed == 1 else 'copies'}"
+        print(f"Removed {copies}: {in_bytes(result.size_before)} became {in_bytes(result.size)}.")
+    else:
+        print(f"No page has more copies than that; the workspace takes {in_bytes(result.size)}.")
 
 
 def totals(summary: "DiffSummary") -> str:

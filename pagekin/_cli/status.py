@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import pagekin
-from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, plain, print_table, suggest
+from pagekin._cli.terminal import (
+    DEFAULT_WORKSPACE,
+    WorkspaceOption,
+    counted,
+    in_bytes,
+    plain,
+    print_table,
+    suggest,
+)
 from pagekin._cli.workers import (
     CrawlNameOption,
     FrontierOption,
@@ -72,7 +80,13 @@ def _print_status(found: "Status") -> None:
 
     state = "being written to" if found.running else "unfinished" if found.queued else "finished"
     speed = f", at {found.pages_per_second:,.1f} pages/s" if found.pages_per_second else ""
-    print(plain(f"{found.workspace}: {counted(found.stored, 'page')} stored; {state}{speed}."), end="\n\n")
+    print(plain(f"{found.workspace}: {counted(found.stored, 'page')} stored; {state}{speed}."))
+    old = (
+        f", with {found.old_copies:,} old copies that `pagekin compact` can remove"
+        if found.old_copies
+        else ""
+    )
+    print(f"It takes {in_bytes(found.size)} on disk{old}.", end="\n\n")
     print_table(
         ["outcome", "URLs", "meaning"], [(o, n, Outcome(o).meaning) for o, n in found.outcomes.items()]
     )

@@ -65,6 +65,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def in_bytes(size: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(size)
+
+
 def tell(text: str) -> None:
     sys.stdout.flush()
     with suppress(OSError):  # a job goes on though nobody reads its progress

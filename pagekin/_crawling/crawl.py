@@ -15,8 +15,10 @@ from analysis.progress import Progress, no_progress
 from crawler.engine import event_loop
 from crawler.frontier.steered.opening import Steering
 from crawler.model.progress import CrawlProgress
+from crawler.model.runs import Command
 from crawler.run import Plan, crawl_into, finish_refresh
 from crawler.storage.workspace import Workspace
+from pagekin._crawling.closing import analyse, close_refresh
 from pagekin._crawling.keywords import CrawlSettings
 from pagekin._crawling.planning import plan_run
 from pagekin._crawling.seed_failures import has_pages, seed_failures
@@ -25,6 +27,8 @@ from pagekin._crawling.status import Status, status
 from pagekin._crawling.summaries import FocusSummary, SampleSummary, focus_summary, sample_summary
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._demo.marker import demo_hosts, discard_demo
+from pagekin._history.runs import Run, runs
+from pagekin._history.summary import DiffSummary
 
 if TYPE_CHECKING:
     from pagekin import Clustering
@@ -43,6 +47,8 @@ class CrawlResult:
     report: Path | None = None
     sample: SampleSummary | None = None  # with `sample`
     focus: FocusSummary | None = None  # with `like`
+    run: Run | None = None  # None if there was nothing to fetch; see its `outages`
+    changes: DiffSummary | None = None  # with `refresh`
 
 
 def crawl(
@@ -91,16 +97,31 @@ async def _fetched(
     folder = await crawl_into(Path(workspace), replace(plan, watch=watch) if watch else plan)
     seconds = time.monotonic() - started
     new_pages = await asyncio.to_thread(_review, folder, plan.options.seeds, started_at)
-    return CrawlResult(await asyncio.to_thread(status, workspace=folder), new_pages, seconds), plan
+    latest = await asyncio.to_thread(runs, workspace=folder)
+    own = [run for run in latest[-1:] if run.ended_at.timestamp() >= started_at or run.state != "finished"]
+    found = await asyncio.to_thread(status, workspace=folder)
+    return CrawlResult(found, new_pages, seconds, run=next(iter(own), None)), plan
 
 
 def _finished(result: CrawlResult, plan: Plan, analysis: bool, progress: Progress) -> CrawlResult:
     steering = plan.open_frontier if isinstance(plan.open_frontier, Steering) else None
     if steering and steering.examples:
         result = replace(result, focus=focus_summary(result.status, steering.examples))
-    result = _analysed(result, progress) if analysis else result
-    if plan.revisits.refresh:
-        event_loop.run(finish_refresh(result.status.workspace, []))
+    folder, run = result.status.workspace, result.run
+    refresh = run.run if run and run.command == Command.REFRESH else None
+    try:
+        if analysis and result.status.stored:
+            clustering, report = analyse(folder, progress, is_refresh=refresh is not None)
+            result = replace(result, clustering=clustering, report=report)
+    except Exception:  # unlike Ctrl-C, it would come again, and no new refresh could ever begin
+        if refresh:
+            event_loop.run(finish_refresh(folder, []))
+        raise
+    if refresh:
+        changes = close_refresh(folder, refresh, progress)
+        result = replace(
+            result, changes=changes, run=runs(workspace=folder)[-1], status=status(workspace=folder)
+        )
     if steering and not steering.examples:
         result = replace(
             result, sample=sample_summary(result.status, result.clustering, steering, plan.options)
@@ -118,16 +139,3 @@ def _review(folder: Path, seeds: tuple[str, ...], started_at: float) -> int:
         if empty:
             raise PagekinError(failures[0] if failures else "No page was stored: `pagekin status` says why.")
         return workspace.activity.pages_stored(started_at - 0.001)
-
-
-def _analysed(result: CrawlResult, progress: Progress) -> CrawlResult:
-    import pagekin
-    from pagekin._search.indexing import update_index
-
-    folder = result.status.workspace
-    if not result.status.stored:
-        return result
-    clustering = pagekin.cluster(workspace=folder, progress=progress)
-    with Workspace.open(folder) as workspace:
-        update_index(workspace, progress)
-    return replace(result, clustering=clustering, report=pagekin.report(workspace=folder, progress=progress))

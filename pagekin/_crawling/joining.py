@@ -26,7 +26,7 @@ from pagekin._crawling.workers import crawl_name_for
 log = logging.getLogger("pagekin")
 
 _SECONDS_FOR_THE_FIRST_WORKER = 5.0
-_FOR_ONE_MACHINE = ("refresh", "sample", "like")
+_FOR_ONE_MACHINE = ("sample", "like")
 
 
 class Joining:
@@ -61,7 +61,9 @@ class Joining:
             )
         opening = partial(open_shared_frontier, address=self._address, name=self._name, lease=terms.lease)
         # The server has queued again what --retry-failed asks for.
-        return replace(plan, open_frontier=opening, revisits=Revisits())
+        return replace(
+            plan, open_frontier=opening, revisits=Revisits(refresh=self._run.refresh, only_own=True)
+        )
 
     async def _agree(self, database: Database) -> tuple[Plan, Terms]:
         found = await self._find(database)
@@ -69,6 +71,8 @@ class Joining:
             refuse_namesake(self._member, found.token, self._folder)
         is_fruitless = found is not None and not found.census.stored and not found.census.queued
         plan, terms = self._propose(found.terms if found else None, keep_seeds=not is_fruitless)
+        if self._run.refresh and plan.options.max_pages:
+            raise UsageError("A shared crawl with --max-pages cannot be refreshed: add --forget max-pages.")
         holding = await crawls.agree(
             database,
             self._name,

@@ -49,10 +49,12 @@ def _link_evidence(pages: StoredInventory) -> LinkEvidence:
     dead_ends = {
         known.url: Fault(
             Kind.TRAP if known.outcome is Outcome.TRAP else Kind.BROKEN_LINK,
-            known.detail or known.outcome.meaning,
+            (known.detail or known.outcome.meaning)
+            + "; its other findings are of its last good copy" * known.is_stale,
         )
         for known in urls.ended_as([*_BROKEN, Outcome.TRAP])
         if known.status != 429  # that tells of the crawl's pace, not of the link
     }
-    listed = (known.url for known in urls.in_sitemaps()) if pages.has_every_link else None
-    return LinkEvidence((targets for _, targets in pages.workspace.links()), dead_ends, listed)
+    entrances = {known.url for known in urls.entrances() if known.is_stale or known.row is None}
+    expected = (known.url for known in urls.expected_in_links()) if pages.has_every_link else None
+    return LinkEvidence((targets for _, targets in pages.workspace.links()), dead_ends, entrances, expected)

@@ -8,30 +8,11 @@ from analysis.audit.differences import Change
 from crawler.model.outcomes import FAILED, Outcome
 from crawler.storage.history import Move, Standing
 from pagekin._history.changes import UrlChange
+from pagekin._history.summary import Cause, DiffSummary
 from pagekin._history.templates import Templates
 
 _VALUES_KEPT = 1000
 _NAMES = {"main_text": "text", "canonical": "canonical URL"}
-
-
-@dataclass(frozen=True)
-class Cause:
-    pages: int
-    cluster: int | None  # None without a clustering, and for URLs that never gave a page
-    template: str | None  # that cluster's name
-    what: str  # such as "became noindex"; for people, and its wording may change
-    example: str  # a URL
-
-
-@dataclass(frozen=True)
-class DiffSummary:
-    """Counts of pages. A page that failed keeps its earlier copy, and is not gone."""
-
-    new: int
-    changed: int
-    gone: int
-    failed: int
-    causes: tuple[Cause, ...]  # the most pages first
 
 
 @dataclass

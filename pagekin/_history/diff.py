@@ -12,8 +12,9 @@ from analysis.progress import Progress, no_progress
 from crawler.storage.history import Move
 from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
-from pagekin._history.causes import DiffSummary, Tally
+from pagekin._history.causes import Tally
 from pagekin._history.changes import Comparison, UrlChange
+from pagekin._history.summary import DiffSummary
 from pagekin._history.templates import Templates
 from pagekin._history.two_sites import compare_sites
 

@@ -6,13 +6,17 @@ format-1.tar.xz is `pagekin demo` less its derived files, with one click and one
 import hashlib
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import pagekin
 from analysis.page.reading import read_page
+from crawler.storage.folder import Folder
 from crawler.storage.workspace import Workspace
+from tests.killing import killed_at_each_step
 
 
 @pytest.fixture
@@ -22,6 +26,51 @@ def folder(tmp_path):
 
 
 def test_every_page_link_and_outcome_is_there(folder):
+    assert_whole(folder)
+    [run] = pagekin.runs(workspace=folder)
+    assert (run.run, run.command, run.state, run.stored) == (1, "crawl", "finished", 351)
+
+
+def test_a_migrated_frontier_is_laid_out_as_a_new_one(folder, make_workspace):
+    def layout(workspace):
+        pagekin.status(workspace=workspace)
+        with closing(sqlite3.connect(workspace / "frontier.sqlite")) as frontier:
+            names = [name for (name,) in frontier.execute("SELECT name FROM sqlite_master")]
+            return {name: frontier.execute(f"PRAGMA table_info({name})").fetchall() for name in names}
+
+    assert layout(folder) == layout(make_workspace({"https://a.test/": "<p>"}))
+
+
+def test_the_migration_survives_a_kill_at_any_point_and_takes_the_shadow_along(folder, tmp_path):
+    work, shadow = tmp_path / "work", tmp_path / "shadow"
+    options = {"seeds": [], "shadows": [str(shadow)]}
+    (folder / "options.json").write_text(json.dumps(options))
+    shutil.copyfile(folder / "frontier.sqlite", folder / "frontier.shadow.sqlite")
+
+    def restore(_):
+        for copy, left_out in (work, "lock"), (shadow, "frontier.shadow.*"):
+            shutil.rmtree(copy, ignore_errors=True)
+            shutil.copytree(folder, copy, ignore=shutil.ignore_patterns(left_out))
+
+    for step in killed_at_each_step(restore, lambda _: pagekin.status(workspace=work)):
+        formats = [
+            json.loads((copy / "workspace.json").read_text())["pagekin_format"] for copy in (work, shadow)
+        ]
+        assert pagekin.status(workspace=shadow).stored == 351, step
+        assert_whole(work)
+    assert (step > 5, formats) == (True, [2, 2])
+
+
+def test_one_that_cannot_be_written_to_is_read_through_a_copy(folder, tmp_path):
+    """As on a read-only disk, or while an earlier release is crawling."""
+    before = (folder / "frontier.sqlite").read_bytes(), (folder / "workspace.json").read_bytes()
+    with Folder(folder).locked():
+        assert_whole(folder)
+        assert pagekin.export("pages", workspace=folder, output=tmp_path / "pages.jsonl").rows == 362
+    assert ((folder / "frontier.sqlite").read_bytes(), (folder / "workspace.json").read_bytes()) == before
+
+
+def assert_whole(folder):
     with Workspace.open(folder) as workspace:
         pages = [(page.url, workspace.html(page), workspace.headers(page)) for page in workspace.pages()]
         visits = [(visit.url, visit.outcome, visit.status, visit.redirect) for visit in workspace.urls]

@@ -47,6 +47,8 @@ class Exchange:
         self._session: Session | None = None
         self._census: Census | None = None
         self._unopened: list[str] = []  # leased, while the shadow may lack their last holder's work
+        #: Hosts with pages of ours to visit again. To the server those stay stored, so no other worker takes them.
+        self._refreshing: list[str] = []
         self._rests_sent: dict[str, float] = {}
         self._silent: set[str] = set()
         self._explained_until = 0.0
@@ -167,11 +169,13 @@ class Exchange:
     async def _balance(self, session: Session) -> None:
         """Lease hosts up to a fair share, or begin to give some up for a worker that has too few."""
         if self._census and not self._is_behind:
-            take, keep = self.leases.limits(self._census, self._shadow.membership.worker)
+            take, keep = self.leases.limits(
+                self._census, self._shadow.membership.worker, len(self._refreshing)
+            )
             self.queue.close(list(self.queue.open_hosts)[keep:])
             if len(self.leases) < take:
                 asked_at = Moment.now()
-                grants = await session.acquire(take - len(self.leases))
+                grants = await session.acquire(take - len(self.leases), self._refreshing)
                 self.leases.accept(grants, asked_at)
                 self._unopened += [grant.host for grant in grants]
                 self._explain_wait(grants)
@@ -198,6 +202,8 @@ class Exchange:
             await shadow.note_rests(pull.rests or {})
             if parting or time.time() - shadow.membership.census_at >= _CENSUS_SECONDS:
                 await shadow.note_census(pull.census)
+            if self._crawl.store.run.is_refresh:
+                self._refreshing = await self._crawl.store.queue.hosts_to_refresh()
             has_unsent = await journal.last_entry(self._crawl.store) > shadow.membership.acknowledged
         self._is_behind = pull.size == BATCH
         self._note(census := Census.of(pull.census))
@@ -205,7 +211,7 @@ class Exchange:
             self.queue.open(self._unopened)
             self._unopened = []
             self.totals.stored = census.stored
-            self.found_nothing_queued = not (census.queued or has_unsent)
+            self.found_nothing_queued = not (census.queued or has_unsent or self._refreshing)
 
     async def _follow_seeds(self) -> None:
         for source, landing in (await self._crawl.store.queue.redirects(self._crawl.options.seeds)).steps():

@@ -50,6 +50,10 @@ class SharedFrontier:
         async with self.exchange.store_lock:
             await self._queue.commit()
 
+    async def settle(self) -> None:
+        async with self.exchange.store_lock:
+            await self._queue.settle()
+
     def is_done(self) -> bool:
         return self.exchange.found_nothing_queued
 

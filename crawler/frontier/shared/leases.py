@@ -100,14 +100,14 @@ class Leases:
         for host in hosts:
             del self._held[host]
 
-    def limits(self, census: Census, worker: str) -> tuple[int, int]:
+    def limits(self, census: Census, worker: str, refreshing: int) -> tuple[int, int]:
         """Up to how many hosts to lease more, and how many to keep."""
         others = [
             other
             for other in census.workers
             if other.name != worker and other.state == "working" and other.age < self._terms.window
         ]
-        share = min(self.capacity, max(1, census.hosts_with_work // (len(others) + 1)))
+        share = min(self.capacity, max(1, refreshing, census.hosts_with_work // (len(others) + 1)))
 
         def leaving_room_for(wanted: int) -> int:
             return share if any(o.hosts < min(wanted, o.capacity) for o in others) else self.capacity

@@ -46,7 +46,7 @@ WITH free AS (
         SELECT calm_at + delay * interval '1 second' FROM pagekin.crawls WHERE id = %(crawl)s
     )) AS ready_at
     FROM pagekin.hosts JOIN pagekin.leases USING (crawl, key)
-    WHERE crawl = %(crawl)s AND queued > 0 AND expires_at <= now()
+    WHERE crawl = %(crawl)s AND {wanted} AND expires_at <= now()
     ORDER BY first_version LIMIT %(limit)s FOR UPDATE OF leases SKIP LOCKED
 )
 UPDATE pagekin.leases SET
@@ -168,8 +168,11 @@ class Session:
     async def report(self, hosts: int, capacity: int) -> None:
         self._check(await self._rows(_REPORT, hosts=hosts, capacity=capacity))
 
-    async def acquire(self, limit: int) -> list[Grant]:
-        return list(map(Grant._make, await self._rows(_ACQUIRE, limit=limit, delay=self.terms.options.delay)))
+    async def acquire(self, limit: int, also: list[str]) -> list[Grant]:
+        """Hosts with queued URLs, and `also` those whose pages this worker is refreshing."""
+        statement = _ACQUIRE.format(wanted="(queued > 0 OR name = ANY (%(also)s))" if also else "queued > 0")
+        rows = await self._rows(statement, limit=limit, delay=self.terms.options.delay, also=also)
+        return list(map(Grant._make, rows))
 
     async def renew(self, held: Iterable[Held]) -> list[str]:
         """The hosts that are still ours."""

@@ -120,6 +120,20 @@ class Derived:
         take_over_embeddings(self.folder, name)
         return sum(map(count_records, places_of(self.folder, name + RECORDS)))
 
+    def discard_bulky(self) -> None:
+        """All that is made again unasked and soon: the texts, with those of old copies, and the index."""
+        for path in (*self.folder.glob("texts*"), *self.folder.glob("sites.*"), *self.folder.glob("index/*")):
+            if path.suffix != ".lock":
+                path.unlink()
+
+    def discard_by_row(self) -> None:
+        """The rows were numbered anew, so the last one might be the same page by chance."""
+        for path in self.folder.rglob(f"*{ENTRY}"):
+            with suppress(ValueError):
+                if read_entry(path, mapped=True, on_trust=True)[0][1] < 0:
+                    continue
+            path.unlink()
+
     def damaged_files(self) -> Iterator[Path]:
         """Reads every file through."""
         for path in sorted(self.folder.rglob("*")):

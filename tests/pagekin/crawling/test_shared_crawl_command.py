@@ -202,7 +202,7 @@ def test_options_that_conflict_with_the_running_crawl(worker, work, cli, where, 
         one_sentence(work("b", "--delay", 2), 2, "with --delay 0.05, not 2")
         one_sentence(work("b", "--max-pages", 5), 2, "without --max-pages")
         one_sentence(work("b", f"{site.url}/other"), 2, "from other URLs")
-        one_sentence(work("b", "--refresh"), 2, "--refresh works on one machine only")
+        one_sentence(work("b", "--sample"), 2, "--sample works on one machine only")
         one_sentence(work("b", "--sample"), 2, "--sample works on one machine only")
         one_sentence(work("b", "--like", site.url), 2, "--like works on one machine only")
         one_sentence(work("a", "--delay", 2, "--header", "X-Worker: a"), 1, "Another pagekin is writing")
@@ -264,3 +264,26 @@ def test_a_workers_secret_goes_only_to_the_url_given_with_it(work, make_site, ho
     assert work("a", sites[0].url, "--cookie", "for=one", "--max-pages", 9, *how)[0] == 0
     assert all("/next" in site.asked() for site in sites)
     assert [any("cookie" in request.headers for request in site.requests) for site in sites] == [True, False]
+
+
+def test_each_worker_refreshes_its_own_pages(worker, work, site, tmp_path, postgres, name):
+    paths = [f"/{number}" for number in range(8)]
+    site.add_page("/", *paths)
+    for path in paths:
+        site.add_page(path, text="before")
+    work("a", site.url, "--delay", 0, "--max-pages", 5)
+    assert "--forget max-pages" in work("a", "--refresh")[2]
+    work("b", "--forget", "max-pages")
+    site.add_page("/1", text="after")
+    site.add_page("/7", "/added", text="after")
+    site.add_page("/added")
+    del site.routes["/2"]
+    site.requests.clear()
+    results = together(worker("a", refresh=True), worker("b", refresh=True))
+    assert sorted(site.asked()) == sorted(["/", "/added", *paths])
+    assert [sum(getattr(r.changes, kind) for r in results) for kind in ("new", "changed", "gone")] == [
+        1,
+        2,
+        1,
+    ]
+    assert pagekin.shared_status(address(postgres), crawl_name=name).stored == 9
