@@ -29,6 +29,10 @@ START = (
         VALUES (new.id, iif(new.outcome IS old.outcome, {Event.FOUND}, {Event.VISITED}));
     END""",
 )
+#: A page that is gone loses its copy some time after its outcome changed. Workers of format 1 lack this one.
+RETIREMENTS = f"""
+CREATE TRIGGER IF NOT EXISTS journal_retire AFTER UPDATE OF page ON urls WHEN new.page IS NULL AND old.page IS NOT NULL
+BEGIN INSERT INTO journal (url, event) VALUES (new.id, {Event.VISITED}); END"""
 
 _CHANGES = f"""
 SELECT json_group_array(json_object(

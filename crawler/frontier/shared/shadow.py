@@ -100,6 +100,7 @@ class Shadow:
                 "INSERT INTO membership VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *astuple(Membership(crawl, name))
             )
             await store.commit()
+        await store.sql.change(journal.RETIREMENTS)
         await store.sql.change(_INCOMING)
         [fields] = await store.sql.select("SELECT * FROM membership")
         return cls(store, Membership(*fields))
