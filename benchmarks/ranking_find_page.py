@@ -23,15 +23,15 @@ from ranking.bm25 import NAMES_FIRST
 from ranking.index.reader import Index
 from ranking.metrics import ndcg
 from ranking.options import RankerOptions
-from ranking.rankers import by_bm25, by_default
+from ranking.rankers import Blend, by_bm25, by_default
 from ranking.request import Ranking, Request
 
 _WITHOUT = {
     "title weight": {"title": 1},
     "headings": {"headings": 0},
     "link text": {"anchors": 0},
-    "link text and title weight": {"anchors": 0, "title": 1},
-    "link text and headings": {"anchors": 0, "headings": 0},
+    "burstiness": {"burst": 0},
+    "parts of names": {"parts": 0},
 }
 
 
@@ -50,7 +50,7 @@ def index_of_all_text(pages: Snapshot) -> Index:
 
     def documents(rows):
         both = zip(source.documents(rows), pages.texts.iterate(rows), strict=True)
-        return (replace(document, body=text.text) for document, text in both)
+        return (replace(document, body=text.text, section_starts=()) for document, text in both)
 
     return temporary_index(replace(source, documents=documents))
 
@@ -73,10 +73,10 @@ def scores(manual: Manual, folder: Path, queries: int) -> Iterator[tuple[str, fl
         for name, change in _WITHOUT.items():
             yield (
                 f"default without {name}",
-                score(partial(by_default, weights=replace(NAMES_FIRST, **change))),
+                score(partial(by_default, blend=Blend(fields=replace(NAMES_FIRST, **change)))),
             )
-        yield "default without word pairs", score(partial(by_default, pairs=False))
-        yield "default without neighbours", score(partial(by_default, neighbours=False))
+        for name in ("passage", "name", "pairs", "neighbours"):
+            yield f"default without {name}", score(partial(by_default, blend=Blend(**{name: 0})))
         for weight in (0.05, 0.2):
             yield f"default with `--link-weight {weight}`", score(by_default, link_weight=weight)
         whole = index_of_all_text(pages)

@@ -57,6 +57,7 @@ _MODULES = {
     "search": "pagekin._search.searcher",
     "Searcher": "pagekin._search.searcher",
     "SearchHit": "pagekin._search.results",
+    "SearchChunk": "pagekin._search.results",
     "SearchResults": "pagekin._search.results",
     "Topic": "pagekin._search.results",
     "Stage": "ranking.request",
@@ -64,6 +65,10 @@ _MODULES = {
     "record_click": "pagekin._search.usage",
     "import_clicks": "pagekin._search.click_import",
     "ImportedClicks": "pagekin._search.click_import",
+    "import_links": "pagekin._search.link_import",
+    "ImportedLinks": "pagekin._search.link_import",
+    "correlate_ranks": "pagekin._search.comparing",
+    "RankCorrelation": "pagekin._search.comparing",
     "evaluate": "pagekin._search.evaluation",
     "RankerComparison": "pagekin._search.evaluation",
     "RankerScores": "pagekin._search.evaluation",
@@ -96,14 +101,17 @@ __all__ = [
     "HostStatus",
     "ImportResult",
     "ImportedClicks",
+    "ImportedLinks",
     "Match",
     "Outage",
     "PagekinError",
+    "RankCorrelation",
     "RankerComparison",
     "RankerOptions",
     "RankerScores",
     "Run",
     "SampleSummary",
+    "SearchChunk",
     "SearchHit",
     "SearchResults",
     "Searcher",
@@ -119,6 +127,7 @@ __all__ = [
     "classify",
     "cluster",
     "compact",
+    "correlate_ranks",
     "crawl",
     "crawl_async",
     "demo",
@@ -127,6 +136,7 @@ __all__ = [
     "export",
     "features",
     "import_clicks",
+    "import_links",
     "import_pages",
     "rank",
     "record_click",
@@ -167,9 +177,11 @@ if TYPE_CHECKING:
     from pagekin._history.runs import Run, runs
     from pagekin._history.summary import Cause, DiffSummary
     from pagekin._search.click_import import ImportedClicks, import_clicks
+    from pagekin._search.comparing import RankCorrelation, correlate_ranks
     from pagekin._search.evaluation import RankerComparison, RankerScores, evaluate
+    from pagekin._search.link_import import ImportedLinks, import_links
     from pagekin._search.reranking import rank
-    from pagekin._search.results import FailedPage, SearchHit, SearchResults, Topic
+    from pagekin._search.results import FailedPage, SearchChunk, SearchHit, SearchResults, Topic
     from pagekin._search.searcher import Searcher, search
     from pagekin._search.usage import record_click
     from pagekin._web.reporting import report

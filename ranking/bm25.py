@@ -3,13 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ranking.index.arrays import Array
 from ranking.index.reader import Index
+from ranking.index.segment import BODY, TITLE
+from ranking.words import PART
 
 _K1 = 1.2
+#: So many links with a word earn half of what links can.
+_HALF_FAME = 2
+_BURST_SAMPLE = 2000
 
 
 @dataclass(frozen=True)
@@ -20,16 +26,32 @@ class Weights:
     headings: float
     anchors: float
     length: float
+    #: As the part of a name, like `user` in `getUserName`.
+    parts: float = 0
+    #: The most that link texts add apart from the other fields, which a page full of the word has saturated.
+    fame: float = 0
+    #: How much of its worth the body loses if it is all links, as in an index or a table of contents.
+    listing: float = 0
+    #: The power of `burstiness` in a word's worth.
+    burst: float = 0
 
 
 TEXTBOOK = Weights(title=1, headings=0, anchors=0, length=0.75)
 #: Titles, headings and link texts all name a page, and share one weight.
-NAMES_FIRST = Weights(title=3, headings=3, anchors=3, length=0.5)
+NAMES_FIRST = Weights(title=3, headings=3, anchors=3, length=0.5, parts=0.3, fame=0.7, listing=0.9, burst=1)
 
 
 def idf(pages_with_word: int, pages: int) -> float:
     """How much a word tells: rarer is more, and always above 0."""
     return math.log(1 + (pages - pages_with_word + 0.5) / (pages_with_word + 0.5))
+
+
+def burstiness(counts: Array) -> float:
+    """1 for a word that no page repeats, and more for one that pages dwell on.
+
+    Of two words that are as rare, the one that recurs names a subject, and the other is a manner of speaking.
+    """
+    return float(np.log2(1 + np.maximum(counts, 1, dtype=np.float32)).mean()) if len(counts) else 1.0
 
 
 def saturation(count: Array) -> Array:
@@ -42,28 +64,73 @@ def length_norm(relative_length: Array, b: float) -> Array:
     return 1 - b + b * relative_length
 
 
-def bm25(index: Index, words: Mapping[str, float], weights: Weights) -> tuple[Array, dict[str, float]]:
-    """The score of every row for these weighted words, and the idf of each word that some page has."""
+class _Evidence(NamedTuple):
+    rows: Array
+    values: Array
+    rarity: float
+
+
+def bm25(
+    index: Index,
+    words: Mapping[str, float],
+    weights: Weights,
+    forms: Mapping[str, Mapping[str, float]] | None = None,
+) -> tuple[Array, dict[str, float]]:
+    """The score of every row for these weighted words, and how much each word tells that some page has.
+
+    A page scores by the best of a word's `forms`. No form tells more than the commonest that counts in full,
+    so a rare completion cannot outdo the word that was meant.
+    """
     scores = np.zeros(index.size, np.float32)
     rarities = {}
     for word, weight in words.items():
-        rows, counts = _weighted_counts(index, word, weights)
-        targets, links = index.anchor_postings(word) if weights.anchors else (rows[:0], counts[:0])
-        if pages_with_word := len(rows) or len(targets):
-            rarities[word] = idf(pages_with_word, index.page_count)
-            worth = weight * rarities[word]
-            if len(targets):
-                scores += worth * saturation(_by_row(index, rows, counts, targets, weights.anchors * links))
+        shares = {word: 1.0, **(forms or {}).get(word, {})}
+        found = [(share, seen) for form, share in shares.items() if (seen := _evidence(index, form, weights))]
+        if not found:
+            continue
+        rarities[word] = most = min(found, key=lambda pair: (-pair[0], pair[1].rarity))[1].rarity
+        best = np.zeros(index.size, np.float32) if len(found) > 1 else None
+        for share, (rows, values, rarity) in found:
+            worth = weight * share * min(rarity, most) * values
+            if best is None:
+                scores[rows] += worth
             else:
-                scores[rows] += worth * saturation(counts)
+                best[rows] = np.maximum(best[rows], worth)
+        if best is not None:
+            scores += best
     return scores, rarities
 
 
-def _weighted_counts(index: Index, word: str, weights: Weights) -> tuple[Array, Array]:
-    rows, by_field = index.postings(word)
+def _evidence(index: Index, word: str, weights: Weights) -> _Evidence | None:
+    """The rows that have the word in some way, and its saturated count in each."""
+    texts, links, rarity = [], [], 0.0
+    for form, share in [(word, 1.0), (PART + word, weights.parts)][: 1 + bool(weights.parts)]:
+        rows, by_field = index.postings(form)
+        if len(rows):
+            texts.append((rows, share * _weighted_counts(index, rows, by_field, weights)))
+            sample = by_field[:: 1 + len(rows) // _BURST_SAMPLE]
+            bursts = burstiness(sample[:, TITLE] + sample[:, BODY]) if weights.burst else 1.0
+            rarity = rarity or idf(len(rows), index.page_count) * bursts**weights.burst
+        if weights.anchors and len((linked := index.anchor_postings(form))[0]):
+            links.append((linked[0], share * linked[1]))
+    if len(texts) == 1 and not links:
+        return _Evidence(texts[0][0], saturation(texts[0][1]), rarity)
+    if not texts and not links:
+        return None
+    counts, link_counts = _by_row(index, texts), _by_row(index, links)
+    counts += weights.anchors * link_counts
+    rows = np.flatnonzero(counts > 0)
+    link_counts = link_counts[rows]
+    values = saturation(counts[rows]) + weights.fame * link_counts / (link_counts + _HALF_FAME)
+    return _Evidence(rows, values, rarity or idf(len(rows), index.page_count))
+
+
+def _weighted_counts(index: Index, rows: Array, by_field: Array, weights: Weights) -> Array:
     title, body, headings = by_field.T
     title_lengths, body_lengths, heading_lengths = index.relative_lengths
-    counts = body / length_norm(body_lengths.take(rows), weights.length)
+    counts: Array = body / length_norm(body_lengths.take(rows), weights.length)
+    if weights.listing:
+        counts *= 1 - weights.listing * index.listedness.take(rows)
     # Few of a common word's pages have it in the title or a heading.
     named = np.flatnonzero((title | headings) > 0)
     for weight, field, lengths in (
@@ -71,11 +138,11 @@ def _weighted_counts(index: Index, word: str, weights: Weights) -> tuple[Array, 
         (weights.headings, headings, heading_lengths),
     ):
         counts[named] += weight * (field[named] / length_norm(lengths.take(rows[named]), weights.length))
-    return rows, counts
+    return counts
 
 
-def _by_row(index: Index, rows: Array, counts: Array, targets: Array, links: Array) -> Array:
+def _by_row(index: Index, pieces: list[tuple[Array, Array]]) -> Array:
     by_row = np.zeros(index.size, np.float32)
-    by_row[rows] = counts
-    np.add.at(by_row, targets, links)
+    for rows, counts in pieces:
+        np.add.at(by_row, rows, counts)
     return by_row

@@ -5,8 +5,6 @@ import numpy as np
 from analysis.clustering.neighbours import distances_between, vote
 from ranking.index.arrays import Array
 
-_NEIGHBOURS = 3
-
 
 def standardised(features: Array) -> Array:
     """Each column with mean 0 and standard deviation 1. A constant column becomes 0."""
@@ -24,7 +22,7 @@ def kmeans_labels(points: Array, k: int) -> Array:
     return labels
 
 
-def knn_classes(points: Array, labels: Array, neighbours: int = _NEIGHBOURS) -> Array:
+def knn_classes(points: Array, labels: Array, neighbours: int = 3) -> Array:
     """Step 7: each point's class by the votes of the nearest others, a vote weighing 1 / distance.
 
     At distance 0 a point's own vote would always win. So it counts as its nearest neighbour's does, and

@@ -1,5 +1,6 @@
 """What differs between languages: stems and stop words."""
 
+import re
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -7,10 +8,13 @@ from pathlib import Path
 import Stemmer
 from xxhash import xxh3_64_intdigest
 
-from ranking.words import chunks, fold
+from ranking.words import PART, chunks, fold
 
 ENGLISH = "en"
 _SAME_STEMMER = {"nb": "no", "nn": "no"}
+#: Snowball gives `estação` and `estações` different stems.
+_PORTUGUESE_PLURAL = re.compile("(?<=..)(?:ões|ães)$")
+_CODE = re.compile("[-_.]")
 _SAMPLE_CHARACTERS = 1000
 _FEWEST_CLUES = 4
 
@@ -20,13 +24,13 @@ def _stop_lists() -> dict[str, frozenset[str]]:
     lists: dict[str, frozenset[str]] = {}
     for line in (Path(__file__).parent / "data" / "stop_words.txt").read_text("utf-8").splitlines():
         if not line.startswith("#"):
-            language, *words = fold(line).split()
-            lists[language] = lists.get(language, frozenset()).union(words)
+            language, *words = line.split()
+            lists[language] = lists.get(language, frozenset()).union(words, map(fold, words))
     return lists
 
 
 def stop_words(language: str) -> frozenset[str]:
-    """The language's function words, folded; none if we have no list for it."""
+    """The language's function words, with and without accents; none if we have no list for it."""
     return _stop_lists().get(language, frozenset())
 
 
@@ -39,9 +43,19 @@ def _stemmer(language: str) -> "Stemmer.Stemmer | None":
 
 
 def stem(word: str, language: str) -> str:
-    """The Snowball stem of a folded word. Names with an underscore stay whole."""
+    """The Snowball stem of a lowered word, without accents. Names with `_`, `.` or `-` stay whole.
+
+    Stemmers know an ending by its accents, so these fold afterwards. English endings have none.
+    """
     stemmer = _stemmer(language)
-    return word if stemmer is None or "_" in word else stemmer.stemWord(word) or word
+    if not word.isalnum() and word.startswith(PART):
+        return PART + stem(word[1:], language)
+    if stemmer is None or (not word.isalnum() and _CODE.search(word)):
+        return fold(word)
+    if language == ENGLISH:
+        return stemmer.stemWord(fold(word)) or word
+    singular = _PORTUGUESE_PLURAL.sub("ão", word) if language == "pt" else word
+    return fold(stemmer.stemWord(singular) or word)
 
 
 def shared_start(word: str, root: str) -> str:
@@ -79,7 +93,7 @@ def language_of(declared: str | None, text: str) -> str:
         code = declared.strip().lower().replace("_", "-").partition("-")[0]
         code = _SAME_STEMMER.get(code, code)
         return code if len(code) == 2 and _stemmer(code) else ENGLISH
-    sample = set(chunks(text[:_SAMPLE_CHARACTERS]))
+    sample = set(chunks(text[:_SAMPLE_CHARACTERS].lower()))
     english = len(sample & _clues()[ENGLISH])
     if english >= 2 * _FEWEST_CLUES:
         return ENGLISH

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 Grades = Mapping[str, int]
+RECALLS = tuple(tenths / 10 for tenths in range(11))
 
 
 def _relevant(grades: Grades) -> int:
@@ -40,6 +41,15 @@ def average_precision(ranked: Sequence[str], grades: Grades) -> float:
     """The mean of the precision at each relevant document; one that is not listed adds 0."""
     ranks = _relevant_ranks(ranked, grades)
     return sum(found / rank for found, rank in enumerate(ranks, start=1)) / max(_relevant(grades), 1)
+
+
+def precision_at_recalls(ranked: Sequence[str], grades: Grades) -> list[float]:
+    """At each of RECALLS, the best precision at that recall or beyond: the interpolated curve."""
+    ranks = _relevant_ranks(ranked, grades)
+    precisions = [found / rank for found, rank in enumerate(ranks, start=1)]
+    # Rounding up at a tenth is trec_eval's way.
+    needed = (max(int(level * _relevant(grades) + 0.9), 1) for level in RECALLS)
+    return [max(precisions[count - 1 :], default=0.0) for count in needed]
 
 
 def reciprocal_rank(ranked: Sequence[str], grades: Grades) -> float:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from analysis.errors import UsageError
 
 RANKERS = {
-    "default": "BM25 over titles, headings, text and link texts; good results lift pages like them",
+    "default": "BM25 over names, text and the best passage, with typos mended and half words completed",
     "bm25": "plain BM25 over titles and text",
     "strength": "BM25's top results, by the share of their words that match the query or its synonyms",
     "clustered": "the same results, grouped by k-means and k-NN and ordered by k-value",
+    "k-value": "the same results, by k-value alone",
     "pagerank": "BM25's top results, by PageRank",
     "usage": "the pages most often chosen for this query, then BM25",
     "hybrid": "the default blended with a small embedding model",
@@ -27,12 +28,16 @@ def check_ranker(name: str) -> None:
 class RankerOptions:
     """Settings of the rankers. docs/search.md says which ranker uses which."""
 
-    #: How many of BM25's results `strength`, `clustered` and `pagerank` put in order.
+    #: How many of BM25's results `strength`, `clustered`, `k-value` and `pagerank` put in order.
     top: int = 14
     #: W, the share of relevancy that comes from a page's keywords.
     keyword_weight: float = 0.5
     #: The k of k-means in `clustered`.
     classes: int = 3
+    #: The k of k-NN in `clustered`.
+    neighbours: int = 3
+    #: Whether `default` and `hybrid` leave typos and half words as they were typed.
+    exact: bool = False
     #: A file of your own synonyms, a group to a line.
     synonyms: str | os.PathLike[str] | None = None
     #: Whether to use any synonyms at all, WordNet's or your own.
@@ -49,7 +54,7 @@ class RankerOptions:
             raise UsageError(
                 f"The keyword weight W cannot be {self.keyword_weight}: give one between 0 and 1."
             )
-        for name, count in (("top", self.top), ("classes", self.classes)):
+        for name, count in (("top", self.top), ("classes", self.classes), ("neighbours", self.neighbours)):
             if count < 1:
                 raise UsageError(f"--{name} cannot be {count}: give 1 or more.")
         for name, weight in (("link", self.link_weight), ("usage", self.usage_weight)):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ranking.languages import ENGLISH, stem, stop_words
@@ -15,6 +16,7 @@ _OPERATOR = re.compile(
       | (?<!\S)-(?P<excluded>[^\W\d_]\S*)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_REACH = 100
 
 Phrase = tuple[str, ...]
 
@@ -30,8 +32,12 @@ class Query:
     excluded_sites: tuple[str, ...] = ()
 
 
-def parse_query(typed: str) -> Query:
-    """Read `"a phrase"`, `-word`, `-"a phrase"`, `site:host` and `-site:host`."""
+def parse_query(typed: str, is_code: Callable[[str, Phrase], bool] = lambda option, phrase: False) -> Query:
+    """Read `"a phrase"`, `-word`, `-"a phrase"`, `site:host` and `-site:host`.
+
+    `is_code` is asked about each `-word`, with its words and a neighbour. It says whether this is an option
+    of a command line, to be searched for.
+    """
     phrases: list[Phrase] = []
     excluded: list[Phrase] = []
     sites: list[str] = []
@@ -41,6 +47,8 @@ def parse_query(typed: str) -> Query:
         if found["site"]:
             (excluded_sites if found["not_site"] else sites).append(found["site"])
             return " "
+        if found["excluded"] and any(is_code(found[0], phrase) for phrase in _with_neighbours(found)):
+            return found[0]
         text = found["excluded"] or found["phrase"]
         wanted = not (found["excluded"] or found["not_phrase"])
         if words := tuple(split_words(text)):
@@ -49,6 +57,14 @@ def parse_query(typed: str) -> Query:
 
     text = _OPERATOR.sub(take, typed.translate(_QUOTES))
     return Query(text, tuple(phrases), tuple(excluded), tuple(sites), tuple(excluded_sites))
+
+
+def _with_neighbours(found: re.Match[str]) -> list[Phrase]:
+    """The words of the match with the word before it, and with the word after; or alone if there are none."""
+    own = tuple(split_words(found[0]))
+    before = split_words(found.string[max(found.start() - _REACH, 0) : found.start()])[-1:]
+    after = split_words(found.string[found.end() : found.end() + _REACH])[:1]
+    return [(word, *own) for word in before] + [(*own, word) for word in after] or [own]
 
 
 def query_words(text: str, language: str) -> Counter[str]:

@@ -1,6 +1,7 @@
 """The rankers that work from the index, and the table of them all."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -8,16 +9,38 @@ import numpy as np
 from ranking.bm25 import NAMES_FIRST, TEXTBOOK, Weights
 from ranking.index.arrays import Array
 from ranking.neighbours import lift, similarities
-from ranking.proximity import proximity
+from ranking.passages import CloseReading
 from ranking.request import Matches, Ranking, Request, match, reordered, shortlist
 from ranking.selection import best_rows
-from ranking.strength_rankers import by_classes, by_strength
+from ranking.strength_rankers import by_classes, by_k_value, by_strength
 
 #: The results that get a closer look. It is fixed, so that asking for more never changes the order.
 _STUDIED = 100
-_PROXIMITY_WEIGHT = 0.25
+#: Closeness in meaning is measured from that of the page at this place, or of the middle page if there are fewer.
+_FAR_PLACE = 1000
+#: So many of the best results lend the query their meaning.
+_EXAMPLES = 3
 #: Clicks that are taken to have gone elsewhere, so that the first real one does not decide everything.
 _DOUBT = 4
+
+
+@dataclass(frozen=True)
+class Blend:
+    """What each signal counts for beside BM25F. Benchmarks vary it."""
+
+    fields: Weights = NAMES_FIRST
+    passage: float = 0.6
+    name: float = 0.7
+    pairs: float = 0.25
+    phrase: float = 1
+    neighbours: float = 1
+    #: What the closest page in meaning gains, beside the best keyword match.
+    meaning: float = 1.5
+    #: The say of the best results in what the query means, beside its own.
+    feedback: float = 0.7
+
+
+BLEND = Blend()
 
 
 def usage_share(clicks: Array) -> Array:
@@ -32,46 +55,61 @@ def link_share(ranks: Array) -> Array:
     return share
 
 
-def by_default(
-    request: Request, weights: Weights = NAMES_FIRST, *, pairs: bool = True, neighbours: bool = True
-) -> Ranking:
-    """The switches let a benchmark weigh each signal."""
-    matches = match(request, weights)
-    return _refined(request, matches, {"BM25F": matches.scores}, pairs=pairs, neighbours=neighbours)
+def by_default(request: Request, blend: Blend = BLEND) -> Ranking:
+    matches = match(request, blend.fields, request.intent)
+    return _refined(request, matches, {"BM25F": matches.scores}, blend)
 
 
-def by_meaning(request: Request) -> Ranking:
-    """The default, with the closest embedding worth as much as the best keyword match."""
-    matches = match(request, NAMES_FIRST)
+def by_meaning(request: Request, blend: Blend = BLEND) -> Ranking:
+    """The default, and the closeness of each page's closest piece; twice, with Rocchio's feedback between."""
+    matches = match(request, blend.fields, request.intent)
     allowed = np.flatnonzero(request.allowed)
-    meaning = np.zeros_like(matches.scores)
-    if len(allowed) and request.words:
-        cosines = request.pages.closeness(request.text, request.options)
-        closest = cosines[best_rows(allowed, cosines, _STUDIED)]
-        floor = max(closest[-1], 0) if len(closest) == _STUDIED else 0
-        best = matches.scores[allowed].max() or 1
-        meaning = best * np.maximum(cosines - floor, 0) / max(closest[0] - floor, 1e-6)
-    return _refined(request, matches, {"BM25F": matches.scores, "meaning": meaning})
+    if not (len(allowed) and request.words):
+        return _refined(request, matches, {"BM25F": matches.scores}, blend)
+    meanings = request.pages.meanings(request.options)
+    most = blend.meaning * (matches.scores[allowed].max() or 1)
+    query = meanings.embed(request.intent.text)
+    meaning = most * _stretched(meanings.closeness(query), allowed)
+    if blend.feedback and len(allowed) >= _STUDIED:  # among fewer, the best three may be anything
+        examples = meanings.closest_pieces(query, best_rows(allowed, matches.scores + meaning, _EXAMPLES))
+        meaning = most * _stretched(
+            meanings.closeness(query + blend.feedback * examples.mean(axis=0)), allowed
+        )
+    ranking = _refined(request, matches, {"BM25F": matches.scores, "meaning": meaning}, blend)
+    return replace(ranking, closeness=lambda row: meanings.of_row(row) @ query)
 
 
-def _refined(
-    request: Request,
-    matches: Matches,
-    signals: dict[str, Array],
-    *,
-    pairs: bool = True,
-    neighbours: bool = True,
-) -> Ranking:
-    signals |= _boosts(request, reduce(np.add, signals.values()))
-    rows, total = shortlist(request, reduce(np.add, signals.values()), _STUDIED)
+def _stretched(cosines: Array, allowed: Array) -> Array:
+    """1 for the closest page, and 0 for those that are far."""
+    closest = cosines[best_rows(allowed, cosines, min(_FAR_PLACE, len(allowed) // 2 + 1))]
+    floor = max(closest[-1], 0) if len(allowed) >= _STUDIED else 0
+    stretched: Array = np.maximum(cosines - floor, 0) / max(closest[0] - floor, 1e-6)
+    return stretched
+
+
+def _refined(request: Request, matches: Matches, signals: dict[str, Array], blend: Blend) -> Ranking:
+    index = request.index
+    boosts = _boosts(request, reduce(np.add, signals.values()))
+    rows, total = shortlist(request, reduce(np.add, (signals | boosts).values()), _STUDIED)
     parts = {name: values[rows] for name, values in signals.items()}
     head, padding = rows[:_STUDIED], (0, max(len(rows) - _STUDIED, 0))
-    if pairs and len(head):
-        bonus = _PROXIMITY_WEIGHT * proximity(request.index, head, request.text, matches.rarities)
-        parts["word pairs"] = np.pad(bonus, padding)
-    if neighbours and len(head):
+    if len(head) and matches.words:
+        reading = CloseReading(index, head, matches.words, matches.intent.forms)
+        own_words = 1 - blend.fields.listing * index.listedness[head]
+        parts["passage"] = np.pad(blend.passage * own_words * reading.best_passages(), padding)
+        parts["name"] = np.pad(blend.name * reading.names(), padding)
+        parts["word pairs"] = np.pad(blend.pairs * own_words * reading.pairs(matches.intent.pairs), padding)
+        if matches.intent.phrase:
+            parts["as typed"] = np.pad(
+                blend.phrase * own_words * reading.phrase(matches.intent.phrase), padding
+            )
+    if boosts:  # they are shares of the best score, which the closer reading has raised
+        first, now = sum(parts[name] for name in signals), np.sum(list(parts.values()), axis=0)
+        growth = now.max(initial=0) / (np.max(first, initial=0) or 1)
+        parts |= {name: growth * values[rows] for name, values in boosts.items()}
+    if blend.neighbours and len(head):
         scores = np.sum(list(parts.values()), axis=0)[:_STUDIED]
-        parts["neighbours"] = np.pad(lift(scores, similarities(request.index, head)), padding)
+        parts["neighbours"] = np.pad(blend.neighbours * lift(scores, similarities(index, head)), padding)
     return reordered(rows, np.sum(list(parts.values()), axis=0), total, matches, parts)
 
 
@@ -88,7 +126,7 @@ def _boosts(request: Request, scores: Array) -> dict[str, Array]:
 
 def _clicks(request: Request) -> Array:
     by_row = np.zeros(request.index.size, np.float32)
-    for row, clicks in request.pages.clicks(request.text).items():
+    for row, clicks in request.pages.clicks(request.typed or request.text).items():
         by_row[row] = clicks
     return by_row
 
@@ -123,6 +161,7 @@ RANKER_FUNCTIONS: dict[str, Callable[[Request], Ranking]] = {
     "bm25": by_bm25,
     "strength": by_strength,
     "clustered": by_classes,
+    "k-value": by_k_value,
     "pagerank": by_links,
     "usage": by_usage,
     "hybrid": by_meaning,

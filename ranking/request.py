@@ -1,6 +1,6 @@
 """What every ranker takes and gives, and the first stage that they share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -10,11 +10,13 @@ import numpy as np
 from ranking.bm25 import Weights, bm25
 from ranking.index.arrays import Array
 from ranking.index.reader import Index
-from ranking.languages import ENGLISH
+from ranking.intent import Intent, intent_of
+from ranking.meanings import Meanings
 from ranking.options import RankerOptions
 from ranking.query import query_words
 from ranking.selection import best_rows, without_copies
 from ranking.synonyms import synonyms
+from ranking.words import split_words
 
 #: What a synonym counts for in BM25. At full weight they drown the query's own words.
 _SYNONYM_WEIGHT = 0.2
@@ -52,8 +54,8 @@ class Pages(Protocol):
     def clicks(self, text: str) -> Mapping[int, int]:
         """How often each row was chosen for this query."""
 
-    def closeness(self, text: str, options: RankerOptions) -> Array:
-        """By row, the cosine of the page's embedding and the query's."""
+    def meanings(self, options: RankerOptions) -> Meanings:
+        """The embeddings of the pages' pieces."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,19 @@ class Request:
     own_synonyms: Sequence[Sequence[str]] = ()
     collapse: bool = True
     list_all: bool = False
+    #: Words that are never respelled or completed.
+    quoted: frozenset[str] = frozenset()
+    #: The query that clicks were recorded for, if it is not `text`.
+    typed: str | None = None
 
     @cached_property
     def words(self) -> Mapping[str, int]:
-        return query_words(self.text, next(iter(self.index.languages), ENGLISH))
+        return query_words(self.text, self.index.language)
+
+    @cached_property
+    def intent(self) -> Intent:
+        listed = {word for group in self.own_synonyms for entry in group for word in split_words(entry)}
+        return intent_of(self.index, self.text, exact=self.options.exact, as_typed=self.quoted | listed)
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,10 @@ class Ranking:
     total: int
     words: Mapping[str, float]  # what was looked for, and how much each tells
     parts: Mapping[str, Array]
-    stages: Sequence[Stage] = ()
+    stages: Sequence[Stage]
+    intent: Intent
+    #: With a model: for a row, the cosine of the query and each of the page's pieces.
+    closeness: Callable[[int], Array] | None = None
 
 
 @dataclass(frozen=True)
@@ -94,6 +108,7 @@ class Matches:
     scores: Array
     weights: Mapping[str, float]
     rarities: Mapping[str, float]
+    intent: Intent
 
     @property
     def words(self) -> dict[str, float]:
@@ -105,18 +120,31 @@ class Matches:
             (word, f"{weight:g}", f"{self.rarities[word]:.2f}" if word in self.rarities else "on no page")
             for word, weight in self.weights.items()
         )
-        note = "Stop words are dropped, and the rest looked up by stem. A rarer word has a higher idf."
+        rows += tuple(
+            (form, f"{share:.2g}", f"completes {word}")
+            for word, forms in self.intent.forms.items()
+            for form, share in forms.items()
+            if form != word
+        )
+        note = "Words are looked up by stem, and most stop words are dropped. A rarer word has a higher idf."
         return Stage("Query words", note, ("word", "weight", "idf"), rows)
 
 
-def match(request: Request, weights: Weights, *, wordnet: bool = False) -> Matches:
-    """Score every page for the query's words and their synonyms."""
-    words: dict[str, float] = dict(request.words)
+def match(
+    request: Request, weights: Weights, intent: Intent | None = None, *, wordnet: bool = False
+) -> Matches:
+    """Score every page for the query's words and their synonyms: as typed, unless an `intent` is given."""
+    index, intent = request.index, intent or Intent(request.text, request.words)
+    words = dict(intent.words)
     if request.options.use_synonyms:
-        others = synonyms(request.words, request.index.languages, request.own_synonyms, wordnet=wordnet)
+        others = synonyms(intent.words, index.languages, request.own_synonyms, wordnet=wordnet)
         words |= dict.fromkeys(others, _SYNONYM_WEIGHT)
-    scores, rarities = bm25(request.index, words, weights)
-    return Matches(scores, words, rarities)
+    scores, rarities = bm25(index, words, weights, intent.forms)
+    if intent.stop_words:
+        more, their_rarities = bm25(index, intent.stop_words, weights)
+        scores += more * (scores > 0)
+        words, rarities = words | dict(intent.stop_words), rarities | their_rarities
+    return Matches(scores, words, rarities, intent)
 
 
 def shortlist(request: Request, scores: Array, at_least: int = 0) -> tuple[Array, int]:
@@ -139,4 +167,5 @@ def reordered(
         words=matches.words,
         parts={name: values[order] for name, values in parts.items()},
         stages=(matches.stage, *stages),
+        intent=matches.intent,
     )

@@ -7,7 +7,8 @@ import numpy as np
 
 from ranking.index.arrays import Array
 from ranking.index.reader import Index
-from ranking.query import Query
+from ranking.query import Phrase, Query
+from ranking.words import chunks, split_chunk
 
 
 def allowed_rows(index: Index, query: Query, urls: Callable[[Array], Iterable[str]]) -> Array:
@@ -22,6 +23,15 @@ def allowed_rows(index: Index, query: Query, urls: Callable[[Array], Iterable[st
     for phrase in query.excluded:
         allowed &= ~index.with_phrase(phrase)
     return allowed
+
+
+def is_code(index: Index, option: str, phrase: Phrase) -> bool:
+    """Whether a page has `-option` with its minus, and the phrase. For one letter, the phrase's words will do."""
+    written = [name for chunk in chunks(option) for name in split_chunk(chunk)[1] if name.startswith("-")]
+    if not written or not len(rows := index.postings(written[0])[0]):
+        return False
+    runs = [(word,) for word in phrase] if len(written[0]) == len("-m") else [phrase]
+    return bool(np.all([index.with_phrase(run)[rows] for run in runs], axis=0).any())
 
 
 def on_site(index: Index, site: str, urls: Callable[[Array], Iterable[str]]) -> Array:
@@ -51,13 +61,14 @@ def _is_within(host: str, wanted: str) -> bool:
 
 
 def without_copies(index: Index, rows: Array, scores: Array) -> Array:
-    """Of each set of duplicates among the ascending `rows`, the one that scores best, or else the first."""
+    """One of each set of copies among the ascending `rows`: the canonical, or the best, or else the first."""
     if not index.has_copies:
         return rows
+    merits = np.where(index.canonical[rows], np.inf, scores[rows])
     originals = index.originals[rows]
-    best = np.zeros(index.size, scores.dtype)
-    np.maximum.at(best, originals, scores[rows])
-    winners = scores[rows] == best[originals]
+    best = np.zeros(index.size, merits.dtype)
+    np.maximum.at(best, originals, merits)
+    winners = merits == best[originals]
     first = np.full(index.size, index.size)
     np.minimum.at(first, originals[winners], rows[winners])
     kept: Array = rows[first[originals] == rows]

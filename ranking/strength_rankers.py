@@ -1,4 +1,4 @@
-"""The `strength` and `clustered` rankers, with a table for each of their steps."""
+"""The `strength`, `k-value` and `clustered` rankers, with a table for each of their steps."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -112,6 +112,16 @@ def by_strength(request: Request) -> Ranking:
     return reordered(read.rows, read.relevancies, read.total, read.matches, parts, *read.stages)
 
 
+def by_k_value(request: Request) -> Ranking:
+    """Order by k-value alone, as the source's final table does."""
+    read = _read(request)
+    words, matched = [page.words for page in read.pages], [page.matched for page in read.pages]
+    k_values = np.array([*map(k_value, matched, words)])
+    stage = read.table("k-values", "100 × matches / words.", matches=matched, words=words, k_value=k_values)
+    parts = {"k-value": k_values, "R": read.relevancies}
+    return reordered(read.rows, k_values, read.total, read.matches, parts, *read.stages, stage)
+
+
 def by_classes(request: Request) -> Ranking:
     """Order by class, then k-value. The score is the k-value, plus 100 for each class that comes later."""
     read = _read(request)
@@ -121,7 +131,7 @@ def by_classes(request: Request) -> Ranking:
     words, matched = [page.words for page in read.pages], [page.matched for page in read.pages]
     points = classes.standardised(np.column_stack([read.relevancies, sizes, words, matched]))
     clusters = classes.kmeans_labels(points, request.options.classes)
-    voted = classes.knn_classes(points, clusters)
+    voted = classes.knn_classes(points, clusters, request.options.neighbours)
     places = classes.class_places(voted, read.relevancies)
     k_values = np.array([*map(k_value, matched, words)])
     stages = [
@@ -136,7 +146,8 @@ def by_classes(request: Request) -> Ranking:
         ),
         read.table(
             "Classes",
-            "The nearest results vote for their clusters, by 1 / distance. Mean R places a class.",
+            f"The {request.options.neighbours} nearest results vote for their clusters, by 1 / distance. "
+            "Mean R places a class.",
             cluster=clusters,
             voted_class=voted,
             mean_R=[read.relevancies[voted == label].mean() for label in voted],

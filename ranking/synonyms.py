@@ -25,8 +25,13 @@ def _lines_from(prefix: str) -> list[str]:
     return table[bisect_left(table, prefix) : bisect_left(table, f"{prefix}~")]
 
 
+def is_english_word(word: str) -> bool:
+    """Whether the table knows the word, which it does only if the word has synonyms."""
+    return any(_lines_from(f"{form} ") for form in (word, word.removesuffix("s")))
+
+
 def wordnet_synonyms(word: str) -> list[str]:
-    """The synonyms of a folded English word, or else of the shortest word with its stem: `car` for `cars`."""
+    """The synonyms of an English word, or else of the shortest word with its stem: `car` for `cars`."""
     root = stem(word, ENGLISH)
     lines = _lines_from(f"{word} ") or _lines_from(shared_start(word, root[:-1] or root))
     entries = [entry for entry in map(str.split, lines) if stem(entry[0], ENGLISH) == root]

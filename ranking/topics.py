@@ -17,6 +17,9 @@ _LABEL_WORDS = 3
 _TELLING_WORDS = 25
 _OTHER = "other"
 
+#: By root: the word as written, and 2 if it is in the title or else 1.
+_SubjectWords = dict[str, tuple[str, int]]
+
 
 def group_by_topic(
     index: Index, rows: Array, texts: Sequence[tuple[str, str, str]]
@@ -27,7 +30,12 @@ def group_by_topic(
     """
     groups = _groups(similarities(index, rows)) if len(rows) else []
     words = [_subject_words(*text) for text in texts]
-    topics = [(_label(index, group, words), group) for group in groups if len(group) > 1]
+    everywhere = _spread(words)
+    topics = [
+        (_label(index, [words[place] for place in group], everywhere, len(words)), group)
+        for group in groups
+        if len(group) > 1
+    ]
     alone = [group[0] for group in groups if len(group) == 1]
     return topics + [(_OTHER, alone)] * bool(alone)
 
@@ -49,9 +57,8 @@ def _groups(cosines: Array) -> list[list[int]]:
     return list(groups.values())
 
 
-def _subject_words(title: str, text: str, language: str) -> dict[str, tuple[str, int]]:
-    """By root: the word as written, and 2 if it is in the title or else 1."""
-    found: dict[str, tuple[str, int]] = {}
+def _subject_words(title: str, text: str, language: str) -> _SubjectWords:
+    found: _SubjectWords = {}
     for weight, part in ((2, title), (1, text[: 10 * OPENING_WORDS])):
         for chunk in chunks(part)[:OPENING_WORDS]:
             words, compounds = split_chunk(chunk)
@@ -74,16 +81,23 @@ def telling_words(index: Index, title: str, text: str, language: str) -> list[st
     return [word for word, _ in merits.most_common(_TELLING_WORDS)]
 
 
-def _label(index: Index, group: list[int], words: list[dict[str, tuple[str, int]]]) -> str:
+def _spread(pages: Sequence[_SubjectWords]) -> Counter[str]:
+    spread: Counter[str] = Counter()
+    for page in pages:
+        spread.update({root: weight for root, (_, weight) in page.items()})
+    return spread
+
+
+def _label(index: Index, group: Sequence[_SubjectWords], everywhere: Counter[str], results: int) -> str:
     """The rare words that are most widespread in the group, and least so among the other results."""
-    inside: Counter[str] = Counter()
-    outside: Counter[str] = Counter()
-    written: dict[str, str] = {}
-    for place, page in enumerate(words):
-        (inside if place in group else outside).update({root: weight for root, (_, weight) in page.items()})
-        written = {root: word for root, (word, _) in page.items()} | written
-    others = max(len(words) - len(group), 1)
-    leads = Counter({root: count / len(group) - outside[root] / others for root, count in inside.items()})
+    written = {root: word for page in reversed(group) for root, (word, _) in page.items()}
+    others = max(results - len(group), 1)
+    leads = Counter(
+        {
+            root: count / len(group) - (everywhere[root] - count) / others
+            for root, count in _spread(group).items()
+        }
+    )
 
     def merit(root: str) -> float:
         return leads[root] * math.sqrt(idf(len(index.postings(written[root])[0]), index.page_count))

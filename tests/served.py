@@ -80,7 +80,7 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def served(folder):
+def served(folder, port=0):
     started = Future()
 
     async def run(listener, view):
@@ -89,7 +89,7 @@ def served(folder):
             started.set_result((address, asyncio.get_running_loop(), stop))
             await stop.wait()
 
-    with closing(listen("127.0.0.1", 0)) as listener:
+    with closing(listen("127.0.0.1", port)) as listener:
         thread = threading.Thread(target=asyncio.run, args=[run(listener, View(folder, no_progress))])
         thread.start()
         address, loop, stop = started.result(timeout=60)

@@ -26,6 +26,7 @@ from pagekin._cli import (
     rank,
     report,
     search,
+    search_data,
     serve,
     status,
     verify,
@@ -56,7 +57,8 @@ app.command()(serve.serve)
 app.command(cls=search.SearchCommand)(search.search)
 app.command()(rank.rank)
 app.command()(evaluate.evaluate)
-app.command()(search.import_clicks)
+app.command()(search_data.import_clicks)
+app.command()(search_data.import_links)
 app.command(cls=GroupedHelp)(export.export)
 app.command()(workers.requeue)
 

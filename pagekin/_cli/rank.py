@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import pagekin
+from pagekin._cli import rank_comparison as comparison
 from pagekin._cli import ranker_options as shared
 from pagekin._cli.hit_printing import hit_record, print_hit, print_json, print_stages
 from pagekin._cli.terminal import DEFAULT_WORKSPACE, plain, progress_bar, suggest, tell
@@ -34,9 +35,11 @@ def rank(
         int, typer.Option("-n", "--top", metavar="N", help="How many of the engines' results to rank.")
     ] = DEFAULT_OPTIONS.top,
     ranker: Annotated[
-        str, typer.Option(metavar="NAME", help="One of strength, clustered, default, bm25, hybrid.")
+        str, typer.Option(metavar="NAME", help="One of strength, clustered, k-value, default, bm25, hybrid.")
     ] = "strength",
     explain: shared.ExplainOption = False,
+    compare: comparison.CompareOption = False,
+    own_ranks: comparison.OwnRanksOption = None,
     output_format: shared.FormatOption = shared.Format.TABLE,
     delay: Annotated[float, typer.Option(metavar="S", help="Seconds between requests to one host.")] = 1.0,
     allow_private: Annotated[
@@ -44,6 +47,7 @@ def rank(
     ] = False,
     keyword_weight: shared.KeywordWeightOption = DEFAULT_OPTIONS.keyword_weight,
     classes: shared.ClassesOption = DEFAULT_OPTIONS.classes,
+    neighbours: shared.NeighboursOption = DEFAULT_OPTIONS.neighbours,
     synonyms: shared.SynonymsOption = None,
     no_synonyms: shared.NoSynonymsOption = False,
     model: shared.ModelOption = str(DEFAULT_OPTIONS.model),
@@ -52,11 +56,12 @@ def rank(
     ] = DEFAULT_WORKSPACE,
 ) -> None:
     """Fetch given pages, or a search engine's results, and rank them."""
-    options = shared.chosen_options(context)
+    options, own = shared.chosen_options(context), comparison.own_ranks(own_ranks)
+    addresses = _addresses(urls or [], url_file)
     with progress_bar() as progress:
         results = pagekin.rank(
             query,
-            urls=_addresses(urls or [], url_file),
+            urls=addresses,
             engines=engines or (),
             ranker=ranker,
             explain=explain,
@@ -65,14 +70,16 @@ def rank(
             options=options,
             progress=progress,
         )
+    ranks = comparison.ranks_by_source(results, results.given_order, own) if compare or own else {}
     if output_format is shared.Format.JSON:
-        _print_records(results)
+        _print_records(results, ranks)
     else:
         for hit in results:
             print_hit(hit)
         for page in results.failed:
             print(plain(f"failed: {page.url} ({page.outcome}: {page.detail})"))
         print_stages(results.stages)
+        comparison.print_comparison(results, ranks)
     if results.failed and not results.hits:
         raise pagekin.PagekinError(results.notice)
     if results.notice:
@@ -88,11 +95,14 @@ def _addresses(arguments: list[str], url_file: Path | None) -> list[str]:
     return [argument for argument in arguments if argument not in files] + listed
 
 
-def _print_records(results: "pagekin.SearchResults") -> None:
+def _print_records(results: "pagekin.SearchResults", ranks: comparison.Ranks) -> None:
     blank = {"title": "", "score": None, "snippet": "", "cluster": None}
     failed = [
         {"url": page.url, **blank, "failed": f"{page.outcome}: {page.detail}"} for page in results.failed
     ]
-    print_json([*(hit_record(hit, explain=bool(results.stages)) for hit in results), *failed])
+    explain = bool(results.stages)
+    found = [hit_record(hit, explain=explain) | comparison.ranks_of_page(ranks, hit.url) for hit in results]
+    print_json([*found, *failed])
     with redirect_stdout(sys.stderr):
         print_stages(results.stages)
+        comparison.print_comparison(results, ranks)

@@ -19,7 +19,7 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 TopOption = Annotated[
     int,
     typer.Option(
-        metavar="N", help="How many of BM25's results strength, clustered and pagerank put in order."
+        metavar="N", help="How many of BM25's results strength, clustered, k-value and pagerank put in order."
     ),
 ]
 KeywordWeightOption = Annotated[
@@ -29,8 +29,12 @@ KeywordWeightOption = Annotated[
     ),
 ]
 ClassesOption = Annotated[
-    int, typer.Option("--classes", "-k", metavar="K", help="The k of the clustered ranker.")
+    int, typer.Option("--classes", "-k", metavar="K", help="The k of k-means in the clustered ranker.")
 ]
+NeighboursOption = Annotated[
+    int, typer.Option("--neighbours", metavar="K", help="The k of k-NN in the clustered ranker.")
+]
+ExactOption = Annotated[bool, typer.Option("--exact", help="Mend no typos, and complete no words.")]
 SynonymsOption = Annotated[
     Path | None, typer.Option("--synonyms", metavar="FILE", help="Your own synonyms, a group to a line.")
 ]

@@ -1,23 +1,23 @@
-"""`pagekin search` and `pagekin import-clicks`."""
+"""`pagekin search`."""
 
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from enum import StrEnum
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import quote
 
 import typer
 from typer.core import TyperCommand
 
 import pagekin
+from pagekin._cli import rank_comparison as comparison
 from pagekin._cli import ranker_options as shared
-from pagekin._cli.hit_printing import hit_record, print_hit, print_json, print_stages
+from pagekin._cli.hit_printing import hit_record, print_chunks, print_hit, print_json, print_stages
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
     WorkspaceOption,
@@ -27,12 +27,15 @@ from pagekin._cli.terminal import (
     suggest,
     tell,
 )
+from pagekin._cli.trec_runs import print_runs
 from ranking.options import DEFAULT_OPTIONS, RANKERS
 
 if TYPE_CHECKING:
     from pagekin import SearchResults
 
 _EXCLUSION = re.compile(r'-(?![nkW][\d.]+$)(?:[^\W\d_]|")')
+#: So many of BM25's results have a rank to compare with.
+_COMPARED = 100
 
 
 class Format(StrEnum):
@@ -59,10 +62,16 @@ class SearchCommand(TyperCommand):
             return bool(_EXCLUSION.match(word)) and before not in with_values and not names_option
 
         end = args.index("--") if "--" in args else len(args)
-        words = [place for place, pair in enumerate(pairwise(["", *args[:end]])) if is_exclusion(*pair)]
-        kept = [word for place, word in enumerate(args[:end]) if place not in words]
-        moved = [args[place] for place in words] + args[end + 1 :]
-        return super().parse_args(ctx, [*kept, "--", *moved] if moved else kept)
+        pairs = list(pairwise(["", *args[:end]]))
+        if not any(is_exclusion(*pair) for pair in pairs):
+            return super().parse_args(ctx, args)
+        # The whole query goes behind `--`, in its order: `python -m venv` is not `python venv -m`.
+        kept: list[str] = []
+        query: list[str] = []
+        for before, word in pairs:
+            is_query = is_exclusion(before, word) or not (word.startswith("-") or before in with_values)
+            (query if is_query else kept).append(word)
+        return super().parse_args(ctx, [*kept, "--", *query, *args[end + 1 :]])
 
 
 def search(
@@ -76,6 +85,11 @@ def search(
     ranker: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(RANKERS)}.")] = "default",
     cluster: Annotated[int | None, typer.Option(metavar="ID", help="Search only this cluster.")] = None,
     explain: shared.ExplainOption = False,
+    chunks: Annotated[
+        bool, typer.Option("--chunks", help="Give the best chunks, in Markdown, and not pages.")
+    ] = False,
+    compare: comparison.CompareOption = False,
+    own_ranks: comparison.OwnRanksOption = None,
     topics: Annotated[bool, typer.Option("--topics", help="Group the results by subject.")] = False,
     output_format: Annotated[
         Format, typer.Option("--format", help="How to print the results.")
@@ -87,6 +101,8 @@ def search(
     top: shared.TopOption = DEFAULT_OPTIONS.top,
     keyword_weight: shared.KeywordWeightOption = DEFAULT_OPTIONS.keyword_weight,
     classes: shared.ClassesOption = DEFAULT_OPTIONS.classes,
+    neighbours: shared.NeighboursOption = DEFAULT_OPTIONS.neighbours,
+    exact: shared.ExactOption = False,
     synonyms: shared.SynonymsOption = None,
     no_synonyms: shared.NoSynonymsOption = False,
     link_weight: shared.LinkWeightOption = DEFAULT_OPTIONS.link_weight,
@@ -104,6 +120,15 @@ def search(
         raise pagekin.UsageError(
             "A TREC run has no room for --explain or --topics: use --format table or json."
         )
+    if (compare or own_ranks) and (queries or output_format is Format.TREC):
+        raise pagekin.UsageError(
+            "Ranks are compared for one query at a time: leave out --queries and --format trec."
+        )
+    if chunks and (explain or topics or compare or own_ranks or output_format is Format.TREC):
+        raise pagekin.UsageError(
+            "--chunks has no room for other views: use it with only --format table or json."
+        )
+    own, ranks = comparison.own_ranks(own_ranks), comparison.NO_RANKS
     texts = read_queries(queries) if queries else {"1": " ".join(query or ())}
     options = shared.chosen_options(context)
     asked: dict[str, Any] = {"limit": limit, "ranker": ranker, "cluster": cluster, "operators": not queries}
@@ -111,29 +136,41 @@ def search(
         progress_bar() as progress,
         pagekin.Searcher(workspace, options=options, progress=progress) as searcher,
     ):
-        answer = (
-            searcher.run
-            if output_format is Format.TREC
-            else partial(searcher.search, explain=explain, topics=topics)
-        )
+        answer: Callable[..., Any] = partial(searcher.search, explain=explain, topics=topics)
+        if chunks or output_format is Format.TREC:
+            answer = searcher.chunks if chunks else searcher.run
         answers: dict[str, Any] = {}
         for name, text in texts.items():
             answers[name] = answer(text, **asked)
             if queries:
                 progress("Searching", len(answers), len(texts))
-    if output_format is Format.TREC:
-        _print_runs(answers, ranker)
+            elif compare or own:
+                engine = searcher.search(
+                    text, ranker="bm25", cluster=cluster, limit=max(limit, top, _COMPARED)
+                )
+                ranks = comparison.ranks_by_source(answers[name], [hit.url for hit in engine], own)
+    if chunks:
+        print_chunks(answers, named=bool(queries), as_json=output_format is Format.JSON)
+    elif output_format is Format.TREC:
+        print_runs(answers, ranker)
     elif output_format is Format.JSON:
-        print_json(_records(answers, named=bool(queries)))
+        print_json(_records(answers, ranks, named=bool(queries)))
     else:
         for name, results in answers.items():
             _print_results(results, f"Query {name}: {results.query}" if queries else None)
+            comparison.print_comparison(results, ranks)
     suggest(f"evaluate --queries {shlex.quote(str(queries))} --qrels FILE" if queries else "serve", workspace)
+
+
+def _instead(results: "SearchResults") -> str:
+    return f"Searched for: {results.searched_for}"
 
 
 def _print_results(results: "SearchResults", heading: str | None) -> None:
     if heading:
         print(f"\n{plain(heading)}")
+    if results.searched_for:
+        print(plain(_instead(results)))
     for topic in results.topics:
         print(f"\n[{plain(topic.label)}]")
         for rank in topic.ranks:
@@ -144,46 +181,19 @@ def _print_results(results: "SearchResults", heading: str | None) -> None:
     tell(results.notice or f"Showing {len(results):,} of {counted(results.total, 'result')}.")
 
 
-def _records(answers: dict[str, "SearchResults"], *, named: bool) -> Iterator[dict[str, Any]]:
+def _records(
+    answers: dict[str, "SearchResults"], ranks: comparison.Ranks, *, named: bool
+) -> Iterator[dict[str, Any]]:
     for name, results in answers.items():
         labels = {rank: topic.label for topic in results.topics for rank in topic.ranks}
         for hit in results:
-            record = hit_record(hit, explain=bool(results.stages))
+            record = hit_record(hit, explain=bool(results.stages)) | comparison.ranks_of_page(ranks, hit.url)
+            record |= {"searched_for": results.searched_for} if results.searched_for else {}
             yield (
                 record | ({"query": name} if named else {}) | ({"topic": labels[hit.rank]} if labels else {})
             )
         with redirect_stdout(sys.stderr):
             print_stages(results.stages)
-        if results.notice:
-            tell(f"Query {name}: {results.notice}" if named else results.notice)
-
-
-def _print_runs(answers: dict[str, list[tuple[str, float]]], ranker: str) -> None:
-    """trec_eval orders by score and not by rank, so a tie is broken by the least step that it can see."""
-    import numpy as np
-
-    def field(text: str) -> str:
-        return re.sub(r"\s", lambda space: quote(space[0]), plain(text))
-
-    for name, run in answers.items():
-        ceiling = np.float32("inf")
-        for rank, (document, score) in enumerate(run, 1):
-            written = min(np.float32(score), ceiling)
-            ceiling = written - max(abs(np.spacing(written)), np.float32(1e-6))
-            print(field(name), "Q0", field(document), rank, written, f"pagekin-{ranker}")
-    if unanswered := sum(not run for run in answers.values()):
-        tell(f"No page matches {unanswered:,} of the {len(answers):,} queries.")
-
-
-def import_clicks(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A CSV file of query, url and, optionally, clicks.")
-    ],
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-) -> None:
-    """Add a log of which result was chosen for which query."""
-    imported = pagekin.import_clicks(file, workspace=workspace)
-    skipped = f"; skipped {counted(imported.skipped_lines, 'line')}" if imported.skipped_lines else ""
-    queries = f"{imported.queries:,} {'query' if imported.queries == 1 else 'queries'}"
-    print(f"Imported {counted(imported.clicks, 'click')} for {queries}{skipped}.")
-    suggest("search QUERY --ranker usage", workspace)
+            comparison.print_comparison(results, ranks)
+        for sentence in filter(None, [results.searched_for and _instead(results), results.notice]):
+            tell(f"Query {name}: {sentence}" if named else sentence)

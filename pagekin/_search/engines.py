@@ -13,8 +13,11 @@ from yarl import URL
 
 from analysis.errors import PagekinError
 from analysis.page.urls import parse_seed, resolve
+from crawler.fetch.connector import Connector
 from crawler.fetch.http import retry_after
+from crawler.fetch.proxies import Proxies, is_socks
 from crawler.model.options import CrawlOptions
+from crawler.model.outcomes import Refusal
 from crawler.policy.addresses import is_public
 
 log = logging.getLogger("pagekin")
@@ -24,16 +27,25 @@ _LONGEST_WAIT_SECONDS = 30
 _TRIES = 3
 _MOST_PAGES = 20
 _MOST_BYTES = 10_000_000
+#: SearXNG's limiter refuses a request that accepts no HTML, or no language.
+_HEADERS = {
+    "User-Agent": CrawlOptions.user_agent,
+    "Accept": "application/json, text/html;q=0.9",
+    "Accept-Language": "en, *;q=0.5",
+}
 
 
 async def ask_engines(engines: Sequence[str], query: str, count: int, delay: float) -> list[list[str]]:
     """The top `count` URLs of each engine that answers. It is an error only if none does."""
     timeout = aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)
+    # Without trust_env, which would send the logins in ~/.netrc.
+    proxies = Proxies()
+    proxies.check(parse_seed(address)[0] for address in engines)
     async with aiohttp.ClientSession(
-        timeout=timeout, headers={"User-Agent": CrawlOptions.user_agent}, trust_env=True
+        timeout=timeout, headers=_HEADERS, connector=Connector(proxies)
     ) as session:
         lists, failures = [], []
-        for engine in [_Engine(session, address, delay) for address in engines]:
+        for engine in [_Engine(session, proxies, address, delay) for address in engines]:
             try:
                 lists.append(await engine.top(query, count))
             except PagekinError as error:
@@ -55,7 +67,7 @@ def is_local(engine: str) -> bool:
 
 
 class _Engine:
-    def __init__(self, session: aiohttp.ClientSession, address: str, delay: float) -> None:
+    def __init__(self, session: aiohttp.ClientSession, proxies: Proxies, address: str, delay: float) -> None:
         self._session = session
         self._delay = delay
         address, login = parse_seed(address)
@@ -64,6 +76,8 @@ class _Engine:
         self._url = (
             url if url.path.rstrip("/").endswith("/search") else (url / "search").with_query(url.query)
         )
+        proxy = proxies.for_url(address)
+        self._proxy = None if proxy and is_socks(proxy) else proxy  # the connector speaks SOCKS
         self._name = f"The engine at {url.with_query(None)}"
 
     async def top(self, query: str, count: int) -> list[str]:
@@ -105,7 +119,7 @@ class _Engine:
 
     async def _get(self, url: URL) -> tuple[int, float | None, bytes]:
         try:
-            async with self._session.get(url, headers=self._headers) as response:
+            async with self._session.get(url, headers=self._headers, proxy=self._proxy) as response:
                 body = bytearray()
                 while len(body) < _MOST_BYTES and (piece := await response.content.readany()):
                     body += piece
@@ -115,6 +129,11 @@ class _Engine:
                 "no answer in time" if isinstance(error, TimeoutError) else type(error).__name__
             )
             raise PagekinError(f"{self._name} cannot be reached ({reason}): check the address.") from error
+
+        except Refusal as refusal:
+            raise PagekinError(
+                f"{self._name} cannot be reached ({refusal.detail}): check the proxy."
+            ) from None
 
     def _urls(self, body: bytes, number: int) -> list[str]:
         try:

@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 from html import unescape
 from pathlib import Path
 from statistics import fmean
@@ -48,6 +48,10 @@ class RankerComparison:
     pages: int
     cutoff: int
     scores: tuple[RankerScores, ...]
+    #: By ranker, the mean interpolated precision at recall 0, 0.1 and so on to 1.
+    curves: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    #: By the id of each query, every ranker's scores on it.
+    by_query: Mapping[str, tuple[RankerScores, ...]] = field(default_factory=dict)
 
 
 def evaluate(
@@ -63,7 +67,8 @@ def evaluate(
 ) -> RankerComparison:
     """Measure rankers, by default all that are ready, on the queries that `qrels` judges.
 
-    `plot` names a .png, .svg or .pdf file for precision by ranker, and time against collection size.
+    `plot` names a .png, .svg or .pdf file for precision by ranker, precision against recall, and time
+    against collection size.
     """
     rankers = list(dict.fromkeys([rankers] if isinstance(rankers, str) else rankers))
     _check(rankers, cutoff, plot)
@@ -72,18 +77,28 @@ def evaluate(
         judgements, pages = _as_named_in_runs(judgements, opened, qrels), len(opened.rows())
         documents = _also_documents(texts, judgements, opened)
     with Searcher(workspace, options=options, progress=progress) as searcher:
-        scores = tuple(
-            _measure(searcher, ranker, texts, judgements, documents, cutoff, pages, progress)
+        runs = [
+            list(_measure(searcher, ranker, texts, judgements, documents, cutoff, pages, progress))
             for ranker in rankers or searcher.rankers()
-        )
-    comparison = RankerComparison(len(texts), pages, cutoff, scores)
+        ]
+    by_ranker = [[of_query for of_query, _ in run] for run in runs]
+    scores = tuple(
+        RankerScores(rows[0].ranker, *_means(astuple(row)[1:] for row in rows)) for rows in by_ranker
+    )
+    curves = {of.ranker: _means(curve for _, curve in run) for of, run in zip(scores, runs, strict=True)}
+    by_query = dict(zip(texts, zip(*by_ranker, strict=True), strict=True))
+    comparison = RankerComparison(len(texts), pages, cutoff, scores, curves, by_query)
     if plot is not None:
         from pagekin._search.evaluation_plot import time_by_size, write_plot
 
         names = [measured.ranker for measured in scores]
         times = time_by_size(Path(workspace), names, list(texts.values()), options, progress)
-        write_plot(plot, {measured.ranker: measured.precision for measured in scores}, cutoff, times)
+        write_plot(plot, {measured.ranker: measured.precision for measured in scores}, cutoff, curves, times)
     return comparison
+
+
+def _means(rows: Iterable[Sequence[float]]) -> tuple[float, ...]:
+    return tuple(map(fmean, zip(*rows, strict=True)))
 
 
 def _check(rankers: Sequence[str], cutoff: int, plot: StrPath | None) -> None:
@@ -152,18 +167,18 @@ def _measure(
     cutoff: int,
     pages: int,
     progress: Progress,
-) -> RankerScores:
+) -> Iterator[tuple[RankerScores, list[float]]]:
+    """Each query's scores and curve."""
     searcher.run(next(iter(texts.values())), ranker=ranker)  # loading a model or table is not a query's time
-    measured = []
-    for name, text in texts.items():
+    for done, (name, text) in enumerate(texts.items(), 1):
         started = time.perf_counter()
         itself = {name} & also_documents
         run = searcher.run(text, limit=max(_DEPTH, cutoff) + len(itself), ranker=ranker)
         ranked = [document for document, _ in run if document not in itself][: max(_DEPTH, cutoff)]
         milliseconds = 1000 * (time.perf_counter() - started)
-        measured.append((*measures(ranked, judgements[name], cutoff, pages), milliseconds))
-        progress(f"Running {ranker}", len(measured), len(texts))
-    return RankerScores(ranker, *map(fmean, zip(*measured, strict=True)))
+        values = (*measures(ranked, judgements[name], cutoff, pages), milliseconds)
+        yield RankerScores(ranker, *values), metrics.precision_at_recalls(ranked, judgements[name])
+        progress(f"Running {ranker}", done, len(texts))
 
 
 def measures(ranked: Sequence[str], grades: metrics.Grades, cutoff: int, pages: int) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""The evaluation's two charts: precision by ranker, and time against collection size."""
+"""The evaluation's charts: precision by ranker, precision against recall, and time against collection size."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,7 @@ from pagekin._clustering.plots import plot_format
 from pagekin._defaults import StrPath
 from pagekin._output_files import open_output
 from pagekin._search.snapshot import Snapshot
+from ranking.metrics import RECALLS
 from ranking.options import RankerOptions
 from ranking.rankers import RANKER_FUNCTIONS
 from ranking.request import Request
@@ -47,23 +48,39 @@ def _milliseconds(pages: Snapshot, ranker: str, query: str, options: RankerOptio
     return 1000 * (time.perf_counter() - started)
 
 
-def write_plot(path: StrPath, precisions: Mapping[str, float], cutoff: int, times: Times) -> None:
-    """Each ranker has the same colour in both charts."""
-    figure = Figure(figsize=(11, 4.2), layout="constrained")
-    left, right = figure.subplots(1, 2)
+def write_plot(
+    path: StrPath,
+    precisions: Mapping[str, float],
+    cutoff: int,
+    curves: Mapping[str, Sequence[float]],
+    times: Times,
+) -> None:
+    """Each ranker has the same colour in every chart."""
+    figure = Figure(figsize=(15, 4.4), layout="constrained")
+    left, middle, right = figure.subplots(1, 3)
     bars = left.bar(
         list(precisions), list(precisions.values()), color=[f"C{n}" for n in range(len(precisions))]
     )
     left.bar_label(bars, fmt="%.3f")
     left.set(title="Precision by ranker", ylabel=f"precision at {cutoff}")
     left.margins(y=0.1)
+    left.tick_params(axis="x", labelrotation=30)
+    for curve in curves.values():
+        middle.plot(RECALLS, curve, marker=".")
+    middle.set(
+        title="Precision against recall",
+        xlabel="recall",
+        ylabel="interpolated precision",
+        xlim=(0, 1),
+        ylim=(0, 1),
+    )
     for ranker, by_size in times.items():
         right.plot(list(by_size), list(by_size.values()), marker="o", label=ranker)
     right.set(title="Time against collection size", xlabel="pages", ylabel="median milliseconds a query")
     right.set_xlim(left=0)
     right.set_ylim(bottom=0)
     right.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    for axes in (left, right):
+    for axes in (left, middle, right):
         axes.spines[["top", "right"]].set_visible(False)
     with open_output(path, binary=True) as file:
         figure.savefig(file, format=plot_format(path), dpi=120)

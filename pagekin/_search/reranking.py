@@ -14,13 +14,14 @@ from analysis.progress import Progress, no_progress
 from crawler.engine import event_loop
 from crawler.fetch_list import FetchedPage, fetch_pages
 from pagekin._search.engines import ask_engines, is_local
-from pagekin._search.presenting import all_stages, document_of, parts_at, snippet_of, wording_of
+from pagekin._search.presenting import all_stages, document_of, findings, pieces_of, wording_of
 from pagekin._search.results import FailedPage, SearchHit, SearchResults
 from pagekin._search.synonym_file import read_synonyms
 from ranking.embedding import Embedder
 from ranking.fusion import reciprocal_rank_fusion
 from ranking.index.arrays import Array
 from ranking.index.store import index_in_memory
+from ranking.meanings import Meanings
 from ranking.options import DEFAULT_OPTIONS, RankerOptions, check_ranker
 from ranking.query import parse_query
 from ranking.rankers import RANKER_FUNCTIONS
@@ -72,25 +73,21 @@ def rank(
         )
 
     index = index_in_memory(pages.documents)
-    options = replace(options, top=count)
+    options = replace(options, top=count, exact=True)  # a handful of pages cannot say what is a typo
     request = Request(
         index, pages, text, index.live, count, options, own_synonyms, collapse=False, list_all=True
     )
     ranking = RANKER_FUNCTIONS[ranker](request)
+    rows = ranking.rows.tolist()
+    found = findings(index, ranking, range(count), (pages.texts[row] for row in rows))
     hits = tuple(
-        SearchHit(
-            place + 1,
-            row,
-            pages.fetched[row].url,
-            pages.texts[row].title,
-            float(ranking.scores[place]),
-            *snippet_of(pages.texts[row], ranking),
-            parts=parts_at(ranking, place),
-        )
-        for place, row in enumerate(ranking.rows.tolist())
+        SearchHit(row=row, url=pages.fetched[row].url, **fields)
+        for row, fields in zip(rows, found, strict=True)
     )
     stages = (*_engine_stages(lists, merged), *all_stages(ranking, hits)) if explain else ()
-    return SearchResults(query, ranker, hits, count, stages=stages, failed=failed)
+    return SearchResults(
+        query, ranker, hits, count, stages=stages, failed=failed, given_order=tuple(merged or addresses)
+    )
 
 
 def _check(text: str, ranker: str, delay: float) -> None:
@@ -134,8 +131,7 @@ class _FetchedPages:
     def clicks(self, text: str) -> Mapping[int, int]:
         return {}
 
-    def closeness(self, text: str, options: RankerOptions) -> Array:
-        embedder = Embedder(str(options.model))
-        vectors = np.array([embedder.embed(f"{page.title}\n{page.body}") for page in self.documents])
-        cosines: Array = vectors @ embedder.embed(text)
-        return cosines
+    def meanings(self, options: RankerOptions) -> Meanings:
+        embed = Embedder(str(options.model)).embed
+        pages = [np.array([embed(piece) for _, piece in pieces_of(text)]) for text in self.texts]
+        return Meanings(embed, pages, np.arange(len(pages)))

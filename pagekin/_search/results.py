@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from ranking.request import Stage
+
+_SAFE_IN_FRAGMENT = "!$&'()*+,;=:@/?"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,40 @@ class SearchHit:
     duplicates: tuple[str, ...] = ()
     #: What the score is made of.
     parts: tuple[tuple[str, float], ...] = ()
+    #: The heading of the section that matches best, and the id that scrolls to it. Either may be empty.
+    heading: str = ""
+    anchor: str = ""
+    #: How many copies there are in all.
+    duplicate_count: int = 0
+
+    @property
+    def link(self) -> str:
+        """The address of that section."""
+        return link_to(self.url, self.anchor)
+
+
+def link_to(url: str, anchor: str) -> str:
+    return (
+        f"{url}#{quote(anchor, safe=_SAFE_IN_FRAGMENT, errors='replace')}"
+        if anchor and "#" not in url
+        else url
+    )
+
+
+@dataclass(frozen=True)
+class SearchChunk:
+    """A chunk that answers a query. But for `rank` and `score`, its fields are those of `export chunks`."""
+
+    rank: int
+    score: float
+    id: str
+    url: str
+    page: str
+    title: str
+    headings: tuple[str, ...]
+    position: int
+    markdown: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -56,6 +93,10 @@ class SearchResults:
     topics: tuple[Topic, ...] = ()
     stages: tuple[Stage, ...] = ()
     failed: tuple[FailedPage, ...] = ()
+    #: What was searched for in place of the query, if a typo was mended or half a word completed.
+    searched_for: str | None = None
+    #: From `rank`: the URLs before ranking, in the engines' merged order, or else as they were given.
+    given_order: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[SearchHit]:
         return iter(self.hits)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -10,8 +11,8 @@ import numpy as np
 from analysis.errors import UsageError
 from analysis.progress import Progress, no_progress
 from pagekin._defaults import WORKSPACE, StrPath
-from pagekin._search.presenting import all_stages, own_text, page_language, parts_at, snippet_of
-from pagekin._search.results import SearchHit, SearchResults, Topic
+from pagekin._search.presenting import all_stages, findings, own_text, page_language
+from pagekin._search.results import SearchChunk, SearchHit, SearchResults, Topic
 from pagekin._search.snapshot import Snapshot
 from pagekin._search.synonym_file import read_synonyms
 from ranking.index.arrays import Array
@@ -19,7 +20,8 @@ from ranking.options import DEFAULT_OPTIONS, RANKERS, RankerOptions, check_ranke
 from ranking.query import Query, parse_query
 from ranking.rankers import RANKER_FUNCTIONS
 from ranking.request import Ranking, Request
-from ranking.selection import allowed_rows, on_site
+from ranking.selection import allowed_rows, is_code, on_site
+from ranking.spelling import suggestions, with_words_replaced
 from ranking.topics import group_by_topic, telling_words
 
 _DUPLICATES_LISTED = 20
@@ -105,8 +107,7 @@ class Searcher:
         With `operators` off, quotes, `-` and `site:` are ordinary punctuation.
         """
         _check(ranker, limit, offset)
-        parsed = parse_query(query) if operators else Query(query)
-        request = self._request(parsed, offset + limit, cluster, site)
+        request = self._request(query, offset + limit, cluster, site, operators=operators)
         ranking = RANKER_FUNCTIONS[ranker](request)
         hits = self._hits(ranking, range(offset, min(offset + limit, len(ranking.rows))), request.allowed)
         return SearchResults(
@@ -117,7 +118,30 @@ class Searcher:
             notice=None if hits else _notice(request, ranking),
             topics=self._topics(hits) if topics else (),
             stages=all_stages(ranking, hits) if explain else (),
+            searched_for=with_words_replaced(query, ranking.intent.mended) if ranking.intent.mended else None,
         )
+
+    def chunks(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        ranker: str = "default",
+        cluster: int | None = None,
+        site: str | None = None,
+        operators: bool = True,
+    ) -> list[SearchChunk]:
+        """The best chunks of the best pages, as context for a language model. A page may give several."""
+        from pagekin._search.chunk_search import best_chunks, pages_needed
+
+        _check(ranker, limit, 0)
+        request = self._request(query, pages_needed(limit), cluster, site, operators=operators)
+        return best_chunks(self._pages, RANKER_FUNCTIONS[ranker](request), limit)
+
+    def suggest(self, typed: str, *, limit: int = 8) -> list[str]:
+        """What someone who has typed this far may mean: the text with its last word completed or corrected."""
+        _check("default", limit, 0)
+        return suggestions(self._pages.index, typed, limit)
 
     def run(
         self,
@@ -134,7 +158,7 @@ class Searcher:
         Duplicates are all listed, since judgements name each of them.
         """
         _check(ranker, limit, 0)
-        request = self._request(parse_query(query) if operators else Query(query), limit, cluster, site)
+        request = self._request(query, limit, cluster, site, operators=operators)
         ranking = RANKER_FUNCTIONS[ranker](replace(request, collapse=False))
         scores: dict[str, float] = {}
         for name, score in zip(
@@ -150,13 +174,16 @@ class Searcher:
             return []
         text = self._pages.texts.get(row)
         words = telling_words(index, text.title, own_text(text), page_language(text))
-        request = self._request(Query(" ".join(words)), limit, None, None)
+        request = self._request(" ".join(words), limit, None, None, operators=False)
         request = replace(request, allowed=request.allowed & (index.originals != index.originals[row]))
         ranking = RANKER_FUNCTIONS["bm25"](request)
         return list(self._hits(ranking, range(len(ranking.rows)), request.allowed))
 
-    def _request(self, query: Query, count: int, cluster: int | None, site: str | None) -> Request:
+    def _request(
+        self, typed: str, count: int, cluster: int | None, site: str | None, *, operators: bool
+    ) -> Request:
         pages = self._pages
+        query = parse_query(typed, partial(is_code, pages.index)) if operators else Query(typed)
         allowed = allowed_rows(pages.index, query, pages.urls)
         if cluster is not None:
             allowed &= pages.in_cluster(cluster)
@@ -165,37 +192,34 @@ class Searcher:
         # With a filter and nothing to rank by, the pages that pass the filter are the answer.
         filtered = cluster is not None or site or query != Query(query.text)
         list_all = bool(filtered) and not query.text.strip()
-        return Request(
-            pages.index, pages, query.text, allowed, count, self._options, self._synonyms, list_all=list_all
-        )
+        request = Request(pages.index, pages, query.text, allowed, count, self._options, self._synonyms)
+        quoted = frozenset(word for phrase in query.phrases for word in phrase)
+        return replace(request, list_all=list_all, quoted=quoted, typed=typed)
 
     def _hits(self, ranking: Ranking, places: range, allowed: Array) -> tuple[SearchHit, ...]:
-        rows = ranking.rows[places.start : places.stop]
-        clustering, copies = self._pages.clustering, self._copies(rows, allowed)
-        found = zip(places, self._pages.workspace.pages(rows), self._pages.texts.iterate(rows), strict=True)
+        pages, rows = self._pages, ranking.rows[places.start : places.stop]
+        copies = self._copies(rows, allowed)
+        found = findings(pages.index, ranking, places, pages.texts.iterate(rows))
         return tuple(
             SearchHit(
-                place + 1,
-                page.row,
-                page.url,
-                text.title,
-                float(ranking.scores[place]),
-                *snippet_of(text, ranking),
-                cluster=clustering.cluster_of(page.row) if clustering else None,
+                row=page.row,
+                url=page.url,
+                cluster=pages.clustering.cluster_of(page.row) if pages.clustering else None,
                 doc_id=page.doc_id,
-                duplicates=tuple(self._pages.urls(copies[page.row])),
-                parts=parts_at(ranking, place),
+                duplicates=tuple(pages.urls(others[:_DUPLICATES_LISTED].tolist())),
+                duplicate_count=len(others),
+                **fields,
             )
-            for place, page, text in found
+            for page, others, fields in zip(pages.workspace.pages(rows), copies, found, strict=True)
         )
 
-    def _copies(self, rows: Array, allowed: Array) -> dict[int, list[int]]:
+    def _copies(self, rows: Array, allowed: Array) -> list[Array]:
         originals = self._pages.index.originals
         shown = np.zeros(len(originals), bool)
         shown[originals[rows]] = True
-        others = np.setdiff1d(np.flatnonzero(shown[originals] & allowed), rows, assume_unique=True)
+        others = np.setdiff1d(np.flatnonzero(shown.take(originals) & allowed), rows, assume_unique=True)
         groups = originals[others]
-        return {row: others[groups == originals[row]][:_DUPLICATES_LISTED].tolist() for row in rows.tolist()}
+        return [others[groups == group] for group in originals[rows].tolist()]
 
     def _topics(self, hits: Sequence[SearchHit]) -> tuple[Topic, ...]:
         rows = np.array([hit.row for hit in hits], np.int64)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,11 +16,9 @@ from pagekin._search.presenting import wording_of
 from pagekin._search.usage import clicks_for
 from pagekin._texts import PageTexts
 from ranking.index.arrays import Array
+from ranking.meanings import Meanings
 from ranking.options import RankerOptions
 from ranking.request import Wording
-
-if TYPE_CHECKING:
-    from pagekin._search.embeddings import PageEmbeddings
 
 log = logging.getLogger("pagekin")
 
@@ -40,7 +37,7 @@ class Snapshot:
         self._clicks_readable = True
         self._names: dict[int, str] = {}
         self._link_ranks: Array | None = None
-        self._embeddings: dict[str, PageEmbeddings] = {}
+        self._meanings: dict[str, Meanings] = {}
 
     def renewed(self) -> "Snapshot":
         """This snapshot if no page has changed, with the latest clustering; otherwise a new one."""
@@ -98,15 +95,13 @@ class Snapshot:
             self._clicks_readable, clicks = False, {}
         return {row: count for row, count in clicks.items() if row < self.index.size}
 
-    def closeness(self, text: str, options: RankerOptions) -> Array:
-        from pagekin._search.embeddings import PageEmbeddings
+    def meanings(self, options: RankerOptions) -> Meanings:
+        from pagekin._search.embeddings import page_meanings
 
         name = str(options.model)
-        if name not in self._embeddings:
-            self._embeddings[name] = PageEmbeddings(
-                self.workspace, self.texts, self.index, name, self._progress
-            )
-        return self._embeddings[name].closeness(text)
+        if name not in self._meanings:
+            self._meanings[name] = page_meanings(self.workspace, self.texts, self.index, name, self._progress)
+        return self._meanings[name]
 
     def _by_row(self, values: Array) -> Array:
         """Fitted to the index, which may be ahead of this snapshot or of a clustering."""

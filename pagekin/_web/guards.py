@@ -55,7 +55,9 @@ def refuse_other_sites(request: web.Request) -> None:
 async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(
         {
-            "Content-Security-Policy": content_policy("form-action 'self'", "frame-ancestors 'none'"),
+            "Content-Security-Policy": content_policy(
+                "connect-src 'self'", "form-action 'self'", "frame-ancestors 'none'"
+            ),
             "X-Content-Type-Options": "nosniff",
             "X-DNS-Prefetch-Control": "off",
             "Referrer-Policy": "same-origin",

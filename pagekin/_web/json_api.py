@@ -13,25 +13,55 @@ from pagekin._web.library import View
 from pagekin._web.questions import LIBRARY, Search, page_facts, rename, stored_page
 
 PREFIX = "/api/"
-_HIT_FIELDS = ("rank", "url", "title", "score", "snippet", "highlights", "cluster", "duplicates")
+_HIT_FIELDS = (
+    "rank",
+    "url",
+    "title",
+    "score",
+    "snippet",
+    "highlights",
+    "cluster",
+    "duplicates",
+    "duplicate_count",
+    "heading",
+    "anchor",
+    "link",
+)
 
 routes = web.RouteTableDef()
 
 
 @routes.get("/api/search")
 async def search(request: web.Request) -> web.Response:
-    found = await request.app[LIBRARY].ask(Search.of(request.query).run)
+    asked, library = Search.of(request.query), request.app[LIBRARY]
+    found = await library.ask(asked.run, slow=asked.is_slow)
     return web.json_response(
         {
             "query": found.query,
             "ranker": found.ranker,
             "total": found.total,
             "notice": found.notice,
+            "searched_for": found.searched_for,
+            "pending_pages": await library.unsearchable(),
             "hits": [_hit(hit) for hit in found],
             "topics": [asdict(topic) for topic in found.topics],
             "stages": [asdict(stage) for stage in found.stages],
         }
     )
+
+
+@routes.get("/api/chunks")
+async def chunks(request: web.Request) -> web.Response:
+    asked = Search.of(request.query)
+    found = await request.app[LIBRARY].ask(asked.chunks, slow=True)
+    return web.json_response({"query": asked.q, "ranker": asked.ranker, "chunks": list(map(asdict, found))})
+
+
+@routes.get("/api/suggest")
+async def suggest(request: web.Request) -> web.Response:
+    typed = request.query.get("q", "")
+    found = await request.app[LIBRARY].ask_at_once(lambda view: view.searcher.suggest(typed))
+    return web.json_response({"query": typed, "suggestions": found})
 
 
 @routes.get("/api/page")
@@ -59,9 +89,9 @@ async def clusters(request: web.Request) -> web.Response:
 async def rename_cluster(request: web.Request) -> web.Response:
     [name] = await _fields(request, "name")
     cluster = int(request.match_info["id"])
-    return web.json_response(
-        _cluster(await request.app[LIBRARY].ask(lambda view: rename(view, cluster, name)))
-    )
+    group = await request.app[LIBRARY].ask(lambda view: rename(view, cluster, name))
+    request.app[LIBRARY].look_again()
+    return web.json_response(_cluster(group))
 
 
 @routes.post("/api/clicks")

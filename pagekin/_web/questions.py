@@ -10,7 +10,7 @@ from aiohttp import web
 from analysis.errors import UsageError
 from crawler.storage.workspace import StoredPage
 from pagekin._clustering.continuity import rename_cluster
-from pagekin._search.results import SearchHit, SearchResults
+from pagekin._search.results import SearchChunk, SearchHit, SearchResults
 from pagekin._texts import PageText
 from pagekin._web.legend import Group
 from pagekin._web.library import Library, View
@@ -18,6 +18,8 @@ from pagekin._web.library import Library, View
 LIBRARY = web.AppKey("library", Library)
 LONGEST_NAME = 80
 MOST_HITS = 1000
+_QUICK_HITS = 30
+_MOST_CHUNKS = 100
 _SIMILAR = 8
 
 
@@ -49,11 +51,28 @@ class Search:
             _flag(asked, "explain"),
         )
 
-    def run(self, view: View) -> SearchResults:
+    @property
+    def is_slow(self) -> bool:
+        return self.limit > _QUICK_HITS or self.ranker not in ("default", "bm25")
+
+    def chunks(self, view: View) -> list[SearchChunk]:
+        self._check_ready(view)
+        if self.offset or self.limit > _MOST_CHUNKS:
+            raise UsageError(
+                f"Chunks come in one answer: give a limit of up to {_MOST_CHUNKS}, and no offset."
+            )
+        return view.searcher.chunks(
+            self.q, limit=self.limit, ranker=self.ranker, cluster=self.cluster, site=self.site
+        )
+
+    def _check_ready(self, view: View) -> None:
         if self.ranker == "hybrid" and self.ranker not in view.searcher.rankers():
             raise UsageError(
                 "hybrid must embed every page first: run `pagekin search --ranker hybrid WORDS` once."
             )
+
+    def run(self, view: View) -> SearchResults:
+        self._check_ready(view)
         return view.searcher.search(
             self.q,
             limit=self.limit,

@@ -4,8 +4,8 @@ import asyncio
 import errno
 import logging
 import os
-import secrets
 import socket
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
@@ -26,7 +26,11 @@ from pagekin._web.rendering import render
 log = logging.getLogger("pagekin")
 
 # A request holds a whole stored URL, escaped once more.
-_LONGEST_LINE = 32_768
+_LONGEST_ADDRESS = 32_768
+# Beyond this aiohttp refuses a request itself, in words that are not ours and not JSON. Browsers stop at 2 MB.
+_LONGEST_LINE = 4 << 20
+# numpy lets go of the interpreter at every step, and would wait 5 ms each time for a slow request to yield it.
+_SWITCH_SECONDS = 0.0002
 # aiohttp logs a traceback for each request that is not HTTP, such as one for https://.
 _UNHEARD = logging.Logger(__name__, logging.CRITICAL)
 
@@ -78,7 +82,7 @@ async def running(listener: socket.socket, view: View, host: str) -> AsyncIterat
     """Answer requests on `listener`, and yield the address. Closes `view`."""
     address, port = listener.getsockname()[:2]
     app = web.Application(middlewares=[_gate(address if is_loopback(address) else host)])
-    app[LIBRARY], app[site_pages.TICKET] = Library(view), secrets.token_urlsafe(12)
+    app[LIBRARY], app[site_pages.TICKET] = Library(view), site_pages.ticket_of(view)
     app.add_routes([*site_pages.routes, *json_api.routes])
     app.on_response_prepare.append(add_headers)
     runner = web.AppRunner(
@@ -87,14 +91,17 @@ async def running(listener: socket.socket, view: View, host: str) -> AsyncIterat
         logger=_UNHEARD,
         shutdown_timeout=2,
         max_line_size=_LONGEST_LINE,
-        max_field_size=_LONGEST_LINE,
+        max_field_size=_LONGEST_ADDRESS,
     )
     await runner.setup()
+    usual_interval = sys.getswitchinterval()
     try:
+        sys.setswitchinterval(_SWITCH_SECONDS)
         await web.SockSite(runner, listener).start()
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         yield f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"
     finally:
+        sys.setswitchinterval(usual_interval)
         await runner.cleanup()
         await app[LIBRARY].close()
 
@@ -107,6 +114,10 @@ def _gate(host: str) -> Middleware:
     async def gate(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             check_host(request)
+            if len(request.raw_path) > _LONGEST_ADDRESS:
+                raise web.HTTPRequestURITooLong(
+                    text=f"The address is too long: keep it to {_LONGEST_ADDRESS:,} characters."
+                )
             if request.method not in ("GET", "HEAD"):
                 refuse_other_sites(request)
             return await handler(request)

@@ -13,7 +13,7 @@ from aiohttp import web
 from analysis.arrays import NOISE
 from analysis.errors import PagekinError, UsageError
 from analysis.page.urls import host_of
-from pagekin._search.results import SearchHit
+from pagekin._search.results import SearchHit, link_to
 from pagekin._search.usage import record_click
 from pagekin._web.guards import refuse_other_sites
 from pagekin._web.legend import GREY, Group, noun_for
@@ -45,21 +45,30 @@ _LINKS = 300
 routes = web.RouteTableDef()
 
 
+def ticket_of(view: View) -> str:
+    """It is kept, so that a click on results that were shown before a restart still counts."""
+    return str(
+        view.workspace.derived.entry("ticket", "1", lambda: {"ticket": secrets.token_urlsafe(12)})["ticket"]
+    )
+
+
 async def _show(
-    request: web.Request, template: str, values: Callable[[View], dict[str, Any]]
+    request: web.Request, template: str, values: Callable[[View], dict[str, Any]], *, slow: bool = False
 ) -> web.Response:
     def page(view: View) -> web.Response:
         shown = {"noun": noun_for(view.clustering), "groups": view.groups, "problem": None} | values(view)
         text = render(template, **shown)
         return web.Response(text=text, content_type="text/html", status=400 if shown["problem"] else 200)
 
-    return await request.app[LIBRARY].ask(page)
+    return await request.app[LIBRARY].ask(page, slow=slow)
 
 
 @routes.get("/")
 @routes.get("/search")
 async def search(request: web.Request) -> web.Response:
-    asked = Search.of(request.query)
+    asked, library = Search.of(request.query), request.app[LIBRARY]
+    await library.look_for_pages()
+    pending = await library.unsearchable()
 
     def values(view: View) -> dict[str, Any]:
         results = problem = None
@@ -72,12 +81,13 @@ async def search(request: web.Request) -> web.Response:
             "asked": asked,
             "results": results,
             "problem": problem,
+            "pending": pending,
             "page_count": len(view.workspace.rows()),
             "search_link": lambda **changes: _search_link(asked, changes),
             "hit_link": lambda hit: _hit_link(hit, asked, request.app[TICKET]),
         }
 
-    return await _show(request, "search.html", values)
+    return await _show(request, "search.html", values, slow=asked.is_slow)
 
 
 def _choices(view: View, asked: Search) -> dict[str, Any]:
@@ -98,7 +108,8 @@ def _search_link(asked: Search, changes: dict[str, Any]) -> str:
 
 
 def _hit_link(hit: SearchHit, asked: Search, ticket: str) -> str:
-    return "/go?" + urlencode({"q": asked.q, "url": hit.url, "ticket": ticket})
+    # A browser keeps the fragment across the redirect.
+    return link_to("/go?" + urlencode({"q": asked.q, "url": hit.url, "ticket": ticket}), hit.anchor)
 
 
 @routes.get("/go", allow_head=False)
@@ -128,7 +139,12 @@ async def page(request: web.Request) -> web.Response:
     def values(view: View) -> dict[str, Any]:
         facts = page_facts(view, request.query.get("url", ""))
         links = [(url, words, view.workspace.find(url) is not None) for url, words in facts.links[:_LINKS]]
-        return {"facts": facts, "links": links}
+        anchors = {
+            section.headings[-1]: section.anchor
+            for section in reversed(facts.text.sections)
+            if section.headings
+        }
+        return {"facts": facts, "links": links, "anchors": anchors}
 
     return await _show(request, "page.html", values)
 
@@ -167,6 +183,7 @@ async def rename_template(request: web.Request) -> web.Response:
         await request.app[LIBRARY].ask(lambda view: rename(view, int(request.match_info["id"]), name))
     except UsageError as error:
         return await _template(request, {"problem": str(error), "typed": name})
+    request.app[LIBRARY].look_again()
     return web.Response(status=303, headers={"Location": request.path})
 
 

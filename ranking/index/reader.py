@@ -1,18 +1,18 @@
-"""Look-ups in an index. Words come in folded, and are stemmed here in each language that the index holds."""
+"""Look-ups in an index. Words come in lowered, and are stemmed here in each language that the index holds."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from ranking.index.arrays import Array, unpack_names
-from ranking.index.runs import look_up, offsets_of, positions_in
-from ranking.index.segment import Segment
+from ranking.index.lexicon import Lexicon
+from ranking.index.occurrences import Marks, Occurrences, occurrences_in, pages_with, words_of
+from ranking.index.runs import look_up, offsets_of, positions_in, run_starts
+from ranking.index.segment import TEXTS_BEFORE_HEADINGS, Segment
 from ranking.index.summary import Summary
-from ranking.languages import term_key
-
-#: Checking a phrase page by page costs about this many times more a word than scanning a segment.
-_SCAN_ADVANTAGE = 12
+from ranking.languages import ENGLISH, term_key
+from ranking.words import PART, fold
 
 
 class Index:
@@ -26,7 +26,9 @@ class Index:
         self.page_count = len(rows)
         self.live = np.zeros(self.size, bool)
         self.live[rows] = True
-        self.originals = summary.originals
+        self.originals, self.canonical = summary.originals, summary.canonical
+        self.lexicon = Lexicon(vars(summary))
+        self.keys = lru_cache(maxsize=4096)(partial(_keys, self.lexicon, self.languages))
 
     @cached_property
     def relative_lengths(self) -> Array:
@@ -38,8 +40,18 @@ class Index:
         return np.ascontiguousarray(relative.T)
 
     @cached_property
+    def mean_length(self) -> float:
+        """The words in a page."""
+        return sum(len(segment.words) for segment in self._segments) / max(self.size, 1)
+
+    @cached_property
     def has_copies(self) -> bool:
         return not np.array_equal(self.originals, np.arange(self.size))
+
+    @cached_property
+    def listedness(self) -> Array:
+        """By row, near 1 for a list of links and near 0 for prose, even with many: the links' share, squared."""
+        return np.asarray(np.concatenate([segment.link_shares for segment in self._segments]) ** 2)
 
     @cached_property
     def content_keys(self) -> Array:
@@ -52,6 +64,11 @@ class Index:
         names, by_row = self._names("languages", "page_languages")
         pages = np.bincount(by_row[self.live], minlength=len(names))
         return tuple(names[place] for place in np.argsort(-pages, kind="stable") if pages[place])
+
+    @property
+    def language(self) -> str:
+        """The language that queries are taken to be in."""
+        return next(iter(self.languages), ENGLISH)
 
     @cached_property
     def hosts(self) -> tuple[list[str], Array]:
@@ -66,19 +83,31 @@ class Index:
             by_row.append(np.array(local or [0], np.int32)[getattr(segment, column)])
         return list(places), np.concatenate(by_row)
 
-    def keys(self, word: str) -> Array:
-        """The word's term in each language."""
-        return _keys(word, self.languages)
+    def has(self, word: str) -> bool:
+        """Whether some live page has the word in any form, in a name, or in a link to it."""
+        return any(
+            len(postings(form)[0])
+            for form in (word, PART + word)
+            for postings in (self.anchor_postings, self.postings)
+        )
 
     def postings(self, word: str) -> tuple[Array, Array]:
-        """The live rows that hold the word, and how often in each field."""
-        keys = self.keys(word)
+        """The live rows that hold the word, ascending, and how often in each field."""
+        keys = self._known(self.keys(word))
         rows, counts = [np.empty(0, np.int64)], [self._segments[0].posting_counts[:0]]
-        for start, segment in zip(self._starts, self._segments, strict=False):
+        for start, segment in zip(self._starts, self._segments if len(keys) else (), strict=False):
             for span in _spans(segment.keys, segment.posting_starts, keys):
                 rows.append(segment.posting_pages[span] + start)
                 counts.append(segment.posting_counts[span])
-        return self._live_only(np.concatenate(rows), np.concatenate(counts))
+        found, times = np.concatenate(rows), np.concatenate(counts)
+        if len(keys) > 1 and len(found):  # a page may have the word with and without its accents
+            order = found.argsort(kind="stable")
+            firsts = run_starts(found[order])
+            found, times = found[order[firsts]], np.add.reduceat(times[order], firsts)
+        return self._live_only(found, times)
+
+    def _known(self, keys: Array) -> Array:
+        return keys[look_up(self._summary.keys, keys) >= 0]
 
     def anchor_postings(self, word: str) -> tuple[Array, Array]:
         """The live rows that links with this word point to, and the number of such links."""
@@ -99,36 +128,48 @@ class Index:
         return counts
 
     def opening_terms(self, rows: Array, most: int) -> tuple[Array, Array]:
-        """The keys of up to `most` first words of each row, title first, and for each its place in `rows`."""
+        """The keys of each row's title and of up to `most` first words, and for each its place in `rows`."""
         keys, places = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
         for segment, members, pages in self._by_segment(rows):
-            starts = segment.word_starts[pages]
-            lengths = np.minimum(segment.word_starts[pages + 1] - starts, most)
+            first, end = segment.page_texts[pages], segment.page_texts[pages + 1]
+            body = np.minimum((first + end + TEXTS_BEFORE_HEADINGS) // 2, end)
+            starts = segment.text_starts[np.concatenate([first, body])].astype(np.int64)
+            ends = segment.text_starts[np.concatenate([np.minimum(first + 1, end), end])]
+            lengths = np.minimum(ends - starts, most)
             keys.append(segment.keys[segment.words[positions_in(starts, lengths)]])
-            places.append(members.repeat(lengths))
+            places.append(np.tile(members, 2).repeat(lengths))
         return np.concatenate(keys), np.concatenate(places)
 
-    def pair_counts(self, rows: Array, pairs: Sequence[tuple[str, str]], most: int) -> Array:
-        """How often each pair of words stands together in the first `most` words of each row."""
-        counts = np.zeros((len(pairs), len(rows)), np.float32)
-        keys = np.array([[self.keys(word) for word in pair] for pair in pairs]).transpose(1, 0, 2)
-        pair_numbers = np.arange(len(pairs)).repeat(keys.shape[2])
+    def occurrences(self, rows: Array, words: Sequence[Iterable[str]], most: int) -> Occurrences:
+        """Where up to 32 words, each in any of its forms, stand in the first `most` words of each row.
+
+        A name stands for its parts too. There must be some rows.
+        """
+        marks = self._marks(words, ""), self._marks(words, PART)
+        found = []
         for segment, members, pages in self._by_segment(rows):
-            firsts, seconds = look_up(segment.keys, keys.ravel()).reshape(2, -1)
-            starts = segment.word_starts[pages]
-            lengths = np.minimum(segment.word_starts[pages + 1] - starts, most)
-            spans = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
-            words = np.concatenate([segment.words[start:end] for start, end in spans])
-            leads = np.zeros(len(segment.keys) + 1, bool)  # the spare place takes the -1 of unknown terms
-            leads[firsts] = True
-            places = np.flatnonzero(leads.take(words[:-1]))
-            owners = members[offsets_of(lengths).searchsorted(places, side="right") - 1]
-            found = words[places].astype(np.int64) << 32 | words[places + 1]
-            wanted = firsts << 32 | seconds
-            order = wanted.argsort()
-            kinds = look_up(wanted[order], found)
-            np.add.at(counts, (pair_numbers[order[kinds[kinds >= 0]]], owners[kinds >= 0]), 1)
-        return counts
+            here = occurrences_in(segment, pages, *marks, most)
+            found.append(here._replace(owners=members[here.owners]))
+        return Occurrences(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _marks(self, words: Sequence[Iterable[str]], prefix: str) -> Marks:
+        pairs = [
+            (key, 1 << place)
+            for place, forms in enumerate(words)
+            for form in forms
+            for key in self._known(self.keys(prefix + form)).tolist()
+        ]
+        keys, bits = np.array(pairs, np.uint64).reshape(-1, 2).T
+        return Marks(keys, bits.astype(np.uint32))
+
+    def beside(self, rows: Array, word: str, step: int, most: int) -> Array:
+        """The key of what stands `step` places after each occurrence, in the first `most` words of the rows."""
+        keys = [np.empty(0, np.uint64)]
+        for segment, _, pages in self._by_segment(rows):
+            terms, _, _ = words_of(segment, pages, most)
+            for term in look_up(segment.keys, self.keys(word)).tolist():
+                keys.append(segment.keys[terms.take(np.flatnonzero(terms == term) + step, mode="clip")])
+        return np.concatenate(keys)
 
     def with_phrase(self, phrase: Sequence[str]) -> Array:
         """By row, whether the page has these words next to each other, in this order."""
@@ -141,10 +182,9 @@ class Index:
             return found
         rows = np.flatnonzero(found)
         found[:] = False
-        by_language = np.array([self.keys(word) for word in phrase]).T
+        keys = [self.keys(word) for word in phrase]
         for segment, members, pages in self._by_segment(rows):
-            for keys in by_language:
-                found[rows[members[np.isin(pages, _pages_with(segment, pages, keys))]]] = True
+            found[rows[members[np.isin(pages, pages_with(segment, pages, keys))]]] = True
         return found
 
     def _by_segment(self, rows: Array) -> Iterator[tuple[Segment, Array, Array]]:
@@ -155,31 +195,14 @@ class Index:
             yield self._segments[home], members, rows[members] - self._starts[home]
 
 
-@lru_cache(maxsize=4096)
-def _keys(word: str, languages: tuple[str, ...]) -> Array:
-    return np.array([term_key(word, language) for language in languages], np.uint64)
+def _keys(lexicon: Lexicon, languages: tuple[str, ...], word: str) -> Array:
+    """The word's terms in each language. However it is typed, it stands for the spellings with accents too."""
+    spellings = {word, fold(word), *lexicon.accented(word)}
+    keys = {term_key(spelling, language) for spelling in spellings for language in languages}
+    return np.array(sorted(keys), np.uint64)
 
 
 def _spans(known: Array, starts: Array, keys: Array) -> Iterator[slice]:
     for key, term in zip(keys, known.searchsorted(keys), strict=True):
         if term < len(known) and known[term] == key:
             yield slice(starts[term], starts[term + 1])
-
-
-def _pages_with(segment: Segment, pages: Array, keys: Array) -> Array:
-    """The pages in which the terms follow one another; at least all such among `pages`."""
-    terms = look_up(segment.keys, keys)
-    if (terms < 0).any():
-        return pages[:0]
-    rarest = int((segment.posting_starts[terms + 1] - segment.posting_starts[terms]).argmin())
-    lengths = segment.word_starts[pages + 1] - segment.word_starts[pages]
-    if lengths.sum() * _SCAN_ADVANTAGE < len(segment.words):
-        positions = positions_in(segment.word_starts[pages], lengths)
-        firsts = positions[segment.words[positions] == int(terms[rarest])] - rarest
-    else:
-        firsts = np.flatnonzero(segment.words == int(terms[rarest])) - rarest
-    firsts = firsts[(firsts >= 0) & (firsts + len(terms) <= len(segment.words))]
-    for offset, term in enumerate(terms):
-        firsts = firsts[segment.words[firsts + offset] == term]
-    found: Array = segment.word_starts.searchsorted(firsts, side="right") - 1
-    return found

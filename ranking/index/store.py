@@ -21,7 +21,7 @@ from ranking.index.segment import Document, Segment, SegmentBuilder
 from ranking.index.summary import Summary, summarise
 
 #: Raise the number whenever the arrays, or the way that text becomes terms, change.
-_FORMAT = f"3, stemmer {Stemmer.version()}"
+_FORMAT = f"4, stemmer {Stemmer.version()}"
 _GROUP = "index"
 _MANIFEST = f"{_GROUP}/manifest"
 #: A segment is written again once this share of its pages has been replaced.

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ranking.index.arrays import Array
+from ranking.index.copies import originals_of
+from ranking.index.lexicon import lexicon_arrays
 from ranking.index.runs import look_up, run_starts
 from ranking.index.segment import Segment
 from ranking.languages import text_key
@@ -20,7 +22,16 @@ class Summary:
     anchor_starts: Array  # by term, into the next two
     anchor_rows: Array
     anchor_counts: Array  # the links to that row whose text has the term
-    originals: Array  # by row, the first row with the same title and text
+    originals: Array  # by row, the first row that is one result with it
+    canonical: Array  # by row, whether another page names it as canonical
+    # The rest make the Lexicon.
+    words: Array
+    word_starts: Array
+    word_counts: Array
+    word_letters: Array
+    word_lengths: Array
+    accents: Array
+    accent_starts: Array
 
 
 def summarise(segments: Sequence[Segment], rows: Array, redirects: Iterable[tuple[str, int]]) -> Summary:
@@ -38,15 +49,21 @@ def summarise(segments: Sequence[Segment], rows: Array, redirects: Iterable[tupl
         pairs.append(terms[segment.anchor_terms[stored]] << 32 | url_rows[targets[stored]])
         counts.append(segment.anchor_counts[stored])
     postings, places = np.unique(np.concatenate(pairs), return_inverse=True)
-    content_keys = np.concatenate([segment.content_keys for segment in segments])
-    _, firsts, groups = np.unique(content_keys, return_index=True, return_inverse=True)
+    content_keys, sketches, canonical_keys = (
+        np.concatenate([getattr(segment, name) for segment in segments])
+        for name in ("content_keys", "sketches", "canonical_keys")
+    )
+    canonicals = np.append(url_rows, -1)[look_up(url_keys, canonical_keys)]
+    named = canonicals[rows]
     return Summary(
         keys=keys,
         page_counts=page_counts,
         anchor_starts=(postings >> 32).searchsorted(np.arange(len(keys) + 1)).astype(np.uint32),
         anchor_rows=postings.astype(np.uint32),
         anchor_counts=np.bincount(places, np.concatenate(counts), len(postings)).astype(np.float32),
-        originals=firsts[groups].astype(np.uint32),
+        originals=originals_of(rows, content_keys, sketches, canonicals),
+        canonical=np.isin(np.arange(len(canonicals)), named[named != rows]),
+        **lexicon_arrays((segment.spellings, segment.spelling_counts) for segment in segments),
     )
 
 

@@ -6,7 +6,7 @@ from ranking.languages import language_of, stem
 from ranking.query import Query, parse_query, query_key, query_words
 from ranking.snippets import snippet
 from ranking.synonyms import synonyms, wordnet_synonyms
-from ranking.words import split_chunk, split_words
+from ranking.words import camel_names, fold, split_chunk, split_words
 
 
 @pytest.mark.parametrize(
@@ -23,12 +23,22 @@ from ranking.words import split_chunk, split_words
     ],
 )
 def test_words_are_folded_and_split(text, words):
-    assert split_words(text) == words
+    assert list(map(fold, split_words(text))) == words
 
 
 def test_identifiers_and_unspaced_scripts_also_give_compounds():
     assert split_chunk(b"pg_dump") == (["pg", "dump"], ["pg_dump"])
     assert split_chunk("東京都".encode()) == (["東", "京", "都"], ["東京", "京都"])
+    assert split_chunk(b"os.path.join.") == (["os", "path", "join"], ["os.path", "path.join"])
+    assert split_chunk(b"--Dry-run") == (["dry", "run"], ["--dry-run"])
+    assert split_chunk(b"e-mail") == (["e", "mail"], [])
+
+
+def test_camel_case_names_have_parts():
+    assert camel_names("Plain URLs x.getURL HTTPServer") == [
+        ("geturl", ["get", "url"]),
+        ("httpserver", ["http", "server"]),
+    ]
 
 
 def test_stems_follow_the_language():

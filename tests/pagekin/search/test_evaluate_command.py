@@ -1,6 +1,7 @@
 """`pagekin evaluate`, and the floors that ranking quality must keep."""
 
 import json
+import random
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
@@ -11,7 +12,7 @@ import pagekin
 from benchmarks.ranking_judgements import MANUALS
 from crawler.importing import Document
 from pagekin._search.judged_files import read_judgements, read_queries
-from ranking.metrics import ndcg
+from ranking.metrics import ndcg, precision_at_recalls
 
 TEXTS = {"a": "tea tea tea", "b": "tea and cake", "c": "coffee", "d": "water"}
 
@@ -44,6 +45,27 @@ def test_the_measures_are_those_worked_by_hand(evaluate):
     )
 
 
+def test_each_query_has_its_scores_and_each_ranker_its_curve(evaluate):
+    found = json.loads(evaluate("--ranker", "bm25", "--per-query", "--curves", "--format", "json")[1])
+    assert {query: scores["mrr"] for query, [scores] in found["by_query"].items()} == {"1": 0.5, "2": 0}
+    assert found["curves"] == {"bm25": [0.25] * 6 + [0] * 5}
+    rows = [line.split() for line in evaluate("--ranker", "bm25", "--per-query", "--curves")[1].splitlines()]
+    assert (rows[1][:3], rows[-6]) == (["1", "bm25", "0.1000"], ["0.5", "0.2500"])
+
+
+def test_curves_agree_with_trec_eval():
+    pytrec_eval = pytest.importorskip("pytrec_eval", reason="needs pytrec_eval")
+    chance = random.Random(0)
+    for relevant in range(1, 25):
+        ranked = list(map(str, chance.sample(range(40), 30)))
+        grades = dict.fromkeys(map(str, range(relevant)), 1)
+        judge = pytrec_eval.RelevanceEvaluator({"q": grades}, {"iprec_at_recall"})
+        theirs = judge.evaluate({"q": {name: -place for place, name in enumerate(ranked)}})["q"]
+        assert precision_at_recalls(ranked, grades) == pytest.approx(
+            [theirs[name] for name in sorted(theirs)]
+        )
+
+
 def test_a_plot_needs_a_picture_format(evaluate):
     code, out, err = evaluate("--plot", "charts.doc")
     assert (code, out) == (2, "")
@@ -54,6 +76,7 @@ def test_rankers_stand_side_by_side_and_are_plotted(evaluate):
     code, out, _ = evaluate("--plot", "charts.svg")
     assert code == 0
     assert [line.split()[0] for line in out.splitlines()[1:5]] == ["default", "bm25", "strength", "clustered"]
+    assert "Precision against recall" in Path("charts.svg").read_text()
     assert "Time against collection size" in Path("charts.svg").read_text()
 
 
@@ -127,7 +150,7 @@ def test_the_default_keeps_its_lead_on_judged_collections(shared_data, cli, tmp_
             )
             measured = judge.evaluate(pytrec_eval.parse_run(out.splitlines()))
             scores[ranker].append(fmean(values["ndcg_cut_10"] for values in measured.values()))
-    assert fmean(scores["default"]) >= 0.465
+    assert fmean(scores["default"]) >= 0.475
     assert fmean(scores["bm25"]) >= 0.435
     assert min(scores["strength"] + scores["clustered"]) >= 0.38
     assert all(ours > plain for ours, plain in zip(scores["default"], scores["bm25"], strict=True))

@@ -222,3 +222,12 @@ def test_a_real_searx_is_paged_to_the_top_fourteen_or_its_end(cli, searx, urls):
     code, out, err = cli("rank", "coffee", "--engine", searx)
     assert (code, out) == (0, "")
     assert "found nothing" in err
+
+
+def test_an_engine_gets_a_language_and_no_login_from_netrc(cli, urls, engine, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login ann password secret\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    server = engine(paged(urls[:2], 5))
+    assert ranked(cli, "--engine", server.url) == [urls[1], urls[0]]
+    assert "authorization" not in server.requests[0].headers
+    assert server.requests[0].headers["accept-language"].startswith("en")

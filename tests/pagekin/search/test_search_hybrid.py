@@ -53,6 +53,17 @@ def test_meaning_finds_a_page_that_shares_no_word_and_each_page_is_embedded_once
     assert hybrid(workspace, "cat") == ("cat", [4])
 
 
+def test_a_section_far_down_a_long_page_is_found_by_its_meaning(model_files, make_workspace):
+    timetable = "".join(
+        f"<p>Train {number} leaves platform {number % 9} on the hour." for number in range(90)
+    )
+    long = f'<title>Railway</title><h1>Railway</h1>{timetable}<h2 id="pets">Pets</h2><p>A puppy may ride for free.'
+    with pagekin.Searcher(make_workspace(PAGES | {"http://a.test/rail": long})) as searcher:
+        hit = searcher.search("bringing my dog", ranker="hybrid")[0]
+        assert (hit.link, hit.snippet) == ("http://a.test/rail#pets", "A puppy may ride for free.")
+        assert searcher.chunks("bringing my dog", ranker="hybrid")[0].url == "http://a.test/rail#pets"
+
+
 def test_a_model_may_be_a_folder(model_files, make_workspace, tmp_path, site):
     folder = tmp_path / "model"
     folder.mkdir()

@@ -139,7 +139,7 @@ def test_pages_of_results_follow_on(make_workspace, ranker):
 def test_a_default_score_is_the_sum_of_its_parts(searcher):
     results = searcher.search("green tea", explain=True)
     assert [sum(dict(hit.parts).values()) for hit in results] == pytest.approx([hit.score for hit in results])
-    assert dict(results[0].parts)["word pairs"] > 0 == dict(results[1].parts)["word pairs"]
+    assert dict(results[0].parts)["word pairs"] > dict(results[1].parts)["word pairs"]
 
 
 def test_a_page_like_the_best_one_passes_an_unrelated_match(make_workspace):

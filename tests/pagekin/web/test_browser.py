@@ -170,3 +170,53 @@ def test_a_form_on_another_site_cannot_rename(browser, make_workspace, site):
             page.click("button")
         assert sent.value.status == 403
         assert server.get("/api/clusters").json["clusters"][0]["name"] == name
+
+
+def test_the_box_suggests_as_one_types(browser, make_workspace):
+    with served(make_workspace(shop())) as server, tab(browser, server.url) as page:
+        page.goto(server.url)
+        page.get_by_role("combobox", name="Words to search for").press_sequentially("fresh qui")
+        page.get_by_role("option", name="fresh quince").wait_for()
+        page.keyboard.press("ArrowDown")
+        enter(page)
+        assert page.locator(".hits h3").first.inner_text().startswith("Fresh quince")
+        page.fill("[name=q]", "mel")
+        with page.expect_navigation():
+            page.get_by_role("option", name="melon").click()
+        assert page.input_value("[name=q]") == "melon"
+
+
+def test_back_and_reload_show_the_controls_of_the_results_on_view(browser, make_workspace):
+    def controls():
+        return (
+            page.input_value("[name=q]"),
+            page.input_value("[name=ranker]"),
+            page.is_checked("[name=explain]"),
+        )
+
+    with served(make_workspace(shop())) as server, tab(browser, server.url) as page:
+        page.goto(f"{server.url}/search?q=plum")
+        page.select_option("[name=ranker]", "bm25")
+        page.fill("[name=q]", "zz")
+        with page.expect_navigation():
+            page.get_by_label("Why this rank").click()
+        assert controls() == ("zz", "bm25", True)
+        page.go_back()
+        assert controls() == ("plum", "default", False)
+        page.fill("[name=q]", "zz")
+        page.reload()
+        assert controls() == ("plum", "default", False)
+
+
+def test_a_click_after_a_restart_counts_and_leads_to_the_section(browser, make_workspace, site):
+    html = '<link rel="icon" href="data:,"><title>Trains</title><h1>Trains</h1><h2 id="fares">Fares</h2><p>Two pounds.'
+    site.add("/trains", html)
+    folder = make_workspace({f"{site.url}/trains": html})
+    with tab(browser, "http://127.0.0.1:") as page:
+        with served(folder) as server:
+            page.goto(f"{server.url}/search?q=pounds")
+        with served(folder, server.port), page.expect_navigation():
+            page.get_by_role("link", name="Trains › Fares").click()
+        assert (page.url, page.locator(":target").inner_text()) == (f"{site.url}/trains#fares", "Fares")
+    with Workspace.open(folder) as workspace:
+        assert clicks_for(workspace, "pounds").total() == 1

@@ -1,6 +1,5 @@
 import random
 import shutil
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -164,14 +163,16 @@ def test_a_rare_phrase_is_found_among_long_pages():
     assert index.with_phrase(["ash", "elm"]).tolist() == [False, False, True]
 
 
-def test_word_pairs_are_counted(pages):
-    rows, pairs = (
-        np.array([70, 3, 99, 40, 41]),
-        [("oak", "elm"), ("elm", "oak"), ("fig", "fig"), ("oak", "pine")],
-    )
+def test_occurrences_say_where_each_word_stands(pages):
+    rows = np.array([70, 3, 99, 40, 41])
+    found = pages.index().occurrences(rows, [["oak"], ["elm", "pine"]], 1000)
     expected = [
-        [sum(list(pairwise(words)).count(pair) for words in fields(pages.documents[row])) for row in rows]
-        for pair in pairs
+        (owner, section, in_heading, position, len(words), {"oak": 1, "elm": 2}[word])
+        for owner, row in enumerate(rows)
+        for section, in_heading, words in zip(
+            (-2, 0, 0), (False, False, True), fields(pages.documents[row]), strict=True
+        )
+        for position, word in enumerate(words)
+        if word in ("oak", "elm")
     ]
-    assert pages.index().pair_counts(rows, pairs, 1000).tolist() == expected
-    assert np.sum(expected) > 0
+    assert sorted(zip(*found, strict=True)) == sorted(expected) != []
