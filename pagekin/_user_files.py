@@ -49,11 +49,14 @@ _GROUPED = re.compile(
 
 def _encoding_of(start: bytes, path: StrPath) -> str:
     found = chardet.detect(start, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(start) + 1)
-    if (encoding := found["encoding"]) in (None, "ascii"):  # nothing so far speaks against UTF-8
+    encoding = found["encoding"] or "utf-8"
+    if encoding.lower().startswith("utf"):
+        return encoding
+    if start.isascii():  # chardet would believe a <meta charset> that a line of JSON only quotes
         return "utf-8"
-    if not str(encoding).lower().startswith("utf"):  # a guess, which a few words may not settle
-        log.warning(f"{path} was read as {encoding}: if its letters come out wrong, save it as UTF-8.")
-    return str(encoding)
+    # It is a guess, which a few words may not settle.
+    log.warning(f"{path} was read as {encoding}: if its letters come out wrong, save it as UTF-8.")
+    return encoding
 
 
 @contextmanager

@@ -147,3 +147,9 @@ def test_thousands_are_read_where_they_cannot_be_decimals(tmp_path):
     (tmp_path / "counts.csv").write_text('a,p\n"1,200",35\n800,0\n')
     with pytest.raises(PagekinError, match="thousands or decimals"):
         read_vectors(tmp_path / "counts.csv")
+
+
+def test_a_quoted_page_does_not_declare_the_encoding_of_its_file(tmp_path, caplog):
+    lines = ['{"a": "<meta charset=windows-1251>"}', " " * 9_000_000, '{"a": "новости"}']
+    (tmp_path / "lines").write_text("\n".join(lines), "utf-8")
+    assert (list(read_json_lines(tmp_path / "lines"))[-1][1], caplog.text) == ({"a": "новости"}, "")

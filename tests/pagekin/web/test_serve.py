@@ -207,6 +207,7 @@ def test_bad_requests_get_a_sentence(server, caplog):
             for bad in ({"name": " "}, {"name": "x" * 81}, "[]", b"\xff")
         ),
         ("POST", "/api/clicks", {"query": "?", "url": PLUM}, 400),
+        ("POST", "/api/clicks", {"query": "x" * (1 << 20), "url": PLUM}, 413),
         ("POST", "/api/clicks", {"query": "plum", "url": "https://other.test/"}, 404),
     ):
         answer = server.ask(method, path, body)
