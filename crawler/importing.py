@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.errors import PagekinError
+from analysis.page.urls import key_of
 from crawler.engine import event_loop
 from crawler.engine.batches import read_batch
 from crawler.model.headers import storable
@@ -99,14 +100,15 @@ async def _add(folder: Folder, documents: Iterable[Document]) -> ImportCounts:
 
 def _groups(documents: Iterable[Document]) -> Iterator[dict[str, Document]]:
     group: dict[str, Document] = {}
-    size = 0
+    keys, size = set[str](), 0
     try:
         for document in documents:
             url = _valid(document.url) or ""
-            if url in group or len(group) >= _BATCH_PAGES or size >= _BATCH_BYTES:
+            if key_of(url) in keys or len(group) >= _BATCH_PAGES or size >= _BATCH_BYTES:
                 yield group
-                group, size = {}, 0
+                group, keys, size = {}, set(), 0
             group[url] = document
+            keys.add(key_of(url))
             size += len(document.body)
     except Exception:
         yield group  # what was read before a file went wrong is kept
@@ -115,6 +117,7 @@ def _groups(documents: Iterable[Document]) -> Iterator[dict[str, Document]]:
 
 
 async def _add_group(store: Store, group: dict[str, Document], counts: ImportCounts) -> None:
+    group = dict(zip(await store.queue.spelled(list(group)), group.values(), strict=True))
     stored = await store.copies_of(group)
     await store.queue.add(
         [Discovery(url, new.depth, in_sitemap=new.in_sitemap) for url, new in group.items()]

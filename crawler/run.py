@@ -78,7 +78,7 @@ async def _crawl(plan: Plan, fetcher: Fetcher, folder: Folder, *, suspected: boo
             await _keep_earlier_promises(store, scheduler, options)
             async with plan.open_frontier(Crawl(options, store, scheduler, admission)) as frontier:
                 writer = Writer(options, frontier, scheduler, admission, earlier)
-                politeness = Politeness(options, writer.note_rest)
+                politeness = Politeness(options, writer.note_rest, writer.last_tries)
                 job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
                 await loop.run(job, shadows, frontier.totals, plan.watch)
                 await frontier.settle()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analysis.page.urls import origin_of
+from analysis.page.urls import key_of, origin_of
 from crawler.engine.bugs import own_fault
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.writer import Writer
@@ -49,12 +49,25 @@ class CrawlJob:
             await self._ask_for_robots(host, robots, target)
             return None
         if robots.given_up:
-            raise Refusal(robots.given_up.outcome, robots.given_up.detail)
-        if robots.rules and not self.options.ignore_robots and not robots.rules.allows(target.url):
+            raise _refusal_after(robots.given_up, target)
+        if not self.options.ignore_robots and robots.forbids(target.url):
             raise Refusal(Outcome.ROBOTS_FORBIDDEN)
-        response = await self._request(host, target)
+        if host.health.witnesses:
+            await self._ask_witness(host, robots, target)
+            return None
+        response = await self._request(
+            host, target._replace(url=target.spelling) if target.spelling else target
+        )
+        if (
+            target.kind != Kind.PAGE
+            and response.outcome is Outcome.STORED
+            and not self.admission.holds(target)
+        ):
+            raise Refusal(Outcome.EXCLUDED, "no sitemap, but a page outside the scope")
         if response.ask_again:
             self.scheduler.put_back(host, target, 0)
+        elif _insists_on_spelling(response, target):
+            self.scheduler.put_back(host, target._replace(spelling=response.redirect, hops=target.hops + 1))
         elif retry := self.politeness.after_page(host, robots, target, response):
             self.scheduler.put_back(host, retry.target, retry.after)
         else:
@@ -76,9 +89,32 @@ class CrawlJob:
             host.rest(host.delay)  # Crawl-delay may just have raised it
         self.scheduler.put_back(host, target)
 
+    async def _ask_witness(self, host: Host, robots: Robots, target: Target) -> None:
+        host.limit = 1
+        if host.busy > 1:  # the requests under way may yet show that all is well
+            self.scheduler.put_back(host, target)
+            return
+        witness = host.health.witnesses[0]
+        self.politeness.after_witness(host, robots, witness, await self._request(host, witness))
+        self.scheduler.put_back(host, target, None if host.health.down_since is None else 0)
+
     async def _request(self, host: Host, target: Target) -> Response:
         self.scheduler.begin(host)
         try:
             return await self.fetcher.fetch(target)
         finally:
             host.rest(host.delay)  # the delay runs from the end of the response
+
+
+def _insists_on_spelling(response: Response, target: Target) -> bool:
+    """To the frontier, such a redirect would lead in a circle."""
+    if response.redirect is None or response.redirect == (target.spelling or target.url):
+        return False
+    return key_of(response.redirect) == key_of(target.url)
+
+
+def _refusal_after(given_up: Refusal, target: Target) -> Refusal:
+    """A URL that its dead host had answered with an error keeps that answer."""
+    if given_up.outcome is Outcome.HOST_DOWN and (target.last_status or 0) >= 400:
+        return Refusal(Outcome.HTTP_ERROR, f"HTTP {target.last_status}")
+    return Refusal(given_up.outcome, given_up.detail)

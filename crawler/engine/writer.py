@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from analysis.page.urls import host_of
 from crawler.engine.batches import read_batch
 from crawler.engine.bugs import own_fault
 from crawler.engine.scheduler import Scheduler
@@ -14,6 +15,7 @@ from crawler.model.options import CrawlOptions
 from crawler.model.targets import Discovery
 from crawler.model.visits import Batch, Visit
 from crawler.policy.admission import Admission
+from crawler.policy.last_tries import LastTries
 from crawler.storage.earlier_copies import EarlierCopies
 
 COMMIT_SECONDS = 0.4  # so that a crash costs less than a second's pages
@@ -35,6 +37,7 @@ class Writer:
         admission: Admission,
         earlier: EarlierCopies,
     ) -> None:
+        self.last_tries = LastTries(options)
         self._options = options
         self._frontier = frontier
         self._scheduler = scheduler
@@ -90,7 +93,7 @@ class Writer:
         while True:
             await self._record()
             self._scheduler.add(await self._frontier.take())
-            if self._is_over():
+            if await self._is_over():
                 return await self._frontier.commit()
             if time.monotonic() - committed >= COMMIT_SECONDS:
                 committed = time.monotonic()
@@ -108,6 +111,7 @@ class Writer:
         visits = [self._follow(visit, found) for batch in batches for visit in batch.visits]
         found, self._found = found + self._found, []
         if visits or found:
+            self.last_tries.note(visits)
             await self._frontier.record(Batch(visits, [b for batch in batches for b in batch.blocks]), found)
         while self._rests:
             await self._frontier.rest(*self._rests.popitem())
@@ -127,11 +131,20 @@ class Writer:
             return visit.ended_as(fault.outcome, fault.detail)
         return visit
 
-    def _is_over(self) -> bool:
+    async def _is_over(self) -> bool:
         if self._unrecorded or self._found:
             return False
         at_limit = self._frontier.totals.stored >= (self._options.max_pages or math.inf)
-        return self._stopping or at_limit or self._frontier.is_done()
+        return self._stopping or at_limit or (self._frontier.is_done() and not await self._try_again())
+
+    async def _try_again(self) -> bool:
+        """Whether URLs that failed in passing get another try, now or after a wait."""
+        if urls := self.last_tries.take():
+            for host in set(map(host_of, urls)):
+                self._scheduler.look_at(host).give_another_chance()
+            await self._frontier.again(urls)
+            self._has_work.set()
+        return urls != []
 
     def _is_batch_full(self) -> bool:
         return len(self._arrived) >= _BATCH_VISITS or self._arrived_bytes >= _BATCH_BYTES

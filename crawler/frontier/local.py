@@ -41,14 +41,14 @@ class LocalFrontier:
 
     async def load(self) -> None:
         """Read the state of the queue. Needed at first, and after changing outcomes behind its back."""
-        by_outcome = await self._queue.outcome_counts()
         self._known_at_start = await self._queue.url_count()
+        self._to_look_at = dict.fromkeys(await self._queue.hosts_with_work())
+        by_outcome = await self._queue.outcome_counts()
         self.totals.queued = by_outcome.pop(None, 0)
         self.totals.visited = sum(by_outcome.values())
         self.totals.stored = by_outcome.get(Outcome.STORED, 0) + by_outcome.get(Outcome.ELSEWHERE, 0)
         self.totals.errors = sum(by_outcome.get(outcome, 0) for outcome in FAILED)
         self.totals.hosts = len(self._queue.host_ids)
-        self._to_look_at = dict.fromkeys(await self._queue.hosts_with_work())
 
     async def take(self) -> list[Target]:
         hosts = self._hosts_to_fill()
@@ -92,7 +92,11 @@ class LocalFrontier:
             await self._queue.note_listed(found, self._store.run.number, self._known_at_start)
         self.totals.hosts = len(self._queue.host_ids)
         self._to_look_at.update((host_of(discovery.url), None) for discovery in found)
-        if redirecting := [visit.target.url for visit in batch.visits if visit.response.redirect]:
+        if steps := [
+            (visit.target.url, visit.response.redirect) for visit in batch.visits if visit.response.redirect
+        ]:
+            redirecting = [source for source, _ in steps]
+            await self._queue.respell_redirects(steps)
             await self._close_loops(redirecting)
             await self._pass_gates(redirecting)
 
@@ -117,6 +121,12 @@ class LocalFrontier:
         await self._queue.redirect_again(url, hops)
         self._to_look_at[host_of(url)] = None
         self.totals.queued, self.totals.visited = self.totals.queued + 1, self.totals.visited - 1
+
+    async def again(self, urls: Sequence[str]) -> None:
+        count, totals = await self._queue.again(FAILED, among=urls), self.totals
+        totals.queued, totals.visited = totals.queued + count, totals.visited - count
+        totals.errors = max(0, totals.errors - count)
+        self._to_look_at.update(dict.fromkeys(map(host_of, urls)))
 
     async def rest(self, host: str, until: float) -> None:
         await self._queue.note_rest(host, until)

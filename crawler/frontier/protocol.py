@@ -35,6 +35,9 @@ class Frontier(Protocol):
     async def record(self, batch: Batch, found: Sequence[Discovery]) -> None:
         """Store the visits, and queue those of the URLs found that are new."""
 
+    async def again(self, urls: Sequence[str]) -> None:
+        """Give these out once more. They failed in this run."""
+
     async def rest(self, host: str, until: float) -> None:
         """Remember that a host asked for a pause."""
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from crawler.model.options import CrawlOptions
@@ -29,8 +29,9 @@ async def prepare(
 ) -> Admission:
     """`earlier` holds the options of the run before."""
     queue = store.queue
-    seed_redirects = (await queue.redirects(options.seeds)).steps()
-    admission = Admission(options, Scope(options, seed_redirects))
+    seeds = [*await queue.spelled(options.seeds), *await queue.forwarded_seeds()]
+    seed_redirects = (await queue.redirects(seeds)).steps()
+    admission = Admission(options, Scope(replace(options, seeds=tuple(seeds)), seed_redirects))
     if revisits.refresh and store.run.is_resumed:
         log.warning(
             f"Run {store.run.number} was interrupted, so it is finished now; the next --refresh begins anew."
@@ -45,7 +46,7 @@ async def prepare(
     if not options.has_rules_of(earlier):
         await queue.again(REFUSED)
     # Someone who runs a crawl again after its seed failed has mended something, and expects a new try.
-    starts = [*options.seeds, *(landing for _, landing in seed_redirects)]
+    starts = [*seeds, *(landing for _, landing in seed_redirects)]
     await queue.again([*FAILED, *REFUSED, Outcome.NOT_HTML], among=starts)
     await queue.add([Discovery(seed) for seed in options.seeds])
     if any(getattr(options, name) != getattr(earlier, name) for name in ("scope", "seeds", "ignore_robots")):

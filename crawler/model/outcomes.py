@@ -18,6 +18,7 @@ class Outcome(StrEnum):
     REDIRECT = "redirect", "leads to another URL"
     SITEMAP = "sitemap", "a sitemap or feed, read for its URLs"
     NOT_HTML = "not_html", "another kind of file, not downloaded"
+    RESPELLED = "respelled", "not asked for: the same URL is known in another spelling"
 
     HTTP_ERROR = "http_error", "the server answered with an error"
     TIMEOUT = "timeout", "no whole answer within --timeout"
@@ -61,6 +62,10 @@ FAILED = POSTPONED | {
     Outcome.INTERNAL_ERROR,
 }
 
+#: Failures that may be over a moment later: these outcomes, and `http_error` with one of these statuses.
+PASSING = POSTPONED | {Outcome.TIMEOUT, Outcome.CONNECTION_ERROR, Outcome.DNS_ERROR}
+PASSING_STATUSES = 408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524
+
 #: Left out by a rule or a limit. A run with other rules or limits queues these again.
 REFUSED = (
     frozenset(Outcome)
@@ -68,9 +73,16 @@ REFUSED = (
     - {Outcome.QUEUED, Outcome.STORED, Outcome.ELSEWHERE, Outcome.REDIRECT, Outcome.SITEMAP, Outcome.NOT_HTML}
 )
 
-#: Left out by the user's own options before any request, which says nothing about the site.
+#: Left out by us or by the user's options before any request, which says nothing about the site.
 PASSED_OVER = frozenset(
-    {Outcome.EXCLUDED, Outcome.BEYOND_MAX_DEPTH, Outcome.TRAP, Outcome.URL_TOO_LONG, Outcome.PRIVATE_ADDRESS}
+    {
+        Outcome.EXCLUDED,
+        Outcome.BEYOND_MAX_DEPTH,
+        Outcome.TRAP,
+        Outcome.URL_TOO_LONG,
+        Outcome.PRIVATE_ADDRESS,
+        Outcome.RESPELLED,
+    }
 )
 
 #: The detail of a redirect that may be a gate: one that other pages send visitors through for a cookie.

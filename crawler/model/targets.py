@@ -42,6 +42,8 @@ class Target(NamedTuple):
     header_digest: int | None = None
     attempts: int = 0
     last_status: int | None = None  # of its latest attempt
+    spelling: str | None = None  # to ask for, since the server has redirected to it
+    is_spare: bool = False  # the frontier holds the same URL in another spelling, which stands for both
 
     def after_attempt(self, status: int | None) -> "Target":
         return self._replace(attempts=self.attempts + 1, last_status=status)

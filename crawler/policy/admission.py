@@ -30,6 +30,8 @@ class Admission:
     def refusal(self, target: Target) -> Refusal | None:
         """Asked just before each request, so that URLs queued under other options meet today's."""
         options, url = self._options, target.url
+        if target.is_spare:
+            return Refusal(Outcome.RESPELLED)
         if len(url) > options.max_url_length:
             return Refusal(Outcome.URL_TOO_LONG)
         if target.hops > options.max_redirects:
@@ -52,7 +54,13 @@ class Admission:
             return []
         if not robots.rules.sitemaps and self._scope.has_seed_on(host):
             return [Discovery(f"{robots.origin}/sitemap.xml", 1, Kind.GUESSED_SITEMAP)]
-        return [Discovery(url, 1, Kind.SITEMAP) for url in robots.rules.sitemaps if self._is_on_site(url)]
+        # A site may keep its sitemaps on another host, whose own robots.txt then leads no further.
+        is_ours = self._is_on_site(f"{robots.origin}/")
+        return [Discovery(url, 1, Kind.SITEMAP) for url in robots.rules.sitemaps if is_ours]
+
+    def holds(self, target: Target) -> bool:
+        """Whether a page that turns up in a sitemap's place may be stored."""
+        return self._is_on_site(target.url)
 
     def discoveries(self, visit: Visit) -> list[Discovery]:
         if len(self._recent) > _RECENT_URLS:
@@ -71,6 +79,8 @@ class Admission:
         if visit.response.redirect:
             yield from self._redirect_target(target, visit.response.redirect)
         elif reading and not (reading.nofollow and not self._options.ignore_robots):
+            if target.depth == 0 and reading.forwards_to and not self._scope.contains(reading.forwards_to):
+                yield from self._redirect_target(target, reading.forwards_to)
             links = self.unseen(reading.links, target.depth + 1)
             suspects = self._traps.suspects(visit, links) if self._traps else [False] * len(links)
             for link, suspect in zip(links, suspects, strict=True):
@@ -81,7 +91,11 @@ class Admission:
                     Discovery(feed, target.depth + 1, Kind.SITEMAP, suspect=target.suspect) for feed in feeds
                 )
         for listed in visit.listed:
-            if self._scope.contains(listed.url) if listed.kind == Kind.PAGE else self._is_on_site(listed.url):
+            if (
+                self._scope.contains(listed.url)
+                if listed.kind == Kind.PAGE
+                else self._leads_on(target, listed.url)
+            ):
                 yield listed
 
     def follow_seed(self, source: str, url: str) -> None:
@@ -92,14 +106,25 @@ class Admission:
             if domain_of(host_of(url)) != domain_of(host_of(source)):
                 log.warning(f"{source} redirects to another site, {url}; the crawl goes on there.")
 
+    def widen(self, landings: Iterable[str]) -> None:
+        """To where seeds were found to forward, in an earlier run or by another worker."""
+        for url in landings:
+            if not self._scope.contains(url):
+                self._scope.add(url)
+                self._recent.clear()
+
     def _redirect_target(self, source: Target, url: str) -> Iterator[Discovery]:
         if source.depth == 0:
             self.follow_seed(source.url, url)
         if source.kind == Kind.GUESSED_SITEMAP and "sitemap" not in url.partition("?")[0]:
             return  # many sites send every unknown path to a real page, which must not be taken for a guess
-        if self._scope.contains(url) if source.kind == Kind.PAGE else self._is_on_site(url):
+        if self._scope.contains(url) if source.kind == Kind.PAGE else self._leads_on(source, url):
             yield Discovery(url, source.depth, source.kind, source.hops + 1, source.suspect)
 
+    def _leads_on(self, sitemap: Target, url: str) -> bool:
+        """To another sitemap. One of the site's own may hand over to another host, which a feed may not."""
+        is_handing_over = self._is_on_site(sitemap.url) and "sitemap" in url[url.index("/", 8) :].lower()
+        return is_handing_over or self._is_on_site(url) or host_of(url) == host_of(sitemap.url)
+
     def _is_on_site(self, url: str) -> bool:
-        """A sitemap may lie outside --scope path, but it never leads the crawl to a host outside the scope."""
         return self._scope.has_seed_on(host_of(url)) or self._scope.contains(url)

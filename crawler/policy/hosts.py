@@ -4,7 +4,9 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 
+from crawler.model.outcomes import Outcome
 from crawler.model.targets import Target
+from crawler.policy.health import Health
 from crawler.policy.robots import Robots
 
 
@@ -21,7 +23,15 @@ class Host:
     rested_at: float = 0.0
     queue: deque[Target] = field(default_factory=deque)
     robots: dict[str, Robots] = field(default_factory=dict)  # by origin
+    health: Health = field(default_factory=Health)
 
     def rest(self, seconds: float) -> None:
         if seconds:
             self.ready_at = max(self.ready_at, time.monotonic() + seconds)
+
+    def give_another_chance(self) -> None:
+        """If it was given up as dead. It earns long patience anew, by serving a page."""
+        for origin, robots in list(self.robots.items()):
+            if robots.given_up and robots.given_up.outcome in (Outcome.HOST_DOWN, Outcome.ROBOTS_UNREACHABLE):
+                del self.robots[origin]
+                self.health = Health(self.health.good_page, is_announced=True)

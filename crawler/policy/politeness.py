@@ -1,27 +1,26 @@
-"""What an answer means for its host: robots.txt, Retry-After, backing off, and giving up."""
+"""What an answer means for its host: robots.txt, Retry-After, backing off, sitting out an outage, and giving up."""
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from crawler.model.options import CrawlOptions
-from crawler.model.outcomes import Outcome, Refusal
-from crawler.model.targets import Target
+from crawler.model.outcomes import PASSING_STATUSES, Outcome, Refusal
+from crawler.model.targets import Kind, Target
 from crawler.model.visits import Response
 from crawler.policy import robots as robots_txt
 from crawler.policy.hosts import Host
+from crawler.policy.outages import Outages
 from crawler.policy.robots import Robots
 from crawler.policy.robots_rules import Rules
 
 log = logging.getLogger("pagekin")
 
 FIRST_BACKOFF = 0.5  # seconds, doubled at each attempt
-_PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524)
 _NO_ANSWER = (Outcome.TIMEOUT, Outcome.CONNECTION_ERROR, Outcome.DNS_ERROR, Outcome.TLS_ERROR)
-_STRIKES = 12  # a timeout counts four, a broken connection two, and a gateway's error one
 _MAX_RESTS = 7
-_EXTRA_ATTEMPTS = 2  # for a host that has worked, or that says when to come back
+_EXTRA_ATTEMPTS = 2  # for a host that has worked, or that at least answers
 
 
 class Retry(NamedTuple):
@@ -29,14 +28,23 @@ class Retry(NamedTuple):
     after: float  # seconds
 
 
-def _backoff(attempts: int) -> float:
+def backoff(attempts: int) -> float:
     return FIRST_BACKOFF * 2.0 ** min(attempts - 1, 7)
 
 
+def _is_failure(answer: Response) -> bool:
+    return answer.outcome in _NO_ANSWER or answer.status in PASSING_STATUSES
+
+
 class Politeness:
-    def __init__(self, options: CrawlOptions, on_rest: Callable[[str, float], None]) -> None:
+    def __init__(
+        self, options: CrawlOptions, on_rest: Callable[[str, float], None], last_tries: Container[str]
+    ) -> None:
+        """The URLs in `last_tries` have had their retries."""
         self._options = options
         self._on_rest = on_rest
+        self._last_tries = last_tries
+        self._outages = Outages(options, FIRST_BACKOFF)
 
     def after_robots(self, host: Host, robots: Robots, answer: Response) -> Refusal | None:
         """Learn the rules, or arrange the next try. Returns the failure if it is the last."""
@@ -54,30 +62,51 @@ class Politeness:
         """None if the answer stands."""
         if host.delay > self._options.delay:  # so that Crawl-delay holds across a restart
             self._on_rest(host.name, time.time() + host.delay)
-        if answer.outcome not in _NO_ANSWER and answer.status not in _PASSING_STATUSES:
-            robots.strikes = host.rests = 0
-            if (
-                host.limit < self._options.per_host
-                and not robots.is_due()
-                and host.delay == self._options.delay
-            ):
-                host.limit += 1 / host.limit
+        if not (is_failure := _is_failure(answer)):
+            self._note_answer(host, robots, target, answer)
             if not answer.broke_off:
                 return None
-        target, attempts = target.after_attempt(answer.status), self._options.retries + 1
+        is_first_try, target = not target.attempts, target.after_attempt(answer.status)
+        retries = 0 if target.url in self._last_tries else self._options.retries
         if answer.status == 429 or answer.retry_after is not None:
             self._rest_as_asked(host, robots, answer)
             # While the host serves other pages in between, it is limiting our rate and not refusing this URL.
             refusals = min(target.attempts, host.rests)
-            may_go_on = robots.given_up or refusals < attempts + self._extra_attempts()
+            may_go_on = robots.given_up or (retries and refusals <= retries + _EXTRA_ATTEMPTS) or not refusals
             return Retry(target, 0) if may_go_on else None
-        if answer.status is None or answer.status in (502, 503, 504):
-            robots.strikes += 4 if answer.outcome is Outcome.TIMEOUT else 1 if answer.status else 2
-            if robots.strikes >= _STRIKES:
-                robots.expires, host.limit = 0, 1
-        if answer.outcome is Outcome.TIMEOUT:  # each try costs much, and a dripping answer will drip again
-            attempts = 1 if answer.status else min(attempts, 2)
-        return Retry(target, _backoff(target.attempts)) if target.attempts < attempts else None
+        if (
+            is_slow := answer.outcome is Outcome.TIMEOUT
+        ):  # each try costs much, and a dripping answer will drip again
+            retries, is_failure = (0, False) if answer.status else (min(retries, 1), True)
+        is_last_try = target.attempts > retries
+        # Some servers answer 500 for any address that they do not know.
+        if is_failure and target.kind != Kind.GUESSED_SITEMAP and not robots.given_up:
+            is_last_retry = is_last_try and retries > 0
+            if host.health.is_alarming(
+                target, is_first_try=is_first_try, is_last_try=is_last_retry, is_slow=is_slow
+            ):
+                self._outages.call_witnesses(host, robots, answer)
+        if host.health.witnesses and is_failure and self._options.retries:
+            return Retry(target, 0)
+        return None if is_last_try else Retry(target, backoff(target.attempts))
+
+    def after_witness(self, host: Host, robots: Robots, witness: Target, answer: Response) -> None:
+        if answer.retry_after is not None:
+            self._rest_as_asked(host, robots, answer)
+        if _is_failure(answer):
+            self._outages.witness_failed(host, robots, witness, answer)
+        else:
+            self._outages.witness_answered(host)
+
+    def _note_answer(self, host: Host, robots: Robots, target: Target, answer: Response) -> None:
+        health = host.health
+        host.rests = health.false_alarms = 0
+        if answer.outcome is Outcome.STORED:
+            health.note_page(target.url)
+        if health.failing or health.witnesses or health.down_since:
+            self._outages.end_alarm(host)
+        if host.limit < self._options.per_host and not robots.is_due() and host.delay == self._options.delay:
+            host.limit += 1 / host.limit
 
     def _extra_attempts(self) -> int:
         return _EXTRA_ATTEMPTS if self._options.retries else 0
@@ -94,13 +123,15 @@ class Politeness:
     def _robots_failed(self, host: Host, robots: Robots, answer: Response) -> Refusal | None:
         robots.attempts += 3 if answer.outcome is Outcome.TIMEOUT else 1
         robots.redirects.clear()
-        attempts = self._options.retries + 1 + (self._extra_attempts() if robots.rules else 0)
+        attempts = (
+            self._options.retries + 1 + (self._extra_attempts() if robots.rules or answer.status else 0)
+        )
         if answer.retry_after is not None:
             self._rest_as_asked(host, robots, answer)
         if answer.outcome is Outcome.PRIVATE_ADDRESS:
             robots.given_up = Refusal(answer.outcome, answer.detail)
         elif robots.attempts < attempts and answer.outcome is not Outcome.TLS_ERROR:
-            host.rest(_backoff(robots.attempts))
+            host.rest(backoff(robots.attempts))
         elif answer.status is None and (robots.rules or not self._options.ignore_robots):
             robots.given_up = Refusal(Outcome.HOST_DOWN, answer.detail)
             return None if robots.rules else Refusal(answer.outcome, answer.detail)
@@ -116,7 +147,9 @@ class Politeness:
         # Answers to requests that were already under way repeat one refusal; they are not new ones.
         if answer.fetched_at >= host.rested_at:
             host.rests, host.limit, host.rested_at = host.rests + 1, max(1, host.limit / 2), time.time()
-        seconds = _backoff(host.rests + 1) if answer.retry_after is None else answer.retry_after
+        seconds = backoff(host.rests + 1) if answer.retry_after is None else answer.retry_after
+        if host.rests > 2:  # it does not know how long it will be
+            seconds = max(seconds, min(backoff(host.rests - 1), self._options.max_wait))
         self._on_rest(host.name, time.time() + max(seconds, host.delay))
         if seconds > self._options.max_wait:
             self._postpone(host, robots, f"the host asks for a pause of {seconds:,.0f} s")

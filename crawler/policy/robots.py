@@ -12,13 +12,12 @@ LIFETIME = 24 * 3600.0
 
 @dataclass(slots=True)
 class Robots:
-    """What we know of one origin's robots.txt. Asking for it again is also how we tell whether a host is dead."""
+    """What we know of one origin's robots.txt."""
 
     origin: str
     rules: Rules | None = None
     expires: float = 0.0
     given_up: Refusal | None = None
-    strikes: int = 0  # failures of the origin's pages since one last answered
     attempts: int = 0
     redirects: list[str] = field(default_factory=list)
 
@@ -29,7 +28,10 @@ class Robots:
     def is_due(self) -> bool:
         return self.given_up is None and time.time() >= self.expires
 
+    def forbids(self, url: str) -> bool:
+        return self.rules is not None and not self.rules.allows(url)
+
     def learn(self, rules: Rules) -> None:
         self.rules, self.expires = rules, time.time() + LIFETIME
-        self.strikes = self.attempts = 0
+        self.attempts = 0
         self.redirects.clear()

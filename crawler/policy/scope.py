@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from publicsuffixlist import PublicSuffixList
 
-from analysis.page.urls import host_of, name_of
+from analysis.page.urls import host_of, key_of, name_of
 from crawler.model.options import CrawlOptions
 from crawler.policy.addresses import is_address
 
@@ -24,13 +24,17 @@ def domain_of(host: str) -> str:
 
 
 def _path_of(url: str) -> str:
-    return url[url.index("/", 8) :]
+    return key_of(url[url.index("/", 8) :])
 
 
 def _folder_of(url: str) -> str:
     path = _path_of(url).partition("?")[0]
     folder, _, last = path.rpartition("/")
     return f"{path}/" if last and not folder and "." not in last else f"{folder}/"
+
+
+def _is_matched(url: str, patterns: list[re.Pattern[str]]) -> bool:
+    return any(pattern.search(spelling) for spelling in {url, key_of(url)} for pattern in patterns)
 
 
 class Scope:
@@ -43,18 +47,19 @@ class Scope:
         self._folders: dict[str, dict[str, str]] = {}  # by host, then by the URL that brought each in
         self._domains: set[str] = set()
         for seed in options.seeds:
-            self._add(seed)
+            self.add(seed)
         for source, landing in seed_redirects:
             self.follow_seed(source, landing)
 
     def follow_seed(self, source: str, landing: str) -> bool:
         """If `source` is a seed or where one led, move the scope to `landing`."""
+        source, landing = key_of(source), key_of(landing)
         folders = self._folders.get(host_of(source), {})
         if source not in folders:
             return False
         if landing.startswith(source):  # `/a/docs` turned out to be a folder, so `/a/` was not meant
             folders[source] = _folder_of(landing)
-        self._add(landing)
+        self.add(landing)
         return True
 
     def has_seed_on(self, host: str) -> bool:
@@ -72,14 +77,14 @@ class Scope:
         return path.startswith(tuple(self._folders[host].values()))
 
     def excludes(self, url: str) -> bool:
-        return any(pattern.search(url) for pattern in self._exclude)
+        return bool(self._exclude) and _is_matched(url, self._exclude)
 
     def passes_filters(self, url: str) -> bool:
         if self.excludes(url):
             return False
-        return not self._include or any(pattern.search(url) for pattern in self._include)
+        return not self._include or _is_matched(url, self._include)
 
-    def _add(self, url: str) -> None:
-        self._folders.setdefault(host_of(url), {})[url] = _folder_of(url)
+    def add(self, url: str) -> None:
+        self._folders.setdefault(host_of(url), {})[key_of(url)] = _folder_of(url)
         if self._kind == "domain":
             self._domains.add(domain_of(host_of(url)))

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from analysis.page.urls import resolve
-from crawler.model.outcomes import Outcome
+from crawler.model.outcomes import PASSING, PASSING_STATUSES, Outcome
 from crawler.model.targets import Kind
-from crawler.storage import redirects
+from crawler.storage import redirects, spellings
 from crawler.storage.reader import Reader
 from crawler.storage.redirects import Redirects
 from crawler.storage.schema import LISTED, REAL_URLS
@@ -79,8 +80,19 @@ class KnownUrls:
     def get(self, url: str) -> KnownUrl | None:
         """Also finds a URL as people type it."""
         url = url.encode(errors="replace").decode()
-        spellings = self._where("url IN (?, ?)", url, resolve(url))
-        return min(spellings, key=lambda known: known.row is None, default=None)
+        readings = [url, resolve(url) or url]
+        stored = self.spelled(readings)
+        found = self._where("url IN (?, ?)", *(stored.get(reading, reading) for reading in readings))
+        return min(found, key=lambda known: known.row is None, default=None)
+
+    def spelled(self, urls: Iterable[str]) -> dict[str, str]:
+        """Those of them that are stored in another spelling, each with that spelling."""
+        question = spellings.question(urls, has_keys=self._has_keys)
+        return json.loads(self._reader.value(spellings.KNOWN_AS, question)) if question else {}
+
+    @cached_property
+    def _has_keys(self) -> bool:
+        return bool(self._reader.value(spellings.HAS_KEYS))
 
     def landing(self, url: str) -> KnownUrl | None:
         """The last known URL on the way that `url` redirects along; itself if it does not."""
@@ -110,6 +122,13 @@ class KnownUrls:
 
     def counts(self) -> list[UrlCount]:
         return list(map(UrlCount._make, self._reader.select(_COUNTS)))
+
+    def failing(self) -> int:
+        """How many last failed in a way that may have passed."""
+        query = f"""
+            SELECT count(*) FROM urls WHERE {REAL_URLS}
+            AND (outcome {LISTED} OR (outcome = '{Outcome.HTTP_ERROR}' AND status IN {PASSING_STATUSES}))"""
+        return int(self._reader.value(query, json.dumps(list(PASSING))))
 
     def has_queued(self) -> bool:
         if self._lost_rows():

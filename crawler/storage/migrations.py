@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from crawler.model.outcomes import FAILED, PASSED_OVER, Outcome
-from crawler.storage import schema, seals
+from crawler.storage import schema, seals, spellings
 from crawler.storage.folder import FORMAT, Folder
 from crawler.storage.shadows import Shadows
 
@@ -19,6 +19,8 @@ _FROM_1 = f"""
 ALTER TABLE urls ADD run INTEGER;
 ALTER TABLE urls ADD urgency REAL;
 ALTER TABLE urls ADD listed_in INTEGER;
+ALTER TABLE urls ADD key TEXT;
+UPDATE urls SET key = stored_key(url) WHERE instr(url, '%') AND stored_key(url) IS NOT NULL;
 ALTER TABLE pages ADD header_digest INTEGER;
 ALTER TABLE pages ADD revalidated INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE blocks ADD block_crc INTEGER;
@@ -69,6 +71,7 @@ def migrated_copy(frontier: Path, destination: Path) -> None:
 
 def _run_steps(frontier: Path) -> None:
     with closing(sqlite3.connect(frontier, timeout=30)) as connection:
+        connection.create_function("stored_key", 1, spellings.stored_key, deterministic=True)
         for old in range(_format_of(connection), FORMAT):
             connection.executescript(f"BEGIN; {_STEPS[old]}; PRAGMA user_version = {old + 1}; COMMIT")
 

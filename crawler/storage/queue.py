@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from analysis.page.urls import host_of
+from analysis.page.urls import has_odd_escapes, host_of, key_of
 from crawler.model.outcomes import SETS_COOKIE, Outcome
 from crawler.model.targets import Discovery, Kind, Target
-from crawler.storage import redirects
+from crawler.storage import redirects, spellings
 from crawler.storage.connection import Connection, json_rows
 from crawler.storage.redirects import Redirects
 from crawler.storage.schema import LISTED, REAL_URLS
@@ -31,6 +31,10 @@ _TARGETS = """SELECT json_group_array(
     json_array(next.id, next.url, depth, kind, hops, suspect, digest, etag, modified, row, header_digest))"""
 _AGAIN = """
 UPDATE urls SET outcome = NULL, status = (SELECT status FROM pages WHERE row = page), detail = NULL, redirect = NULL"""
+_NOTE_KEYS = f"""
+UPDATE urls SET key = new.its_key FROM {json_rows("url", "its_key")} AS new WHERE urls.url = new.url AND key IS NULL"""
+_RESPELL_REDIRECTS = f"""
+UPDATE urls SET redirect = new.known, run = run FROM {json_rows("url", "known")} AS new WHERE urls.url = new.url"""
 _AT_GATES = f"""
 SELECT source.url, gate.url, gate.hops, gate.outcome IS NOT NULL FROM json_each(?1)
 CROSS JOIN urls AS source ON source.url = value CROSS JOIN urls AS gate ON gate.url = source.redirect
@@ -45,24 +49,56 @@ class QueueEntry(NamedTuple):
 
 
 class Queue:
-    def __init__(self, sql: Connection, host_ids: dict[str, int]) -> None:
+    def __init__(self, sql: Connection, host_ids: dict[str, int], *, has_keys: bool) -> None:
         self.host_ids = host_ids
         self._sql = sql
+        self._has_keys = has_keys
 
     @classmethod
     async def load(cls, sql: Connection) -> "Queue":
-        return cls(sql, dict(await sql.select("SELECT name, id FROM hosts")))
+        host_ids = dict(await sql.select("SELECT name, id FROM hosts"))
+        return cls(sql, host_ids, has_keys=bool(await sql.value(spellings.HAS_KEYS)))
 
     async def add(self, discoveries: Sequence[Discovery]) -> int:
         """Queue the URLs that are not known yet, and return how many those were."""
         if not discoveries:
             return 0
+        discoveries = await self._respelled(discoveries)
         hosts = [host_of(found.url) for found in discoveries]
         await self.add_hosts(hosts)
         rows = [(self.host_ids[host], *found[:6]) for host, found in zip(hosts, discoveries, strict=True)]
         before = await self.url_count()
         await self._sql.change_all(_ADD, rows)
+        await self.note_keys([found.url for found in discoveries])
         return await self.url_count() - before
+
+    async def spelled(self, urls: Sequence[str]) -> Sequence[str]:
+        """Each as it is stored. Of the spellings of a URL that is not known yet, the first stands for all."""
+        if not (question := spellings.question(urls, has_keys=self._has_keys)):
+            return urls
+        known = json.loads(await self._sql.value(spellings.KNOWN_AS, question))
+        urls, first = [known.get(url, url) for url in urls], dict[str, str]()
+        if not has_odd_escapes(" ".join(urls)):
+            return urls
+        stored = {entry.url for entry in await self.look_up(urls)}
+        return [url if url in stored else first.setdefault(key_of(url), url) for url in urls]
+
+    async def _respelled(self, discoveries: Sequence[Discovery]) -> Sequence[Discovery]:
+        pairs = zip(discoveries, await self.spelled([found.url for found in discoveries]), strict=True)
+        return [found if found.url == url else found._replace(url=url) for found, url in pairs]
+
+    async def note_keys(self, urls: Sequence[str]) -> None:
+        """Of URLs that have just been inserted."""
+        if has_odd_escapes(" ".join(urls)):
+            rows = [(url, key) for url in urls if (key := spellings.stored_key(url))]
+            self._has_keys |= bool(rows)
+            await self._sql.change_all(_NOTE_KEYS, rows)
+
+    async def respell_redirects(self, steps: Sequence[tuple[str, str]]) -> None:
+        """Make each source lead to its target as that is stored."""
+        ends = await self.spelled([end for _, end in steps])
+        rows = [(source, known) for (source, end), known in zip(steps, ends, strict=True) if known != end]
+        await self._sql.change_all(_RESPELL_REDIRECTS, rows)
 
     async def add_hosts(self, names: Iterable[str]) -> None:
         unknown = [name for name in dict.fromkeys(names) if name not in self.host_ids]
@@ -120,7 +156,13 @@ class Queue:
 
     async def _targets(self, source: str, condition: str, *parameters: object) -> list[Target]:
         query = f"{_TARGETS} FROM {source} LEFT JOIN pages ON pages.row = next.page WHERE {condition}"
-        return [Target(*row) for row in json.loads(await self._sql.value(query, *parameters))]
+        targets = [Target(*row) for row in json.loads(await self._sql.value(query, *parameters))]
+        if not (self._has_keys and targets):
+            return targets
+        spare = set(
+            await self._sql.select(spellings.SPARE_ROWS, json.dumps([target.id for target in targets]))
+        )
+        return [target._replace(is_spare=True) if (target.id,) in spare else target for target in targets]
 
     async def look_up(self, urls: Sequence[str]) -> list[QueueEntry]:
         return await self._entries(f"urls WHERE url {LISTED}", json.dumps(urls))
@@ -159,7 +201,8 @@ class Queue:
         statement = f"""
             UPDATE urls SET listed_in = ?2, urgency = iif(page IS NULL AND id <= ?3, NULL, lastmod)
             FROM {json_rows("url", "lastmod")} AS listed WHERE urls.url = listed.url AND kind = {Kind.PAGE}"""
-        rows = [(found.url, found.lastmod) for found in discoveries if found.in_sitemap]
+        listed = await self._respelled([found for found in discoveries if found.in_sitemap])
+        rows = [(found.url, found.lastmod) for found in listed]
         await self._sql.change_all(statement, rows, run, known_before)
 
     async def again_as_seeds(self, urls: Sequence[str]) -> None:
@@ -180,6 +223,13 @@ class Queue:
 
     async def redirects(self, starts: Iterable[str]) -> Redirects:
         return Redirects(await self._sql.value(redirects.AS_ANSWERED, json.dumps(list(starts))))
+
+    async def forwarded_seeds(self) -> list[str]:
+        """Where seeds sent the crawl by a refresh: a hop from a seed, though no redirect leads there."""
+        query = """
+            SELECT url FROM urls WHERE depth = 0 AND hops
+            AND url NOT IN (SELECT redirect FROM urls WHERE depth = 0 AND redirect IS NOT NULL)"""
+        return [url for (url,) in await self._sql.select(query)]
 
     async def redirect_circles(self, urls: list[str]) -> list[tuple[str, str, int]]:
         """Those of them whose redirects lead back to themselves, each with its target and its hops."""

@@ -32,7 +32,8 @@ CREATE TABLE urls (
     change TEXT,   -- what the latest refresh found: new, changed, unchanged or gone
     run INTEGER,   -- the last that asked for it
     urgency REAL,  -- in a refresh, these go first, the greatest before the others
-    listed_in INTEGER  -- the last refresh that found it in a sitemap
+    listed_in INTEGER,  -- the last refresh that found it in a sitemap
+    key TEXT  -- see spellings.py
 );
 CREATE INDEX queue ON urls (host, depth) WHERE outcome IS NULL;
 CREATE TABLE pages (
@@ -81,6 +82,7 @@ CREATE TABLE runs (
 """
 #: The tables, indexes and triggers that format 1 lacks.
 ADDED_IN_FORMAT_2 = """
+CREATE INDEX keys ON urls (key) WHERE key IS NOT NULL;
 CREATE INDEX urgent ON urls (host, urgency) WHERE outcome IS NULL AND urgency IS NOT NULL;
 -- The runs that users see. One that is interrupted and resumed has several rows in `runs`, and one here.
 CREATE TABLE history_runs (
@@ -119,7 +121,7 @@ CREATE TABLE compactions (at REAL NOT NULL);
 #: The pages that no later copy has replaced.
 CURRENT_PAGES = "pages JOIN urls ON urls.id = pages.url AND urls.page = pages.row"
 #: The URLs that belong to the site, as against a guess of ours that missed.
-REAL_URLS = f"(kind != {Kind.GUESSED_SITEMAP} OR outcome = '{Outcome.SITEMAP}')"
+REAL_URLS = f"(kind != {Kind.GUESSED_SITEMAP} OR outcome IN ('{Outcome.SITEMAP}', '{Outcome.TOO_LARGE}'))"
 #: Among the values of a parameter that is a JSON list.
 LISTED = "IN (SELECT value FROM json_each(?))"
 

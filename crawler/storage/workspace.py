@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -30,6 +30,7 @@ if TYPE_CHECKING:  # a crawl needs no arrays, and starts a tenth of a second soo
     from crawler.storage.derived.cache import Derived
 
 _CHUNK = 5000
+_PAGES_RESPELLED_AT_ONCE = 64
 _FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links")
 
 
@@ -148,8 +149,11 @@ class Workspace:
             SELECT {_PAGE_COLUMNS} FROM json_each(?) AS wanted CROSS JOIN pages ON row = wanted.value
             CROSS JOIN urls ON urls.id = pages.url"""
         while chunk := [int(row) for row in islice(remaining, _CHUNK)]:
-            for found in self._reader.select(query, str(chunk)):
-                yield StoredPage._make((*found[:9], *map(bool, found[9:13]), *found[13:]))
+            selected = self._reader.select(query, str(chunk))
+            known = self.urls.spelled(found[8] for found in selected if found[8] and found[8] != found[1])
+            for found in selected:
+                canonical = known.get(found[8], found[8])
+                yield StoredPage._make((*found[:8], canonical, *map(bool, found[9:13]), *found[13:]))
 
     def find(self, url: str) -> StoredPage | None:
         """The page stored under a URL, or at the end of its recorded redirects."""
@@ -185,8 +189,15 @@ class Workspace:
         return self.parsed(page).html
 
     def links(self, rows: Iterable[int] | None = None) -> Iterator[tuple[int, list[str]]]:
-        """The distinct link targets of the pages at `rows` (by default, all current pages)."""
-        return self._stored.links(self.rows() if rows is None else rows)
+        """The distinct link targets of the pages at `rows` (by default, all current pages).
+
+        A target that the workspace knows is spelled as it is there, here and in a page's `canonical`.
+        """
+        remaining = self._stored.links(self.rows() if rows is None else rows)
+        while chunk := list(islice(remaining, _PAGES_RESPELLED_AT_ONCE)):
+            known = self.urls.spelled(chain.from_iterable(links for _, links in chunk))
+            for row, links in chunk:
+                yield row, list(dict.fromkeys(map(known.get, links, links))) if known else links
 
     def tag_counts(self) -> "NDArray[np.uint32]":
         return self._stored.vectors(Part.TAGS).view("<u4")

@@ -92,7 +92,7 @@ def _print_summary(result: "CrawlResult") -> None:
         tell(
             f"{counted(status.queued, 'URL')} still queued: to go on, raise --max-pages or add --forget max-pages."
         )
-    elif status.stored == 1 and "elsewhere" not in status.outcomes:
+    elif status.stored == 1 and not status.failing and "elsewhere" not in status.outcomes:
         tell(
             "Only one page was found: if there are more, they lie outside --scope or are linked only by JavaScript."
         )

@@ -71,6 +71,8 @@ def status(
         suggest_for_shared(found.shared.queued, workspace)
     elif found.queued and not found.running:
         suggest("crawl", workspace)
+    elif found.failing and not found.running:
+        suggest("crawl --retry-failed", workspace)
     else:
         suggest("export pages --output pages.csv" if found.stored else "crawl URL", workspace)
 
@@ -78,7 +80,8 @@ def status(
 def _print_status(found: "Status") -> None:
     from crawler.model.outcomes import Outcome
 
-    state = "being written to" if found.running else "unfinished" if found.queued else "finished"
+    ended = "incomplete" if found.failing else "finished"
+    state = "being written to" if found.running else "unfinished" if found.queued else ended
     speed = f", at {found.pages_per_second:,.1f} pages/s" if found.pages_per_second else ""
     print(plain(f"{found.workspace}: {counted(found.stored, 'page')} stored; {state}{speed}."))
     old = (
@@ -121,6 +124,11 @@ def print_leftovers(found: "Status") -> None:
     ]
     if others:
         print(f"Other URLs: {', '.join(others)}.")
+    if found.failing:
+        print(
+            f"The crawl is incomplete: {counted(found.failing, 'URL')} failed in a way that may pass. "
+            "To finish it, run it again with --retry-failed."
+        )
     _print_flags(found)
 
 

@@ -50,6 +50,11 @@ class CrawlResult:
     run: Run | None = None  # None if there was nothing to fetch; see its `outages`
     changes: DiffSummary | None = None  # with `refresh`
 
+    @property
+    def complete(self) -> bool:
+        """False while URLs fail in a way that may pass: `status.failing` counts them, and `retry_failed` tries them."""
+        return not self.status.failing
+
 
 def crawl(
     urls: str | Iterable[str] = (),

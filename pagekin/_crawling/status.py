@@ -46,6 +46,7 @@ class Status:
     shared: SharedStatus | None = None  # the crawl of which it is a worker, as it last saw that
     size: int = 0  # bytes on disk, without the shadows in other folders
     old_copies: int = 0  # of pages that have changed or gone since; `compact` removes them
+    failing: int = 0  # the errors that may pass, such as timeouts and 503s; a 404 is none
 
 
 def status(*, workspace: StrPath = WORKSPACE) -> Status:
@@ -80,6 +81,7 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
             shared=last_shared_status(folder),
             size=folder.size(),
             old_copies=max(0, opened.row_count - copies.total()),
+            failing=0 if FAILED.isdisjoint(outcomes) else opened.urls.failing(),
         )
 
 

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.page.urls import key_of
 from crawler.model.outcomes import Outcome
 from crawler.storage.known_urls import KnownUrl
 from crawler.storage.workspace import StoredPage, Workspace
@@ -91,8 +92,10 @@ def link_rows(pages: ExportedPages) -> Iterator[Row]:
     with PageTexts.open(workspace, pages.progress) as texts:
         found = zip(workspace.pages(rows), workspace.links(rows), texts.iterate(rows), strict=True)
         for done, (page, (_, targets), text) in enumerate(found, 1):
-            words = dict(reversed(text.anchors))
-            yield from ({"source": page.url, "target": url, "text": words.get(url, "")} for url in targets)
+            words = {key_of(url): said for url, said in reversed(text.anchors)}
+            yield from (
+                {"source": page.url, "target": url, "text": words.get(key_of(url), "")} for url in targets
+            )
             pages.progress("Writing links", done, len(rows))
 
 

@@ -8,6 +8,7 @@ from typing import Self
 from aiohttp import web
 
 from analysis.errors import UsageError
+from analysis.page.urls import key_of
 from crawler.storage.workspace import StoredPage
 from pagekin._clustering.continuity import rename_cluster
 from pagekin._search.results import SearchChunk, SearchHit, SearchResults
@@ -118,12 +119,12 @@ def page_facts(view: View, url: str) -> PageFacts:
     page = stored_page(view, url)
     text = view.texts.get(page.row)
     [(_, targets)] = view.workspace.links([page.row])
-    words = dict(reversed(text.anchors))
+    words = {key_of(url): said for url, said in reversed(text.anchors)}
     return PageFacts(
         page,
         text,
         view.clustering.cluster_of(page.row) if view.clustering else None,
-        [(target, words.get(target, "")) for target in targets if target != page.url],
+        [(target, words.get(key_of(target), "")) for target in targets if target != page.url],
         view.searcher.similar(page.row, limit=_SIMILAR),
     )
 

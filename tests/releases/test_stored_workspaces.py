@@ -14,8 +14,10 @@ import pytest
 
 import pagekin
 from analysis.page.reading import read_page
+from crawler.frontier.local import open_local_frontier
 from crawler.storage.folder import Folder
 from crawler.storage.workspace import Workspace
+from tests.crawler.frontier.frontier_driver import driving, in_a_loop
 from tests.killing import killed_at_each_step
 
 
@@ -68,6 +70,29 @@ def test_one_that_cannot_be_written_to_is_read_through_a_copy(folder, tmp_path):
         assert_whole(folder)
         assert pagekin.export("pages", workspace=folder, output=tmp_path / "pages.jsonl").rows == 362
     assert ((folder / "frontier.sqlite").read_bytes(), (folder / "workspace.json").read_bytes()) == before
+
+
+@in_a_loop
+async def test_two_spellings_of_a_url_keep_their_pages_and_a_third_is_not_fetched(folder):
+    with closing(sqlite3.connect(folder / "frontier.sqlite")) as frontier, frontier:
+        (seed,), *others = frontier.execute("SELECT url FROM urls WHERE page IS NOT NULL ORDER BY id LIMIT 3")
+        lower, upper, queued, new = (f"{seed}caf{end}" for end in ("%c3%a9", "%C3%A9", "%C3%a9", "%c3%A9"))
+        frontier.executemany(
+            "UPDATE urls SET url = ? WHERE url = ?", [(lower, *others[0]), (upper, *others[1])]
+        )
+        frontier.execute("INSERT INTO urls (url, host, depth) VALUES (?, 1, 1)", [queued])
+    async with driving(open_local_frontier, folder, seed) as driver:
+        await driver.find(new, lower, upper)
+        assert await driver.take() == [queued]
+        refusal = driver.crawl.admission.refusal(driver.in_hand[queued])
+        await driver.visit(queued, refusal.outcome)
+    with Workspace.open(folder) as workspace:
+        assert [workspace.find(url).url for url in (lower, upper, queued, new)] == [
+            lower,
+            upper,
+            lower,
+            lower,
+        ]
 
 
 def assert_whole(folder):

@@ -214,7 +214,9 @@ class Exchange:
             self.found_nothing_queued = not (census.queued or has_unsent or self._refreshing)
 
     async def _follow_seeds(self) -> None:
-        for source, landing in (await self._crawl.store.queue.redirects(self._crawl.options.seeds)).steps():
+        queue = self._crawl.store.queue
+        self._crawl.admission.widen(forwarded := await queue.forwarded_seeds())
+        for source, landing in (await queue.redirects([*self._crawl.options.seeds, *forwarded])).steps():
             self._crawl.admission.follow_seed(source, landing)
 
     def _note(self, census: Census) -> None:

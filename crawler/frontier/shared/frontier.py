@@ -41,6 +41,11 @@ class SharedFrontier:
         if self.exchange.quota:
             self.exchange.quota.update()
 
+    async def again(self, urls: Sequence[str]) -> None:
+        async with self.exchange.store_lock:
+            await self._queue.again(urls)
+            self.exchange.found_nothing_queued = False
+
     async def rest(self, host: str, until: float) -> None:
         self.exchange.rests[host] = until
         async with self.exchange.store_lock:

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import astuple, dataclass
 from typing import Any
 
+from analysis.page.urls import has_odd_escapes
 from crawler.frontier.shared import journal
 from crawler.frontier.shared.journal import Event
 from crawler.model.outcomes import Outcome
@@ -57,7 +58,7 @@ _OBJECT = f"""
 INSERT INTO journal (url, event) SELECT id, {Event.VISITED} FROM {_KNOWN}
 WHERE iif(page IS NULL, {_IS_OURS}, NOT {_IS_STORED}) AND id NOT IN {_UNSENT}"""
 _NOTE_VERSIONS = f"INSERT OR REPLACE INTO versions SELECT id, version FROM {_KNOWN}"
-_SEED_REDIRECTED = "SELECT 1 FROM incoming WHERE depth = 0 AND redirect IS NOT NULL LIMIT 1"
+_SEED_REDIRECTED = "SELECT 1 FROM incoming WHERE depth = 0 AND (redirect IS NOT NULL OR hops) LIMIT 1"
 
 
 @dataclass
@@ -134,6 +135,10 @@ class Shadow:
         await store.sql.change(_RECEIVE, urls)
         last_entry = await journal.last_entry(store)
         await store.sql.change(_APPLY, member.acknowledged, member.worker)
+        if has_odd_escapes(urls):
+            await store.queue.note_keys(
+                [url for (url,) in await store.sql.select("SELECT url FROM incoming")]
+            )
         await store.sql.change("DELETE FROM journal WHERE entry > ?", last_entry)  # these are not our changes
         await store.sql.change(_OBJECT, member.acknowledged, member.worker)
         await store.sql.change(_NOTE_VERSIONS)

@@ -41,7 +41,7 @@ class SteeredFrontier(LocalFrontier):
                 await self._teach(chunk)
         while self._swept_to is not None:
             await self._sweep()
-        self._guide.hurry([*examples, *self._options.seeds])
+        self._guide.hurry([*examples, *await self._queue.spelled(self._options.seeds)])
 
     async def take(self) -> list[Target]:
         targets: list[Target] = []
@@ -64,6 +64,11 @@ class SteeredFrontier(LocalFrontier):
             own = [sitemap.url for sitemap in sitemaps if sitemap.depth <= 1 and not sitemap.hops]
             self._guide.hurry(own[:_URGENT_SITEMAPS])
         self._has_news = self._visited_since_sweep = True
+
+    async def again(self, urls: Sequence[str]) -> None:
+        await super().again(urls)
+        self._guide.hurry(urls)
+        self._has_news = True
 
     def is_done(self) -> bool:
         return not self._out and not self._has_news

@@ -25,7 +25,8 @@ class Steering:
         from crawler.frontier.steered.frontier import SteeredFrontier
         from crawler.frontier.steered.sampler import Sampler
 
-        self.guide = Focus(self.examples) if self.examples else Sampler()
+        examples = await running.store.queue.spelled(self.examples)
+        self.guide = Focus(examples) if examples else Sampler()
         frontier = SteeredFrontier(running, self.guide)
-        await frontier.start(self.examples)
+        await frontier.start(examples)
         yield frontier

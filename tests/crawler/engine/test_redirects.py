@@ -95,3 +95,28 @@ def test_a_resumed_crawl_passes_a_cookie_gate_again(site, crawl):
     site.routes["/robots.txt"] = None
     assert len(crawl(max_pages=5, sitemaps=False).stored) == 5
     assert len(crawl(max_pages=99).stored) == 31
+
+
+@pytest.mark.parametrize("in_header", [False, True])
+def test_the_scope_follows_a_seed_that_forwards_by_a_refresh_also_after_a_restart(
+    site, make_site, crawl, in_header
+):
+    moved = make_site()
+    moved.add_page("/", "/a")
+    moved.add_page("/a", "/b")
+    moved.add_page("/b")
+    refresh = f"0; url={moved.url}/"
+    site.add(
+        "/",
+        f'<meta http-equiv="refresh" content="{refresh}">' * (not in_header),
+        headers={"Refresh": refresh if in_header else None},
+    )
+    assert crawl(max_pages=2).stored == {"/", f"{moved.url}/"}
+    assert f"{moved.url}/b" in crawl(forget="max-pages").stored
+
+
+def test_a_late_refresh_or_one_on_another_page_moves_no_scope(site, make_site, crawl):
+    other = make_site()
+    site.routes["/"] = f'<meta http-equiv="refresh" content="1800; url={other.url}/logout"><a href="/out">'
+    site.routes["/out"] = f'<meta http-equiv="refresh" content="0; url={other.url}/">'
+    assert (crawl().stored, other.requests) == ({"/", "/out"}, [])

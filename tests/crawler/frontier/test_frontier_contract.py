@@ -167,3 +167,23 @@ async def test_any_order_of_events_visits_each_url_once(frontier, seed):
             await step(driver, finding=False)
         assert await driver.is_done()
         await check(driver)
+
+
+@in_a_loop
+async def test_equal_spellings_are_given_out_once(frontier):
+    async with frontier(A) as driver:
+        await driver.take()
+        await driver.find(f"{A}%7ea", f"{A}~a")
+        await driver.find(f"{A}%7Ea", f"{A}~%61")
+        assert await driver.take() == [f"{A}%7ea"]
+
+
+@in_a_loop
+async def test_a_url_that_failed_can_be_given_out_again(frontier):
+    async with frontier(A) as driver:
+        await driver.take()
+        await driver.visit(A, Outcome.TIMEOUT)
+        assert await driver.is_done()
+        await driver.frontier.again([A])
+        assert not driver.frontier.is_done()
+        assert await driver.take() == [A]

@@ -298,3 +298,14 @@ def _fall_back(crawl, past):
         ) WHERE name = '{crawl.name}'"""
     )
     crawl.expire_leases()
+
+
+@in_a_loop
+async def test_of_two_spellings_that_workers_find_at_once_only_one_is_asked_for(crawl):
+    async with crawl.worker("one", A) as one, crawl.worker("two", A) as two:
+        await one.find(f"{B}%7ea")
+        await two.find(f"{B}~a")
+        for driver in one, two, one, two:
+            await driver.take()
+        targets = [target for url, target in (one.in_hand | two.in_hand).items() if url != A]
+        assert [target.is_spare for target in targets].count(False) == 1

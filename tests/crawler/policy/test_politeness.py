@@ -84,7 +84,7 @@ def test_passing_failures_are_retried_and_lasting_ones_on_request(site, crawl):
     site.add("/broken", status=500)
     crawled = crawl()
     assert (crawled.outcomes["/flaky"], crawled.visits["/broken"].status) == ("stored", 500)
-    assert [site.asked().count(path) for path in ("/flaky", "/broken", "/missing")] == [3, 3, 1]
+    assert [site.asked().count(path) for path in ("/flaky", "/broken", "/missing")] == [3, 4, 1]
     site.add_page("/broken")
     assert "/broken" not in crawl().stored
     assert "/broken" in crawl(retry_failed=True).stored

@@ -83,12 +83,22 @@ def test_a_stopped_sitemap_crawl_reads_the_other_children(open_site, crawl):
     assert crawl("/index.xml", forget="max-pages").stored == {"/p1", "/p2", "/p3"}
 
 
-def test_a_sitemap_leads_nowhere_outside_the_scope(open_site, make_site, crawl):
-    outside = make_site()
-    open_site.add("/robots.txt", f"Sitemap: {outside.url}/map.xml\nSitemap: /map.xml")
-    open_site.add("/map.xml", urlset(outside, "/page"))
-    crawl()
-    assert outside.requests == []
+def test_a_sitemap_may_lie_on_another_host_but_brings_no_page_of_it(open_site, make_site, crawl):
+    store, third = make_site(), make_site()
+    open_site.add("/robots.txt", f"Sitemap: {store.url}/index\nSitemap: {store.url}/page\nSitemap: /moved")
+    open_site.add_redirect("/moved", f"{store.url}/sitemap-2")
+    store.add("/robots.txt", f"Sitemap: /its-own\nSitemap: {third.url}/sitemap")
+    store.add("/index", index(store, "/part") + index(third, "/sitemap"))
+    store.add("/part", urlset(open_site, "/orphan") + urlset(store, "/foreign"))
+    store.add("/sitemap-2", urlset(open_site, "/second"))
+    store.add_page("/page")
+    assert crawl().stored == {"/", "/orphan", "/second"}
+    assert (sorted(store.asked()), third.requests) == (["/index", "/page", "/part", "/sitemap-2"], [])
+
+
+def test_a_sitemap_that_is_too_large_is_named_even_at_the_usual_place(open_site, crawl):
+    open_site.add("/sitemap.xml", gzip.compress(urlset(open_site, *["/orphan"] * 999)))
+    assert crawl(max_body_bytes=1000).outcomes == {"/": "stored", "/sitemap.xml": "too_large"}
 
 
 @pytest.mark.parametrize("media", ["application/xml", "text/html"])

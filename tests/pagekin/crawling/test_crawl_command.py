@@ -79,7 +79,7 @@ def test_status_names_every_outcome(cli, site):
         (["crawl", "{site}", "--exclude", "*.pdf"], 2, "regular expression"),
         (["crawl", "{site}", "--header", "secret"], 2, "Name: value"),
         (["crawl", "{site}", "--header", "Authorization:", "secret"], 2, "in quotes"),
-        (["crawl", "{site}", "--proxy", "socks5://me:secret@127.0.0.1:1"], 2, "HTTP proxy"),
+        (["crawl", "{site}", "--proxy", "gopher://me:secret@127.0.0.1:1"], 2, "--proxy is not"),
         (["crawl", "{site}", "--ca-bundle", "mine.txt"], 2, "PEM"),
         (["crawl", "{site}", "--forget", "it"], 2, "no remembered option"),
         (["crawl", "{site}", "--shadow", "pagekin-data/copy"], 2, "overlaps"),
