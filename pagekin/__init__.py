@@ -76,6 +76,11 @@ _MODULES = {
     "ImportResult": "pagekin._exchange.importing",
     "export": "pagekin._exchange.exporting",
     "ExportResult": "pagekin._exchange.exporting",
+    "fields": "pagekin._fields.listing",
+    "TemplateFields": "pagekin._fields.listing",
+    "TemplateField": "pagekin._fields.listing",
+    "extract": "pagekin._fields.extracting",
+    "Extraction": "pagekin._fields.rows",
     "demo": "pagekin._demo.running",
     "rank": "pagekin._search.reranking",
     "FailedPage": "pagekin._search.results",
@@ -94,6 +99,7 @@ __all__ = [
     "DiffSummary",
     "Difference",
     "ExportResult",
+    "Extraction",
     "FailedPage",
     "Fault",
     "FeatureScore",
@@ -120,6 +126,8 @@ __all__ = [
     "Stage",
     "Status",
     "TemplateEstimate",
+    "TemplateField",
+    "TemplateFields",
     "Topic",
     "UsageError",
     "Verification",
@@ -134,7 +142,9 @@ __all__ = [
     "diff",
     "evaluate",
     "export",
+    "extract",
     "features",
+    "fields",
     "import_clicks",
     "import_links",
     "import_pages",
@@ -172,6 +182,9 @@ if TYPE_CHECKING:
     from pagekin._demo.running import demo
     from pagekin._exchange.exporting import ExportResult, export
     from pagekin._exchange.importing import ImportResult, import_pages
+    from pagekin._fields.extracting import extract
+    from pagekin._fields.listing import TemplateField, TemplateFields, fields
+    from pagekin._fields.rows import Extraction
     from pagekin._history.compact import CompactResult, compact
     from pagekin._history.diff import Diff, Difference, diff
     from pagekin._history.runs import Run, runs

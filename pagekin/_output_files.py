@@ -77,7 +77,7 @@ def without_control_codes(text: str) -> str:
 def write_csv(columns: Sequence[str], rows: Iterable[Iterable[object]], file: IO[bytes]) -> int:
     """Returns the number of rows, without the header."""
     writer = csv.writer(_Utf8Writer(file))
-    writer.writerow(columns)
+    writer.writerow(map(csv_cell, columns))  # headings may be a page's text too
     written = 0
     for row in rows:
         writer.writerow(map(csv_cell, row))

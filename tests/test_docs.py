@@ -26,9 +26,12 @@ def stage(tmp_path_factory):
         origin = home.rstrip("/")
         pagekin.crawl(home, workspace=folder / "pagekin-data", delay=0)
         pages = [(origin + path, page) for path, page in site.pages.items()]
+        player, html = next((url, page.html) for url, page in pages if page.template == "player")
+        name = re.findall("<h1.*?>(.*?)<", html)[0]
         files = {
             "sites.txt": home,
             "page.html": pages[-1][1].html,
+            "examples.jsonl": lines([{"url": player, "fields": {"name": name}}]),
             "clicks.csv": f"query,url\nroutine vacuuming,{home}",
             "labels.csv": "\n".join(f"{url},{page.template}" for url, page in pages),
             "labelled.jsonl": lines({"url": url, "html": p.html, "label": p.template} for url, p in pages),

@@ -1,6 +1,6 @@
 """The one place where markup becomes a tree. The parser is lexbor, which follows the HTML standard."""
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 Tree = LexborHTMLParser
 Node = LexborNode
@@ -24,6 +24,14 @@ _NAMES = parse("")
 def tag_ids(tags: str) -> frozenset[int]:
     """The parser's numbers for some standard tags, given with spaces between them."""
     return frozenset(_NAMES.create_node(tag).tag_id for tag in tags.split())
+
+
+def is_selector(css: str) -> bool:
+    try:
+        parse("").css_first(css)
+    except (SelectolaxError, UnicodeEncodeError):
+        return False
+    return True
 
 
 def one_line(text: str) -> str:

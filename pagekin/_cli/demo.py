@@ -8,6 +8,8 @@ import typer
 import pagekin
 from pagekin._cli.terminal import counted, progress_bar, suggest, tell
 
+_WITH_FIELDS = "player"  # the template whose fields are shown
+
 
 def demo(
     workspace: Annotated[
@@ -22,6 +24,7 @@ def demo(
 ) -> None:
     """Try it all on five small made-up sites. Needs no network."""
     from pagekin._cli.cluster import print_templates
+    from pagekin._cli.fields import print_fields
 
     tell("Crawling five made-up sites (video, sport and forum), served on this machine...")
     with progress_bar() as progress:
@@ -30,8 +33,12 @@ def demo(
     print(f"Stored {counted(result.new_pages, 'page')} in {result.seconds:.1f} s.\n")
     if result.clustering:
         print_templates(result.clustering)
+        print()
+        for template in pagekin.fields(workspace=folder, cluster=_WITH_FIELDS)[:1]:
+            print_fields(template, 4)
     tell(f"The demo's pages are in {folder}, until a crawl or import of your own takes their place.")
     if result.report:
         tell(f"The report is in {result.report}.")
+    suggest(f"extract --cluster {_WITH_FIELDS} --output players.csv", folder)
     suggest('search "squealing brakes"', folder)
     suggest("serve", folder)

@@ -20,7 +20,9 @@ from pagekin._cli import (
     demo,
     evaluate,
     export,
+    extract,
     features,
+    fields,
     history,
     importing,
     rank,
@@ -50,6 +52,8 @@ app.command()(history.diff)
 app.command()(verify.verify)
 app.command()(history.compact)
 app.command()(cluster.cluster)
+app.command()(fields.fields)
+app.command()(extract.extract)
 app.command()(features.features)
 app.command()(classify.classify)
 app.command()(report.report)

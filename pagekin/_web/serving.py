@@ -17,7 +17,7 @@ from analysis.errors import PagekinError, UsageError
 from analysis.progress import Progress, no_progress
 from crawler.engine import event_loop
 from pagekin._defaults import PORT, WORKSPACE, StrPath
-from pagekin._web import json_api, site_pages
+from pagekin._web import field_tables, json_api, site_pages
 from pagekin._web.guards import add_headers, host_check, is_loopback, refuse_other_sites
 from pagekin._web.library import Library, View
 from pagekin._web.questions import LIBRARY
@@ -83,7 +83,7 @@ async def running(listener: socket.socket, view: View, host: str) -> AsyncIterat
     address, port = listener.getsockname()[:2]
     app = web.Application(middlewares=[_gate(address if is_loopback(address) else host)])
     app[LIBRARY], app[site_pages.TICKET] = Library(view), site_pages.ticket_of(view)
-    app.add_routes([*site_pages.routes, *json_api.routes])
+    app.add_routes([*site_pages.routes, *field_tables.routes, *json_api.routes])
     app.on_response_prepare.append(add_headers)
     runner = web.AppRunner(
         app,

@@ -12,7 +12,7 @@ from crawler.model.outcomes import Outcome
 from pagekin._cli.main import app
 from pagekin._exchange.page_rows import PAGE_COLUMNS
 from pagekin._findings.rows import FINDING_COLUMNS
-from pagekin._web import json_api, site_pages
+from pagekin._web import field_tables, json_api, site_pages
 from ranking.options import RANKERS
 from scripts.write_reference import parameters_of
 
@@ -50,7 +50,10 @@ def interface():
         *python_lines(),
         *(f"pagekin {name}" for name in commands),
         *(f"pagekin {name} {option}" for name, option in options if option.startswith("-")),
-        *(f"{route.method} {route.path}" for route in [*json_api.routes, *site_pages.routes]),
+        *(
+            f"{route.method} {route.path}"
+            for route in [*json_api.routes, *site_pages.routes, *field_tables.routes]
+        ),
         *(f"outcome {outcome}" for outcome in Outcome),
         *(f"ranker {ranker}" for ranker in RANKERS),
         *(f"column of pages: {column}" for column in PAGE_COLUMNS),

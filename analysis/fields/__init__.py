@@ -1,0 +1,1 @@
+"""Pages in, tables out: a template's fields, the items of a list, and HTML tables."""

@@ -1,0 +1,1 @@
+"""`fields` and `extract`: from a workspace to rules, and from rules to rows."""
