@@ -25,7 +25,7 @@ benchmarks: .venv/development
 # Moves every pin to the newest version that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear .venv-pins
-	.venv-pins/bin/python -m pip install --quiet '.[benchmarks,dev,parquet,postgres,semantic]'
+	.venv-pins/bin/python -m pip install --quiet '.[benchmarks,dev,parquet,pdf,postgres,semantic]'
 	.venv-pins/bin/python -m pip list --format freeze --exclude pagekin --exclude pip --exclude setuptools > constraints.txt
 	rm -r .venv-pins
 
@@ -37,5 +37,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/development: $(SOURCES) | $(BIN)/python
-	$(INSTALL) --editable '.[dev,parquet,postgres,semantic]'
+	$(INSTALL) --editable '.[dev,parquet,pdf,postgres,semantic]'
 	touch $@ .venv/product

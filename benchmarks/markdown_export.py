@@ -22,7 +22,9 @@ def main(kept: str | None = None) -> None:
         workspace = ("-w", kept or Path(folder, "workspace"))
         with reference_web() as home:
             whole = timed("whole job", "crawl", home, *workspace, "--delay", 0, "--per-host", 16)
-        markdown = timed("Markdown", "export", *workspace, "--format", "markdown", "-o", Path(folder, "corpus"))
+        markdown = timed(
+            "Markdown", "export", *workspace, "--format", "markdown", "-o", Path(folder, "corpus")
+        )
         timed("chunks", "export", "chunks", *workspace, "-o", Path(folder, "chunks.jsonl"))
     print(f"Markdown takes {markdown / whole:.2f} times the whole job.")
 

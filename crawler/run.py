@@ -44,6 +44,7 @@ class Plan:
     revisits: Revisits = field(default_factory=Revisits)
     open_frontier: OpenFrontier = open_local_frontier
     watch: Callable[[CrawlProgress], None] = lambda progress: None
+    keep: Callable[[str], bool] | None = None  # the caller's own say in which URLs are followed
     trusts_seeds: bool = True  # to be private addresses
 
 
@@ -68,7 +69,7 @@ async def _crawl(plan: Plan, fetcher: Fetcher, folder: Folder, *, suspected: boo
     options, cancelled = plan.options, None
     command = Command.REFRESH if plan.revisits.refresh else Command.CRAWL
     async with Store.open(folder, command, suspected=suspected) as store:
-        admission = await resuming.prepare(store, options, load_options(folder), plan.revisits)
+        admission = await resuming.prepare(store, options, load_options(folder), plan.revisits, plan.keep)
         save_options(folder, options)
         shadows = Shadows(folder)
         if shadows.are_missing():

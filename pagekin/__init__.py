@@ -81,6 +81,13 @@ _MODULES = {
     "TemplateField": "pagekin._fields.listing",
     "extract": "pagekin._fields.extracting",
     "Extraction": "pagekin._fields.rows",
+    "pages": "pagekin._reading.stored",
+    "page": "pagekin._reading.stored",
+    "read": "pagekin._reading.page",
+    "Page": "pagekin._reading.page",
+    "Chunk": "analysis.content.chunks",
+    "stream": "pagekin._reading.streaming",
+    "PageStream": "pagekin._reading.streaming",
     "demo": "pagekin._demo.running",
     "rank": "pagekin._search.reranking",
     "FailedPage": "pagekin._search.results",
@@ -88,6 +95,7 @@ _MODULES = {
 
 __all__ = [
     "Cause",
+    "Chunk",
     "Classification",
     "Cluster",
     "ClusterEvaluation",
@@ -110,6 +118,8 @@ __all__ = [
     "ImportedLinks",
     "Match",
     "Outage",
+    "Page",
+    "PageStream",
     "PagekinError",
     "RankCorrelation",
     "RankerComparison",
@@ -148,7 +158,10 @@ __all__ = [
     "import_clicks",
     "import_links",
     "import_pages",
+    "page",
+    "pages",
     "rank",
+    "read",
     "record_click",
     "rename_cluster",
     "report",
@@ -158,6 +171,7 @@ __all__ = [
     "serve",
     "shared_status",
     "status",
+    "stream",
     "verify",
 ]
 
@@ -165,6 +179,7 @@ if TYPE_CHECKING:
     from analysis.clustering.evaluation import ClusterEvaluation
     from analysis.clustering.feature_scores import FeatureScore
     from analysis.clustering.match import Match
+    from analysis.content.chunks import Chunk
     from analysis.errors import PagekinError, UsageError
     from crawler.model.progress import CrawlProgress
     from crawler.model.runs import Outage
@@ -189,6 +204,9 @@ if TYPE_CHECKING:
     from pagekin._history.diff import Diff, Difference, diff
     from pagekin._history.runs import Run, runs
     from pagekin._history.summary import Cause, DiffSummary
+    from pagekin._reading.page import Page, read
+    from pagekin._reading.stored import page, pages
+    from pagekin._reading.streaming import PageStream, stream
     from pagekin._search.click_import import ImportedClicks, import_clicks
     from pagekin._search.comparing import RankCorrelation, correlate_ranks
     from pagekin._search.evaluation import RankerComparison, RankerScores, evaluate

@@ -102,7 +102,7 @@ def functions() -> str:
     for name in sorted(pagekin.__all__, key=str.lower):
         public = getattr(pagekin, name)
         if inspect.isfunction(public):
-            parameters = "..." if name == "crawl_async" else ", ".join(parameters_of(public))
+            parameters = "..." if name in ("crawl_async", "stream") else ", ".join(parameters_of(public))
             entries.append(f"### {name}\n\n`{name}({parameters})`\n\n{inspect.getdoc(public)}")
     return "\n\n".join(entries)
 

@@ -48,8 +48,10 @@ _WRAPPERS = 7  # as many as stand around a <pre> in a table with line numbers
 def blocks_of(page: Page, kept: bytes, spans: Spans, *, images: bool) -> list[Block]:
     """`kept` has a byte for each line of the page's layout, which is 0 if the line is not wanted."""
     marked = page.marked(IMAGE_RULES if images else TEXT_RULES, kept)
+    if "\x7f" in marked or not marked.isascii():
+        marked = _C1_CONTROLS.sub("", marked)
     reader = _Reader(spans)
-    for record in _C1_CONTROLS.sub("", marked).split(RECORD)[1:]:
+    for record in marked.split(RECORD)[1:]:
         if record == ">":
             reader.close()
         elif record[0] == "<":

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import groupby
+from urllib.parse import quote
 
 from analysis.content.block_cutting import Cutter, count_words, size_of
 from analysis.content.blocks import Block, Code, Heading, Paragraph, Rule, Table
@@ -17,6 +18,7 @@ from analysis.errors import UsageError
 from analysis.page.marking import SPAN
 
 _FEWEST_WORDS = 5
+_SAFE_IN_ANCHORS = "/:?@!$&'()*+,;=~"
 _MARK = re.compile(f"{SPAN}[^{SPAN}]*{SPAN}")
 
 
@@ -39,6 +41,7 @@ class Sizes:
 class Chunk:
     #: A hash of the page's URL, the headings and the Markdown, so it lasts for as long as they do.
     id: str
+    url: str  # with the anchor
     headings: tuple[str, ...]
     anchor: str
     markdown: str
@@ -58,14 +61,16 @@ def chunks_of(document: Document, sizes: Sizes) -> list[Chunk]:
             seen[key] += 1
             id = blake2b(f"{key}\0{seen[key]}".encode(errors="replace"), digest_size=16).hexdigest()
             text = "\n".join(map(_plain, shown))
-            chunks.append(Chunk(id, section.headings, section.anchor, markdown, text, count_words(markdown)))
+            anchor = _pdf_page_of(document, group[0]) if document.page.is_pdf else section.anchor
+            url = document.page.url + (f"#{quote(anchor, safe=_SAFE_IN_ANCHORS)}" if anchor else "")
+            chunks.append(Chunk(id, url, section.headings, anchor, markdown, text, count_words(markdown)))
     return chunks
 
 
 def _sections(document: Document, most_carried: int) -> Iterator[tuple[Section, list[Block]]]:
     """A heading with no text of its own goes with the section below it."""
     lines = [
-        line if keep else "" for line, keep in zip(document.page.layout.lines, document.kept, strict=True)
+        line if keep else "" for line, keep in zip(document.page.layout.lines, document.kept, strict=False)
     ]
     for picture in document.page.layout.pictures:
         lines[picture] = ""
@@ -81,6 +86,11 @@ def _sections(document: Document, most_carried: int) -> Iterator[tuple[Section, 
         if not (has_deeper and _are_headings(own) and sum(map(size_of, carried)) <= most_carried):
             yield section, carried
             carried = []
+
+
+def _pdf_page_of(document: Document, block: Block) -> str:
+    targets = document.page.layout.targets
+    return targets[max(bisect_right(targets, block.line, key=lambda target: target[0]) - 1, 0)][1]
 
 
 def _are_headings(blocks: list[Block]) -> bool:

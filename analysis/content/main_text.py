@@ -27,7 +27,7 @@ _TITLE_BREAKS = re.compile(r" [-|–—·•»] |: | \(")
 def main_lines(page: Page, boilerplate: Boilerplate) -> list[str]:
     """The page's lines, with an empty one in place of each that is not its own."""
     lines = page.layout.lines
-    if len(lines) <= 1:
+    if len(lines) <= 1 or page.is_pdf:
         return lines
     stamps, furniture = find_furniture(page.layout, boilerplate.marks)
     pruning = _Pruning(page, boilerplate.repeated, stamps)

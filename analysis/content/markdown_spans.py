@@ -27,9 +27,9 @@ _SPECIAL = re.compile(
     re.VERBOSE,
 )
 _UNSAFE_IN_TEX = re.compile(r"[*`~&]|<(?! )|\\(?![^\W_]| )|(?<![^\W_])_|\]\(")
-_PLAIN_ADDRESS = re.compile(r"https?://[\w.:-]+/[\w%/:?#@!$*+,;=~.-]*", re.ASCII)
+_UNSAFE_IN_ADDRESS = re.compile(r"[^\w%/:?#@!$*+,;=~.\[\]-](?:(?<!&)|(?=#?\w+;))", re.ASCII)
 _LOGIN = re.compile(r"(?<=://)[^/]*@")
-_ENTITY = re.compile(r"&(?=#?\w+;)")
+_COMMON_ESCAPES = {"&": "\\&", "(": "%28", ")": "%29"}
 _SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:", "#")
 
 
@@ -52,6 +52,7 @@ class Spans:
         self._page = page
         self._links = links
         self._images = images
+        self._written: dict[str, str] = {}
         self._addresses: dict[str, str] = {}
         self._nodes: dict[str, dict[int, Node]] = {}
 
@@ -64,6 +65,11 @@ class Spans:
         """With a plain line end for each <br>."""
         if SPAN not in run:
             return escape(run)
+        if (text := self._written.get(run)) is None:
+            text = self._written[run] = self._write(run)
+        return text
+
+    def _write(self, run: str) -> str:
         text = self._with_stand_ins(run.split(SPAN))
         if _CODE[0] in text:
             text = _with_code(text)
@@ -119,11 +125,16 @@ class Spans:
         if address is None:
             href = href.strip()
             address = "" if href in ("", "#") else self._page.absolute(href) or href
-            if not _PLAIN_ADDRESS.fullmatch(address):
-                address = _LOGIN.sub("", address, 1) if address.startswith(_SCHEMES) else ""
-                address = _ENTITY.sub(r"\\&", quote(address, safe="%/:?#@!$&*+,;=~[]"))
+            address = _UNSAFE_IN_ADDRESS.sub(_escaped_in_address, address)
+            if "@" in address:
+                address = _LOGIN.sub("", address, 1)
+            address = address if address.startswith(_SCHEMES) else ""
             self._addresses[href] = address
         return address
+
+
+def _escaped_in_address(found: re.Match[str]) -> str:
+    return _COMMON_ESCAPES.get(found[0]) or quote(found[0], errors="replace")
 
 
 def _sources(values: str) -> Iterator[str]:

@@ -12,12 +12,14 @@ class PageLimits:
 
 
 class Excess(StrEnum):
-    """The limit that a page breaks. Each is also the word of an outcome."""
+    """The limit that a page breaks, or why a PDF cannot be read. Each is also the word of an outcome."""
 
     TOO_DEEPLY_NESTED = "too_deeply_nested"
     TOO_MANY_ELEMENTS = "too_many_elements"
     TOO_MANY_LINKS = "too_many_links"
     TOO_SLOW_TO_PARSE = "too_slow_to_parse"
+    BROKEN_DOCUMENT = "broken_document"
+    ENCRYPTED_DOCUMENT = "encrypted_document"
 
 
 class PastLimit(Exception):

@@ -64,9 +64,9 @@ class Marker(Walker):
         self._open_containers = self._open_spans = 0
         self._in_run = self._after_break = False
 
-    def mark(self, body: Node) -> str:
+    def mark(self, body: Node) -> tuple[str, int]:
         self.walk(body)
-        return "".join(self._out)
+        return "".join(self._out), len("".join(self._pieces).encode())
 
     def _enter(self, node: Node, kind: int) -> bool:
         if not self._verbatim:

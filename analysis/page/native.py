@@ -46,10 +46,11 @@ def lay_out(
     return Layout(*ROUTINE.lay_out(body.mem_id, noscript, pictures, _speller(body), places))
 
 
-def mark(body: Node, rules: Rules, kept: bytes, *, noscript: bool) -> str:
+def mark(body: Node, rules: Rules, kept: bytes, *, noscript: bool) -> tuple[str, int]:
+    """The marked text, and the bytes of all the text, kept or not."""
     if ROUTINE is None:
         return Marker(rules, kept, noscript=noscript).mark(body)
-    marked: str = ROUTINE.mark(body.mem_id, noscript, _speller(body), rules, kept)
+    marked: tuple[str, int] = ROUTINE.mark(body.mem_id, noscript, _speller(body), rules, kept)
     return marked
 
 

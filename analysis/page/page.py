@@ -1,11 +1,13 @@
 """One page, decoded once and parsed at most once. Every feature reads this."""
 
+import logging
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from analysis.page import native
+from analysis.page import native, pdf
 from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
+from analysis.page.limits import PastLimit
 from analysis.page.links import LinkResolver
 from analysis.page.marking import Rules
 from analysis.page.parsing import Node, Tree, one_line, parse, tag_ids
@@ -56,11 +58,25 @@ class Page:
         """For text that is already decoded, whatever charset its markup names."""
         page = cls(url, html.removeprefix("\ufeff").encode(errors="replace"))
         vars(page)["_decoded"] = page.body, "utf-8"
+        vars(page)["is_pdf"] = False
         return page
 
     @_once
     def _decoded(self) -> tuple[bytes, str]:
-        return markup_of(self.body, content_type_of(self.headers))
+        if not self.is_pdf:
+            return markup_of(self.body, content_type_of(self.headers))
+        try:
+            return pdf.html_of(self.body, patience=3), "utf-8"  # what a crawl read in time must be read again
+        except PastLimit as refusal:
+            logging.getLogger("pagekin").warning(
+                f"{self.url} cannot be read ({refusal}), and counts as empty."
+            )
+            return b"", "utf-8"
+
+    @_once
+    def is_pdf(self) -> bool:
+        """If so, its markup is simple HTML made from the file."""
+        return pdf.is_pdf(self.body, content_type_of(self.headers))
 
     @property
     def markup(self) -> bytes:
@@ -197,8 +213,14 @@ class Page:
     def marked(self, rules: Rules, kept: bytes) -> str:
         """The lines for which `kept` is not 0, with marks for their structure: see marking.py."""
         body = self.tree.body
-        shows_noscript = bool(self.tree.tags("noscript")) and self._laid_out[1]
-        return native.mark(body, rules, kept, noscript=shows_noscript) if body else ""
+        if body is None:
+            return ""
+        marked, size = native.mark(body, rules, kept, noscript=False)
+        # Most pages plainly have enough text without <noscript>, and need no layout. A character and its line
+        # end take five bytes at most.
+        if size < 5 * _NEXT_TO_NOTHING and self._laid_out[1]:
+            marked, _ = native.mark(body, rules, kept, noscript=True)
+        return marked
 
     @_once
     def headings(self) -> list[Heading]:

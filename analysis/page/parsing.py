@@ -4,6 +4,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 Tree = LexborHTMLParser
 Node = LexborNode
+SelectorError = SelectolaxError
 
 
 def parse(markup: str | bytes) -> Tree:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.page import native, urls
+from analysis.page import native, pdf, urls
 from analysis.page.charsets import markup_of
 from analysis.page.directives import header_links, refresh_of, robots_rules
 from analysis.page.headers import Headers, content_type_of
@@ -56,8 +56,11 @@ def read_pages(
     pages: Sequence[tuple[str, bytes, Headers]], limits: PageLimits, agent: str = PRODUCT_TOKEN
 ) -> list[PageReading | Excess]:
     """Read (url, body, headers) triples together, so that the GIL is given up once for all of them."""
-    decoded = [markup_of(body, content_type_of(headers)) for _, body, headers in pages]
+    unreadable: dict[int, Excess] = {}
+    decoded = [_decoded(body, headers, place, unreadable) for place, (_, body, headers) in enumerate(pages)]
     walks = native.walk_pages([html for html, _ in decoded], limits)
+    for place, excess in unreadable.items():
+        walks[place] = excess
     readings: list[PageReading | Excess] = []
     for (url, _, headers), (html, encoding), walk in zip(pages, decoded, walks, strict=True):
         if isinstance(walk, Excess):
@@ -67,6 +70,17 @@ def read_pages(
         else:
             readings.append(_Reader(url, encoding, walk, limits, agent).read(html, headers))
     return readings
+
+
+def _decoded(body: bytes, headers: Headers, place: int, unreadable: dict[int, Excess]) -> tuple[bytes, str]:
+    content_type = content_type_of(headers)
+    try:
+        return (
+            (pdf.html_of(body), "utf-8") if pdf.is_pdf(body, content_type) else markup_of(body, content_type)
+        )
+    except PastLimit as refusal:
+        unreadable[place] = refusal.excess
+        return b"", "utf-8"
 
 
 def read_tree(url: str, html: bytes, encoding: str, headers: Headers, tree: Tree) -> PageReading:

@@ -5,10 +5,11 @@ from contextlib import closing
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 
+from analysis.page import pdf
 from analysis.page.headers import Headers, content_type_of
 from crawler.fetch import content_coding
 from crawler.fetch.spool import Spool
-from crawler.model.limits import Limits
+from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome, Refusal
 from crawler.model.targets import Kind, Target
 from crawler.model.visits import Response
@@ -33,29 +34,31 @@ async def read_robots(answer: aiohttp.ClientResponse) -> Response:
 
 
 async def read_body(
-    answer: aiohttp.ClientResponse, headers: Headers, target: Target, limits: Limits
+    answer: aiohttp.ClientResponse, headers: Headers, target: Target, options: CrawlOptions
 ) -> Response:
-    """Of a page or a sitemap. Raises Refusal for anything else."""
+    """Of a page or a sitemap, or with --documents of a PDF. Raises Refusal for anything else."""
     media, coding = sniffing.media_type(content_type_of(headers)), _coding(answer)
-    if answer.status in (204, 205) or not sniffing.is_worth_a_look(media, target):
+    may_be_pdf = options.documents and sniffing.may_be_pdf(media, target)
+    if answer.status in (204, 205) or not (may_be_pdf or sniffing.is_worth_a_look(media, target)):
         raise Refusal(Outcome.NOT_HTML, media or "no content")
     raw, whole = await _read_at_least(answer, _CODED_PREFIX_BYTES if coding else sniffing.PREFIX_BYTES)
-    outcome = _first_look(raw, coding, media, target)
+    is_pdf = may_be_pdf and pdf.is_pdf(content_coding.decode(raw, coding, sniffing.PREFIX_BYTES)[0], media)
+    outcome = Outcome.STORED if is_pdf else _first_look(raw, coding, media, target)
     if outcome is Outcome.NOT_HTML:
         raise Refusal(Outcome.NOT_HTML, media or None)
-    cap = limits.max_body_bytes * (1 if outcome is Outcome.STORED else _SITEMAP_ALLOWANCE)
+    cap = options.max_body_bytes * (1 if outcome is Outcome.STORED else _SITEMAP_ALLOWANCE)
     if whole and not answer.content.at_eof():
         raw, whole = await _read_rest(answer, raw, cap)
     body, ended = content_coding.decode(raw, coding, cap)
     outcome = outcome or sniffing.outcome_of(media, body, target)
     if outcome is Outcome.NOT_HTML:
         raise Refusal(Outcome.NOT_HTML, media or None)
-    cap = limits.max_body_bytes if outcome is Outcome.STORED else cap
+    cap = options.max_body_bytes if outcome is Outcome.STORED else cap
     if max(len(body), len(raw)) > cap:
         raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
     # A stump is better than nothing, but not better than a stored copy.
     is_stump = not (whole if ended is None else ended)
-    if is_stump and (not body or target.digest is not None):
+    if is_stump and (not body or is_pdf or target.digest is not None):
         raise Refusal(Outcome.CONNECTION_ERROR, _BROKE_OFF)
     if whole and ended is not False:
         return Response(outcome, None, body)

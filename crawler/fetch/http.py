@@ -15,7 +15,7 @@ from crawler.fetch.bodies import WIRE_ERRORS, read_body, read_robots
 from crawler.fetch.http_client import HttpClient
 from crawler.fetch.tls import tls_failure
 from crawler.model.headers import from_the_wire
-from crawler.model.limits import Limits
+from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import SETS_COOKIE, Outcome, Refusal
 from crawler.model.targets import Kind, Target
 from crawler.model.visits import Response
@@ -32,9 +32,9 @@ class HttpFetcher:
     So is every request to a host that has shown that it needs this.
     """
 
-    def __init__(self, client: HttpClient, limits: Limits) -> None:
+    def __init__(self, client: HttpClient, options: CrawlOptions) -> None:
         self._client = client
-        self._limits = limits
+        self._options = options
         self._hang_ups: Counter[str] = Counter()
 
     async def prepare(self, url: str) -> float:
@@ -55,7 +55,7 @@ class HttpFetcher:
     async def _request(self, target: Target, with_care: bool) -> Response:
         fetched_at, started = time.time(), time.perf_counter()
         is_robots = target.kind == Kind.ROBOTS
-        timeout = min(self._limits.timeout, _ROBOTS_TIMEOUT) if is_robots else self._limits.timeout
+        timeout = min(self._options.timeout, _ROBOTS_TIMEOUT) if is_robots else self._options.timeout
         status = None
         headers: Headers = ()
         try:
@@ -69,7 +69,7 @@ class HttpFetcher:
                 elif is_robots:
                     response = await read_robots(answer)
                 else:
-                    response = await read_body(answer, headers, target, self._limits)
+                    response = await read_body(answer, headers, target, self._options)
         except TimeoutError:
             response = Response(Outcome.TIMEOUT, f"no whole answer within {timeout:g} s")
         except Refusal as refusal:

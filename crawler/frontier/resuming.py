@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -25,13 +25,17 @@ class Revisits:
 
 
 async def prepare(
-    store: Store, options: CrawlOptions, earlier: CrawlOptions, revisits: Revisits
+    store: Store,
+    options: CrawlOptions,
+    earlier: CrawlOptions,
+    revisits: Revisits,
+    keep: Callable[[str], bool] | None = None,
 ) -> Admission:
     """`earlier` holds the options of the run before."""
     queue = store.queue
     seeds = [*await queue.spelled(options.seeds), *await queue.forwarded_seeds()]
     seed_redirects = (await queue.redirects(seeds)).steps()
-    admission = Admission(options, Scope(replace(options, seeds=tuple(seeds)), seed_redirects))
+    admission = Admission(options, Scope(replace(options, seeds=tuple(seeds)), seed_redirects), keep)
     if revisits.refresh and store.run.is_resumed:
         log.warning(
             f"Run {store.run.number} was interrupted, so it is finished now; the next --refresh begins anew."
@@ -45,6 +49,10 @@ async def prepare(
         await queue.again(FAILED)
     if not options.has_rules_of(earlier):
         await queue.again(REFUSED)
+    elif keep:  # it may be another function than last time
+        await queue.again([Outcome.EXCLUDED])
+    if options.documents and not earlier.documents:
+        await queue.again([Outcome.NOT_HTML])
     # Someone who runs a crawl again after its seed failed has mended something, and expects a new try.
     starts = [*seeds, *(landing for _, landing in seed_redirects)]
     await queue.again([*FAILED, *REFUSED, Outcome.NOT_HTML], among=starts)

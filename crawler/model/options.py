@@ -28,6 +28,7 @@ class CrawlOptions(Limits):
     include: tuple[str, ...] = option((), WHAT, "REGEX", "Fetch only URLs that match", rule=True)
     exclude: tuple[str, ...] = option((), WHAT, "REGEX", "Leave out URLs that match", rule=True)
     sitemaps: bool = option(True, WHAT, "", "Read sitemaps and feeds")
+    documents: bool = option(False, WHAT, "", "Store PDFs too, and read them as pages")
 
     jobs: int = option(64, PACE, "M", "Requests at a time, over all hosts", own=True)
     delay: float = option(1.0, PACE, "S", "Seconds between a host's answer and its next request", zero=True)

@@ -13,7 +13,7 @@ class Outcome(StrEnum):
         return member
 
     QUEUED = "queued", "not visited yet"
-    STORED = "stored", "an HTML page, stored"
+    STORED = "stored", "an HTML page or a PDF, stored"
     ELSEWHERE = "elsewhere", "stored by another worker, in its own workspace"
     REDIRECT = "redirect", "leads to another URL"
     SITEMAP = "sitemap", "a sitemap or feed, read for its URLs"
@@ -44,7 +44,9 @@ class Outcome(StrEnum):
     TOO_DEEPLY_NESTED = "too_deeply_nested", "nested beyond --max-nesting"
     TOO_MANY_ELEMENTS = "too_many_elements", "more elements than --max-elements"
     TOO_MANY_LINKS = "too_many_links", "more links than --max-links"
-    TOO_SLOW_TO_PARSE = "too_slow_to_parse", "markup that would hold the parser for many seconds"
+    TOO_SLOW_TO_PARSE = "too_slow_to_parse", "markup or a PDF that would hold the parser for many seconds"
+    BROKEN_DOCUMENT = "broken_document", "a PDF that is damaged, or needs too much memory to read"
+    ENCRYPTED_DOCUMENT = "encrypted_document", "a PDF that needs a password"
 
 
 #: Never requested, for a reason that may have passed: every run queues these again.

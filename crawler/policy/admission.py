@@ -1,7 +1,7 @@
 """Which links enter the frontier, and which of its URLs may be requested."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from analysis.page.urls import host_of
 from crawler.model.options import CrawlOptions
@@ -19,7 +19,10 @@ _RECENT_URLS = 100_000
 
 
 class Admission:
-    def __init__(self, options: CrawlOptions, scope: Scope) -> None:
+    def __init__(
+        self, options: CrawlOptions, scope: Scope, keep: Callable[[str], bool] | None = None
+    ) -> None:
+        self._keep = keep
         self._options = options
         self._scope = scope
         self._traps = None if options.follow_traps else Traps()
@@ -42,6 +45,8 @@ class Admission:
             return Refusal(Outcome.BEYOND_MAX_DEPTH)
         if target.kind == Kind.PAGE and not (self._scope.contains(url) and self._scope.passes_filters(url)):
             return Refusal(Outcome.EXCLUDED)
+        if self._keep and target.kind == Kind.PAGE and not self._keep(url):
+            return Refusal(Outcome.EXCLUDED, "left out by the function given as keep")
         if target.kind != Kind.PAGE and self._scope.excludes(url):
             return Refusal(Outcome.EXCLUDED)
         reason = self._traps.reason_to_cut(target) if self._traps else None

@@ -10,6 +10,7 @@ PREFIX_BYTES = 1024
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _VAGUE_TYPES = ("", "application/octet-stream", "application/unknown", "unknown/unknown", "*/*", "html")
+_PDF_WORDS = ("pdf", "download", "octet-stream")
 _XML_TYPES = (
     "text/xml",
     "application/xml",
@@ -40,6 +41,13 @@ def media_type(content_type: str) -> str:
 def is_worth_a_look(media: str, target: Target) -> bool:
     """Whether to read the first bytes at all."""
     return media in _HTML_TYPES or media in _VAGUE_TYPES or media in _XML_TYPES or _may_be_sitemap(target)
+
+
+def may_be_pdf(media: str, target: Target) -> bool:
+    """Servers also label PDFs as downloads, or as anything at all."""
+    is_named = target.url.partition("?")[0].lower().endswith(".pdf")
+    is_labelled = media in _HTML_TYPES or media in _VAGUE_TYPES or any(word in media for word in _PDF_WORDS)
+    return target.kind == Kind.PAGE and (is_named or is_labelled)
 
 
 def _may_be_sitemap(target: Target) -> bool:

@@ -35,6 +35,10 @@ def export(
     ] = None,
     cluster: ClusterOption = None,
     match: MatchOption = None,
+    since: Annotated[
+        int | None,
+        typer.Option(metavar="RUN", help="Only what is new, changed or gone since this run (see `runs`)."),
+    ] = None,
     columns: Annotated[
         list[str] | None,
         typer.Option(metavar="A,B", help="Only these columns, in this order. Pages also have html."),
@@ -63,6 +67,7 @@ def export(
                 output=output,
                 cluster=cluster,
                 match=match,
+                since=since,
                 columns=columns,
                 links=links,
                 images=images,

@@ -25,6 +25,7 @@ from pagekin._crawling.seed_failures import has_pages, seed_failures
 from pagekin._crawling.settings import several
 from pagekin._crawling.status import Status, status
 from pagekin._crawling.summaries import FocusSummary, SampleSummary, focus_summary, sample_summary
+from pagekin._crawling.user_filter import guarded
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._demo.marker import demo_hosts, discard_demo
 from pagekin._history.runs import Run, runs
@@ -61,15 +62,17 @@ def crawl(
     *,
     workspace: StrPath = WORKSPACE,
     analysis: bool = True,
+    keep: Callable[[str], object] | None = None,
     watch: Callable[[CrawlProgress], None] | None = None,
     progress: Progress = no_progress,
     **settings: Unpack[CrawlSettings],
 ) -> CrawlResult:
     """Crawl from `urls`, or resume the workspace's crawl. Raises PagekinError if it ends with no page.
 
+    `keep` is asked about each URL in scope, seeds aside, and only those for which it is true are fetched.
     `watch` is called four times a second while fetching, and `progress` during the analysis.
     """
-    result, plan = event_loop.run(_fetched(urls, workspace, watch, settings))
+    result, plan = event_loop.run(_fetched(urls, workspace, keep, watch, settings))
     return _finished(result, plan, analysis, progress)
 
 
@@ -78,18 +81,20 @@ async def crawl_async(
     *,
     workspace: StrPath = WORKSPACE,
     analysis: bool = True,
+    keep: Callable[[str], object] | None = None,
     watch: Callable[[CrawlProgress], None] | None = None,
     progress: Progress = no_progress,
     **settings: Unpack[CrawlSettings],
 ) -> CrawlResult:
     """`crawl` on the running event loop. When cancelled, it stores what has arrived and can be resumed."""
-    result, plan = await _fetched(urls, workspace, watch, settings)
+    result, plan = await _fetched(urls, workspace, keep, watch, settings)
     return await asyncio.to_thread(_finished, result, plan, analysis, progress)
 
 
 async def _fetched(
     urls: str | Iterable[str],
     workspace: StrPath,
+    keep: Callable[[str], object] | None,
     watch: Callable[[CrawlProgress], None] | None,
     settings: CrawlSettings,
 ) -> tuple[CrawlResult, Plan]:
@@ -99,7 +104,8 @@ async def _fetched(
     is_elsewhere = any(host_of(str(url)) not in demo_hosts(Path(workspace)) for url in urls[:1])
     if is_elsewhere or any(map(settings.get, ("seeds", "like", "frontier"))):
         await asyncio.to_thread(discard_demo, Path(workspace))
-    folder = await crawl_into(Path(workspace), replace(plan, watch=watch) if watch else plan)
+    with guarded(keep) as asked:
+        folder = await crawl_into(Path(workspace), replace(plan, keep=asked, watch=watch or plan.watch))
     seconds = time.monotonic() - started
     new_pages = await asyncio.to_thread(_review, folder, plan.options.seeds, started_at)
     latest = await asyncio.to_thread(runs, workspace=folder)

@@ -16,6 +16,7 @@ class CrawlSettings(TypedDict, total=False):
     cookies: Mapping[str, str] | None
     crawl_name: str | None
     delay: float | None
+    documents: bool | None
     exclude: str | Iterable[str] | None
     follow_traps: bool | None
     forget: str | Iterable[str] | None

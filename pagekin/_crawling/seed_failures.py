@@ -13,7 +13,7 @@ _REMEDIES = {
     Outcome.TLS_ERROR: "try http://, or for a private certificate add --ca-bundle FILE or --insecure",
     Outcome.DNS_ERROR: "check the spelling and your network",
     Outcome.TIMEOUT: f"{_CHECK_ADDRESS}, or raise --timeout",
-    Outcome.NOT_HTML: "give the address of an HTML page or a sitemap",
+    Outcome.NOT_HTML: "give the address of an HTML page or a sitemap, or add --documents for a PDF",
     Outcome.SITEMAP: "none of its pages was stored, so look at `pagekin status` and --scope",
     Outcome.REDIRECT: "crawl the address where it leads",
     Outcome.REDIRECT_LOOP: "give the address at which a browser ends",

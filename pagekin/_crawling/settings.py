@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import PagekinError, UsageError
+from analysis.page.pdf import require_pdfium
 from analysis.page.urls import host_of, parse_seed
 from crawler.fetch.credentials import Credentials, login_header, secret_headers
 from crawler.fetch.tls import tls_context
@@ -91,6 +92,8 @@ def make_plan(
     remembered = earlier.seeds if _has_pages(folder) else ()
     given["seeds"] = tuple(dict.fromkeys([*remembered, *shared_seeds, *seeds]))
     options = earlier.updated(given, run.forget)
+    if options.documents:
+        require_pdfium()
     if options.ca_bundle:
         tls_context(options)
     for shadow in set(options.shadows) - set(earlier.shadows):

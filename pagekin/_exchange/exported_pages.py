@@ -25,35 +25,54 @@ def document_of(workspace: Workspace, page: StoredPage, text: PageText, style: S
 
 
 @dataclass(frozen=True)
+class Since:
+    """What happened after a run."""
+
+    #: The URLs whose pages are new, changed in content or gone, each with that word.
+    changes: dict[str, str]
+    #: The copy that each of those had after the run.
+    earlier_rows: dict[str, int]
+
+    @classmethod
+    def of(cls, workspace: Workspace, run: int, progress: Progress) -> "Since":
+        from pagekin._history.changes import changes_since
+
+        changes = changes_since(workspace, run, progress)
+        moves = workspace.history.moves(run, workspace.history.latest())
+        return cls(changes, {url: old.row for url, old, _ in moves if url in changes and old.row is not None})
+
+
+@dataclass(frozen=True)
 class ExportedPages:
     workspace: Workspace
     selection: Selection
     style: Style
-    #: With `--since`, the URLs that are new, changed or gone. They are then the only ones exported.
-    changes: dict[str, str] | None
     progress: Progress
+    #: With this, only the pages that it names are exported, unless `with_unchanged`.
+    since: Since | None = None
+    with_unchanged: bool = False
 
     def has(self, visit: KnownUrl) -> bool:
-        """A page that is gone has left its cluster, so any will do."""
-        if self.changes is None:
-            return self.selection.admits(visit.url, visit.row)
-        if self.changes.get(visit.url) == GONE:
+        change = self.since and self.since.changes.get(visit.url)
+        if change == GONE:  # it has left its cluster, so any will do
             return self.selection.matches(visit.url)
-        return visit.url in self.changes and self.selection.admits(visit.url, visit.row)
+        return bool(change or not self.since or self.with_unchanged) and self.selection.admits(
+            visit.url, visit.row
+        )
 
     def visits(self) -> Iterator[KnownUrl]:
         """In the order in which they were found."""
         for visit in filter(self.has, self.workspace.urls):
-            if self.changes is not None:
-                change = self.changes[visit.url]
-                visit = visit._replace(change=change, row=None if change == GONE else visit.row)
-            yield visit
+            yield visit._replace(change=self.since.changes.get(visit.url)) if self.since else visit
 
     def each(
         self, stage: str, make: Callable[[StoredPage, PageText], Made]
     ) -> Iterator[tuple[KnownUrl, Made | None]]:
         """Each of `visits`, and what `make` gives for its page, if it has one."""
-        total, done = len(self.selection.rows if self.changes is None else self.changes), 0
+        total, done = (
+            len(self.since.changes if self.since and not self.with_unchanged else self.selection.rows),
+            0,
+        )
         visits = self.visits()
         with PageTexts.open(self.workspace, self.progress) as texts:
             while batch := list(islice(visits, _BATCH)):

@@ -1,7 +1,7 @@
 """`export`: a workspace's pages, chunks, links, vectors, clusters or findings, streamed to a file."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.content.chunks import Sizes
@@ -12,7 +12,7 @@ from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._exchange.chunk_rows import CHUNK_COLUMNS, chunk_rows
 from pagekin._exchange.destinations import Destination, either
-from pagekin._exchange.exported_pages import ExportedPages
+from pagekin._exchange.exported_pages import ExportedPages, Since
 from pagekin._exchange.markdown_files import write_markdown, write_markdown_files
 from pagekin._exchange.page_rows import LINK_COLUMNS, PAGE_COLUMNS, link_rows, page_rows
 from pagekin._exchange.selection import Clusters, Selection
@@ -53,6 +53,7 @@ def export(
     output: StrPath | None = None,
     cluster: Clusters = None,
     match: str | None = None,
+    since: int | None = None,
     columns: Sequence[str] | None = None,
     links: bool = True,
     images: bool = False,
@@ -65,8 +66,10 @@ def export(
     """Write `pages`, `chunks`, `links`, `vectors`, `clusters` or `findings` to `output`, or to standard output.
 
     Without a `format`, the output's suffix decides, and `.gz` after it compresses. For Markdown, `output` is
-    a folder. `cluster` (ids or names) and `match` (a regular expression for the URL) choose the pages. `links`
-    and `images` say what Markdown keeps. A chunk has at most `max_words` (300), of which `overlap` repeat the
+    a folder. `cluster` (ids or names) and `match` (a regular expression for the URL) choose the pages, and
+    `since` keeps what is new, changed or gone after that run.
+
+    `links` and `images` say what Markdown keeps. A chunk has at most `max_words` (300), of which `overlap` repeat the
     chunk before it, and `unique` leaves out repeats. `features` chooses the columns of `vectors`, as it does
     for `cluster`.
     """
@@ -77,6 +80,7 @@ def export(
         "--features": features,
         "--columns": columns,
         "--match": match,
+        "--since": since is not None,
         "--no-links": not links,
     }
     given |= {
@@ -88,7 +92,9 @@ def export(
     _refuse_unused([option for option, value in given.items() if value], what, destination.format)
     sizes = Sizes(Sizes.max_words if max_words is None else max_words, overlap)
     with Workspace.open(Path(workspace)) as source:
-        pages = ExportedPages(source, Selection(source, cluster, match), Style(links, images), None, progress)
+        pages = ExportedPages(source, Selection(source, cluster, match), Style(links, images), progress)
+        if since is not None:
+            pages = replace(pages, since=Since.of(source, since, progress))
         if destination.format == "markdown" and destination.path:
             written, removed = write_markdown_files(pages, destination.path)
             return ExportResult(written, destination.format, destination.path, removed)

@@ -62,7 +62,7 @@ def _documents(pages: ExportedPages) -> Iterator[tuple[str, str | None]]:
         return f"{front}\n{pages.document(page, text).markdown()}\n"
 
     for visit, document in pages.each("Writing pages", document_of):
-        if document is not None or (pages.changes is not None and visit.change == GONE):
+        if document is not None or (pages.since and visit.change == GONE):
             yield visit.url, document
 
 

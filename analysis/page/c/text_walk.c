@@ -407,7 +407,7 @@ METHOD(mark) {
         return NULL;
     marker.kept.length = lines;
     Py_XDECREF(results_of(w, body));
-    return finish_marks(&marker);
+    return Py_BuildValue("Nn", finish_marks(&marker), (Py_ssize_t)marker.taken);
 }
 
 /* Takes the kind of each tag, and three tuples of bytes. */
