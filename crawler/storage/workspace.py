@@ -160,6 +160,12 @@ class Workspace:
         known = self.urls.landing(url)
         return next(self.pages([known.row])) if known and known.row is not None else None
 
+    def old_copies(self) -> int:
+        """How many there are beyond the last of each page."""
+        return self.row_count - int(
+            self._reader.value("SELECT count(DISTINCT url) FROM pages WHERE row < ?", self.row_count)
+        )
+
     def noindex_rows(self) -> list[int]:
         return [row for (row,) in self._reader.select("SELECT row FROM pages WHERE noindex")]
 

@@ -32,7 +32,7 @@ def has_pages(workspace: Workspace) -> bool:
 
 def seed_failures(workspace: Workspace, seeds: Sequence[str]) -> Iterator[str]:
     for seed in seeds:
-        if (end := workspace.urls.landing(seed)) is None:
+        if (end := workspace.urls.landing(seed)) is None or end.is_stale:  # a refresh tells of that itself
             continue
         url, outcome, status, detail = end.url, end.outcome, end.status, end.detail
         if outcome in (Outcome.STORED, Outcome.ELSEWHERE, Outcome.QUEUED) or (

@@ -45,7 +45,7 @@ class Status:
     shadows: tuple[ShadowStatus, ...]  # the frontier's own first
     shared: SharedStatus | None = None  # the crawl of which it is a worker, as it last saw that
     size: int = 0  # bytes on disk, without the shadows in other folders
-    old_copies: int = 0  # of pages that have changed or gone since; `compact` removes them
+    old_copies: int = 0  # beyond the last of each page; `compact` removes them
     failing: int = 0  # the errors that may pass, such as timeouts and 503s; a 404 is none
 
 
@@ -80,7 +80,7 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
             shadows=_shadows(folder),
             shared=last_shared_status(folder),
             size=folder.size(),
-            old_copies=max(0, opened.row_count - copies.total()),
+            old_copies=opened.old_copies() if opened.row_count > copies.total() else 0,
             failing=0 if FAILED.isdisjoint(outcomes) else opened.urls.failing(),
         )
 

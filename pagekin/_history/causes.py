@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from analysis.audit.differences import Change
-from crawler.model.outcomes import FAILED, Outcome
+from crawler.model.outcomes import Outcome
 from crawler.storage.history import Move, Standing
 from pagekin._history.changes import UrlChange
 from pagekin._history.summary import Cause, DiffSummary
@@ -68,7 +68,7 @@ class Tally:
         for change in found.changes:
             if change.field == "cluster":
                 old = change.old if isinstance(change.old, int) and change.old >= 0 else None
-                yield "changed template", None if old is None else f"from {self._templates.name(old)}"
+                yield "template changed", None if old is None else f"from {self._templates.name(old)}"
             elif change.field not in answers:
                 yield _of_content(change)
 
@@ -84,35 +84,22 @@ def _kind(found: UrlChange) -> str | None:
 
 def _of_answer(move: Move) -> tuple[str, str | None]:
     _, old, new = move
-    if new.outcome is None:
-        return "are missing", None
-    if new.outcome is Outcome.STORED:
-        if new.redirect:
-            return "moved", f"to {new.redirect}"
-        if old.outcome is Outcome.STORED:
-            return ("no longer redirect", None) if old.redirect else (f"now answer HTTP {new.status}", None)
-        return (
-            "are new"
-            if old.outcome is None
-            else "answer again"
-            if old.row is not None
-            else "now give a page",
-            None,
-        )
     target = new.redirect and f"to {new.redirect}"
+    if new.outcome is None:
+        return "missing", None
+    if new.outcome is Outcome.STORED:
+        return ("moved", target) if target else (_of_page(old, new), None)
     if new.row is not None:
-        return (
-            "keep their earlier copies, and redirect"
-            if target
-            else f"keep their earlier copies: {_answer(new)}"
-        ), target
-    if new.outcome is Outcome.REDIRECT:
-        return "now redirect" if old.outcome else "are new, and redirect", target
+        return f"failed, earlier copy kept: {_answer(new)}", target
     if old.row is not None:
-        return f"are gone: {_answer(new)}", None
-    if old.outcome is None:
-        return f"are new, and {'fail' if new.outcome in FAILED else 'no pages'}: {_answer(new)}", None
-    return f"now give: {_answer(new)}", None
+        return f"gone: {_answer(new)}", target
+    return f"{'now' if old.outcome else 'new URL'}: {_answer(new)}", target
+
+
+def _of_page(old: Standing, new: Standing) -> str:
+    if old.outcome is Outcome.STORED:
+        return "no longer redirected" if old.redirect else f"now: HTTP {new.status}"
+    return "new" if old.outcome is None else "back again" if old.row is not None else "now a page"
 
 
 def _answer(standing: Standing) -> str:
@@ -122,8 +109,8 @@ def _answer(standing: Standing) -> str:
 def _of_content(change: Change) -> tuple[str, str | None]:
     name, old, new, _ = change
     if name == "noindex":
-        return "became noindex" if new else "are no longer noindex", None
+        return "became noindex" if new else "no longer noindex", None
     if name == "links":
         return "gained links" if new else "lost links", f"to {new or old}"
-    verb = "changed their" if old and new else "gained a" if new else "lost their"
-    return f"{verb} {_NAMES.get(name, name)}", f"to {new}" if name == "canonical" and new else None
+    verb = "changed" if old and new else "added" if new else "removed"
+    return f"{_NAMES.get(name, name)} {verb}", f"to {new}" if name == "canonical" and new else None
