@@ -16,13 +16,19 @@ from crawler.model.targets import Kind
 from crawler.model.visits import Visit
 from crawler.policy.unreadable_sites import Alike, outages
 from crawler.storage.connection import Connection
-from crawler.storage.schema import LISTED
+from crawler.storage.schema import LISTED, REAL_URLS
 
 _SAVE = """
 INSERT INTO history_runs (run, command, stage, started_at, committed_at, visited, stored, errors)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (run) DO UPDATE SET
     stage = excluded.stage, committed_at = excluded.committed_at, visited = visited + excluded.visited,
     stored = stored + excluded.stored, errors = errors + excluded.errors"""
+# The running counts have a URL twice if it failed in passing and was tried again.
+_RECOUNT = f"""
+UPDATE history_runs SET (visited, errors) = (
+    SELECT count(*), count(*) FILTER (WHERE outcome IN (SELECT value FROM json_each(?2)))
+    FROM urls WHERE run = ?1 AND {REAL_URLS}
+) WHERE run = ?1"""
 _EARLIER_COPY = "(SELECT page FROM history_visits WHERE url = urls.id AND run < ?1 ORDER BY run DESC LIMIT 1)"
 _HAD_A_COPY = f"""(
     SELECT * FROM (SELECT *, {_EARLIER_COPY} AS earlier FROM urls WHERE page IS NOT NULL AND (run = ?1 OR ?2))
@@ -104,6 +110,7 @@ class CurrentRun:
             return
         self._stage = Stage.FETCHED if self.is_refresh else Stage.FINISHED
         await self.save()
+        await self._sql.change(_RECOUNT, self.number, json.dumps(list(FAILED)))
         if self.command is Command.IMPORT or self.number == 1:
             return
         if down := await self._outages():
