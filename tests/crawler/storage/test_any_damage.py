@@ -6,6 +6,7 @@ PAGEKIN_DAMAGE_ROUNDS=N tries every kind of damage on every file N times, instea
 import json
 import os
 import random
+import re
 import shutil
 from fnmatch import fnmatch
 
@@ -25,7 +26,7 @@ COMMANDS = [
     ("search", "quince", "--ranker", "usage", "--format", "json"),
     ("search", "quince", "--ranker", "pagerank", "--format", "json"),
     ("cluster", "--show"),
-    *[("export", "findings"), ("cluster",)] * bool(ROUNDS),
+    *[("export", "findings"), ("cluster",), ("diff",), ("runs",)] * bool(ROUNDS),
 ]
 # Any damage to these must be found. Elsewhere a flip may hit a byte that means nothing.
 CHECKED_WHOLE = ["*/bodies/*", "*/vectors/*", "*/frontier*.sqlite"]
@@ -76,7 +77,9 @@ def make_workspace(site, crawl, folder, shadows):
     pagekin.cluster(workspace=folder)
     pagekin.rename_cluster(0, name="Mine", workspace=folder)
     pagekin.record_click("quince", url=f"{site.url}/7", workspace=folder)
-    crawl(workspace=folder)
+    site.routes["/3"] += " and medlar"
+    crawl(workspace=folder, refresh=True)
+    pagekin.cluster(workspace=folder)
 
 
 def own_facts(exported):
@@ -116,9 +119,12 @@ def test_every_command_is_right_or_says_what_is_wrong(
                 assert found or is_traceless, (case, command)
             elif out != right[command][1] and not is_traceless:
                 assert found, (case, command)
-                assert "verify --repair" in err or "cannot be read" in err, (case, command, err)
+                assert re.search("verify --repair|cannot be (read|compared)", err), (case, command, err)
                 if command == ("export", "pages"):
                     assert own_facts(out) <= own_facts(right[command][1]), case
+        # A crawl syncs the shadow, which must stay able to mend. Changed options could send it anywhere.
+        if name != "crawl/options.json" and chance.random() < 0.5:
+            assert cli("crawl", "--no-analysis", "-w", live / "crawl")[0] in (0, 1), case
         assert cli("verify", "--repair", "-w", live / "crawl")[0] == 0, case
         assert cli("verify", "-w", live / "crawl")[0] == 0, case
         if "/bodies/" in name and not has_shadow:
