@@ -23,7 +23,7 @@ class Reader:
         try:
             with self._lock:
                 return self._frontier.execute(query, parameters).fetchall()
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             if not schema.is_corruption(error):
                 raise
             with self._folder.locked():

@@ -158,5 +158,7 @@ def back_up(source: Path, destination: Path) -> None:
 
 
 def is_corruption(error: BaseException) -> bool:
+    if isinstance(error, UnicodeDecodeError):  # SQLite's complaint quotes the damaged bytes
+        return True
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -58,6 +58,8 @@ class Sync:
                 (held := self._what_it_holds(pulse)).cut_tails(shadow)
                 # After a compaction its rows mean other pages, so they and its frontier are replaced together.
                 is_outdated = held.rows and generations.generation_of(shadow.frontier) != self._generation
+                if is_outdated:
+                    self._require_whole_bodies(pulse)
                 place = generations.draft_in(shadow) if is_outdated else shadow
                 self._copy_pages(place, pulse)
                 user_data.copy_to_shadow(folder, shadow)
@@ -76,8 +78,8 @@ class Sync:
             # Only a crawl or import in the shadow itself leaves this file; without it, nothing there is newer.
             if shadow.frontier_shadow.exists():
                 raise PagekinError(f"its frontier is damaged; run `pagekin verify --repair -w {shadow}`")
-            if shadow.bodies.exists() and self._has_damaged_bodies(pulse):
-                raise PagekinError("it may hold pages that are damaged here; run `pagekin verify --repair`")
+            if shadow.bodies.exists():
+                self._require_whole_bodies(pulse)
             return Extent(0, {})
         head = head_of(shadow.frontier)
         if head.token and self._commits.get(head.token, -1) < head.commits:
@@ -87,14 +89,16 @@ class Sync:
         with closing(schema.open_read_only(shadow.frontier)) as frontier:
             return Extent.of(frontier)
 
-    def _has_damaged_bodies(self, pulse: Pulse) -> bool:
+    def _require_whole_bodies(self, pulse: Pulse) -> None:
+        """Before the shadow's own are replaced."""
         with closing(schema.open_read_only(self._folder.frontier)) as frontier:
             checks = mending.checks_on(self._folder, frontier)
             for block in checks.blocks():
                 pulse()
                 if checks.is_damaged(block, Part.BODIES, block.checksum(Part.BODIES)):
-                    return True
-        return False
+                    raise PagekinError(
+                        "it may hold pages that are damaged here; run `pagekin verify --repair`"
+                    )
 
     def _copy_pages(self, vectors_in: Folder, pulse: Pulse) -> None:
         lengths = self._wanted.lengths(self._folder)

@@ -75,7 +75,7 @@ def ask(shadows: list[Folder], question: Callable[[Folder], T]) -> Iterator[tupl
 
     idle = [shadow for shadow in shadows if shadow.path not in _syncs or _syncs[shadow.path].wait()]
     for shadow, errand in [(shadow, Errand(partial(answer, shadow))) for shadow in idle]:
-        with suppress(PagekinError, *STORAGE_ERRORS):
+        with suppress(PagekinError, UnicodeDecodeError, *STORAGE_ERRORS):
             yield shadow, errand.result()
 
 

@@ -245,7 +245,9 @@ def _remove(path: Path) -> str:
 
 
 def _was_a_workspace(folder: Folder) -> bool:
-    return any(path.is_file() for path in (folder.verified, folder.frontier_shadow, folder.segment(0)))
+    return any(
+        path.is_file() for path in (folder.verified, folder.frontier_shadow, *folder.bodies.glob("*.seg"))
+    )
 
 
 def _has_identity(folder: Folder) -> bool:

@@ -77,7 +77,7 @@ class Membership:
 
 def membership_of(folder: Folder) -> Membership | None:
     for path in folder.frontier, folder.frontier_shadow:  # the first may be damaged
-        with suppress(sqlite3.Error), closing(schema.open_read_only(path)) as frontier:
+        with suppress(sqlite3.Error, UnicodeDecodeError), closing(schema.open_read_only(path)) as frontier:
             return Membership(*frontier.execute("SELECT * FROM membership").fetchone())
     return None
 

@@ -93,7 +93,7 @@ def own_facts(exported):
 def test_every_command_is_right_or_says_what_is_wrong(
     site, crawl, cli, answers, tmp_path, monkeypatch, has_shadow
 ):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 8000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 8000)
     monkeypatch.setattr(page_files, "SEGMENT_BYTES", 200)
     live, whole, chance = tmp_path / "live", tmp_path / "whole", random.Random(ROUNDS + has_shadow)
     make_workspace(site, crawl, live / "crawl", [live / "shadow"] * has_shadow)

@@ -30,7 +30,7 @@ def contents(folder):
 
 @pytest.fixture
 def shadowed(site, crawl, tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 500)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 500)
     paths = add_tree(site, 20)
     return crawl(shadows=tmp_path / "shadow").folder, tmp_path / "shadow", paths
 
@@ -135,6 +135,14 @@ def test_a_shadow_without_its_frontier_keeps_the_pages_that_we_lost(shadowed, si
     assert pagekin.verify(workspace=folder, repair=True).ok
     for copy in folder, shadow:
         assert_whole(Crawled(copy, site.url), site, paths)
+
+
+def test_a_damaged_copy_of_the_frontier_stops_no_reader(shadowed):
+    folder, _, paths = shadowed
+    copy = folder / "frontier.shadow.sqlite"
+    copy.write_bytes(copy.read_bytes().replace(b"CREATE TABLE hosts", b"CREATE T\xbaBLE hosts"))
+    assert pagekin.status(workspace=folder).stored == len(paths)
+    assert [fault.path for fault in pagekin.verify(workspace=folder).faults] == [copy]
 
 
 def test_a_shadow_that_hangs_holds_up_nothing_for_long(site, crawl, tmp_path, monkeypatch, caplog):

@@ -193,5 +193,5 @@ def test_damaged_clicks_are_reported_and_kept(cli, workspace):
     [path] = workspace.rglob("clicks.sqlite")
     path.write_text("not a database " * 100)
     code, out, err = cli("search", "tea")
-    assert (code, "http://a.test/tea" in out, "restore or remove" in err) == (0, True, True)
+    assert (code, "http://a.test/tea" in out, "verify --repair" in err) == (0, True, True)
     assert path.read_text().startswith("not a database")
