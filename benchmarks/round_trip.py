@@ -25,6 +25,7 @@ _STYLES = {
     **dict.fromkeys(("del", "s", "strike"), "del"),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), "code"),
 }
+_LISTS = ("ul", "ol", "menu", "dir")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NOT_IN_A_HEADING = "li, table, blockquote, pre, textarea, hr, " + ", ".join(
     f":is({', '.join(_HEADINGS)}) {h}" for h in _HEADINGS
@@ -121,13 +122,14 @@ class _Reading(Walker):
     def _container(self, node: Node) -> tuple[tuple[str, int], ...]:
         if node.tag == "blockquote":
             return (("quote", node.mem_id),)
+        if node.tag in _LISTS:
+            outer = [each.node.tag for each in self._stack if each.node.tag in (*_LISTS, "li")]
+            return (("unknown", node.mem_id),) if outer and outer[-1] != "li" else ()
         if node.tag != "li":
             return ()
-        lists = [each.node for each in self._stack if each.node.tag in ("ul", "ol", "menu", "dir")]
+        lists = [each.node for each in self._stack if each.node.tag in _LISTS]
         is_plain = lists and lists[-1].mem_id == node.parent.mem_id
         is_plain = is_plain and not lists[-1].css_first("section, h1, h2")
-        is_plain = is_plain and lists[-1].parent.tag not in ("ul", "ol", "menu", "dir")
-        is_plain = is_plain and all(each.parent.tag == "li" or len(lists) == 1 for each in lists[1:])
         return (("unknown" if not is_plain else "ol" if lists[-1].tag == "ol" else "ul", node.mem_id),)
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import groupby
+from itertools import groupby, takewhile
 from urllib.parse import quote
 
 from analysis.content.block_cutting import Cutter, count_words, size_of
@@ -18,6 +18,7 @@ from analysis.errors import UsageError
 from analysis.page.marking import SPAN
 
 _FEWEST_WORDS = 5
+_OUTSIDE = 100  # more than any depth of lists
 _SAFE_IN_ANCHORS = "/:?@!$&'()*+,;=~"
 _MARK = re.compile(f"{SPAN}[^{SPAN}]*{SPAN}")
 
@@ -55,8 +56,8 @@ def chunks_of(document: Document, sizes: Sizes) -> list[Chunk]:
         before: list[Block] = []
         for group in _grouped(_cut(blocks, cutter, sizes), sizes.max_words - sizes.overlap):
             room = sizes.overlap and min(sizes.overlap, sizes.max_words - sum(map(size_of, group)))
-            shown, before = [*_ending(before, cutter, room), *group], group
-            markdown = as_markdown(shown)
+            shown = [*_ending(before, cutter, room), *group]
+            markdown, before = as_markdown(shown, _continued_items([*before[-1:], *shown]) * bool(before)), group
             key = "\0".join([document.page.url, *section.headings, markdown])
             seen[key] += 1
             id = blake2b(f"{key}\0{seen[key]}".encode(errors="replace"), digest_size=16).hexdigest()
@@ -68,7 +69,7 @@ def chunks_of(document: Document, sizes: Sizes) -> list[Chunk]:
 
 
 def _sections(document: Document, most_carried: int) -> Iterator[tuple[Section, list[Block]]]:
-    """A heading with no text of its own goes with the section below it."""
+    """A heading with no text of its own goes with the section below it, and a term with the next that shares its text."""
     lines = [
         line if keep else "" for line, keep in zip(document.page.layout.lines, document.kept, strict=False)
     ]
@@ -82,10 +83,19 @@ def _sections(document: Document, most_carried: int) -> Iterator[tuple[Section, 
     carried: list[Block] = []
     for at, (section, own) in enumerate(found):
         carried += own
-        has_deeper = at + 1 < len(found) and len(found[at + 1][0].headings) > len(section.headings)
-        if not (has_deeper and _are_headings(own) and sum(map(size_of, carried)) <= most_carried):
+        descent = len(found[at + 1][0].headings) - len(section.headings) if at + 1 < len(found) else -1
+        is_term = len(own) == 1 and type(own[0]) is Paragraph and (_plain(own[0]),) == section.headings[-1:]
+        goes_on = descent > 0 if _are_headings(own) else is_term and descent == 0
+        if not (goes_on and sum(map(size_of, carried)) <= most_carried):
             yield section, carried
             carried = []
+
+
+def _continued_items(blocks: list[Block]) -> int:
+    """The outer bullets that an earlier chunk began. Written again, they would stand for nothing."""
+    levels = zip(*(block.within for block in blocks), strict=False)
+    shared = (set(level).pop().listing if len(set(level)) == 1 else None for level in levels)
+    return len(list(takewhile(lambda listing: listing and not listing.is_ordered, shared)))
 
 
 def _pdf_page_of(document: Document, block: Block) -> str:
@@ -140,7 +150,8 @@ def _reluctance(above: Block, below: Block) -> tuple[int, bytes]:
     elif isinstance(above, Paragraph) and above.text.rstrip("*").endswith(":"):
         tier = 1
     else:
-        tier = 2 if above.within and above.within[:1] == below.within[:1] else 3
+        # Within the deepest list items first, so that a cut falls between the outermost.
+        tier = _OUTSIDE - len(set(above.within) & set(below.within))
     return tier, blake2b(_plain(below)[:40].encode(errors="replace"), digest_size=8).digest()
 
 

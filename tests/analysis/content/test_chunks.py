@@ -60,6 +60,17 @@ def test_a_long_paragraph_is_cut_after_a_sentence_and_its_spans_stay_closed():
     assert second.markdown == f"[**{words('b', 7)}**](http://example.test/b)"
 
 
+def test_a_long_list_is_cut_between_its_outer_items_and_goes_on_without_empty_bullets():
+    inner = "".join(f"<li>{name}<ul><li>{name}1<li>{name}2</ul>" for name in "ab")
+    first, second = chunks(f"<ul><li>top<ul>{inner}</ul></ul>", 14)
+    assert (first.text.split()[-1], second.markdown) == ("a2", "- b\n  - b1\n  - b2")
+
+
+def test_terms_that_share_a_definition_share_a_chunk():
+    found = chunks("<dl><dt id=a>A<dt id=b>B<dd>Both<dt id=c>C<dd>Alone</dl>")
+    assert [chunk.text.split() for chunk in found] == [["A", "B", "Both"], ["C", "Alone"]]
+
+
 def test_text_without_spaces_is_cut_too():
     assert [chunk.markdown for chunk in chunks("<p>" + "これは日本語です。" * 3, 10)] == [
         "これは日本語です。"
