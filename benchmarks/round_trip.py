@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from analysis.content.markdown import Document, Style
 from analysis.page import Page
 from analysis.page.parsing import Node
-from analysis.page.text_walk import BLOCK, BREAK, VERBATIM, Walker
+from analysis.page.text_walk import BLOCK, BREAK, STRUCK, VERBATIM, Walker
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PARSER.normalizeLink = lambda address: address
@@ -97,7 +97,7 @@ class _Reading(Walker):
         return self._kept is None or bool(self._kept[line])
 
     def _setting_of(self, node: Node, kind: int) -> Setting:
-        setting, tag = self._settings[-1], node.tag
+        setting, tag = self._settings[-1], "del" if kind == STRUCK else node.tag
         if kind == VERBATIM:
             return replace(setting, styles=None, link=None, heading=None, is_code_block=True)
         if tag in ("math", "script"):

@@ -42,6 +42,14 @@ _LANGUAGE = re.compile(
     re.ASCII,
 )
 _NO_LANGUAGE = ("default", "none", "plain", "undefined", "nohighlight", "hljs", "container", "wrapper")
+#: These are believed also where nothing says that a language is being named.
+_WELL_KNOWN = frozenset(
+    re.findall(
+        r"\w+",
+        "bash c cpp csharp css go html java javascript js json kotlin perl php python ruby rust sh shell sql swift "
+        "typescript xml yaml",
+    )
+)
 _WRAPPERS = 7  # as many as stand around a <pre> in a table with line numbers
 
 
@@ -191,4 +199,5 @@ def _language_of(pre: Node) -> str:
         for found in _LANGUAGE.finditer(classes):
             if found["name"].lower() not in _NO_LANGUAGE and (distance < 4 or not found["near"]):
                 return found["name"]
-    return ""
+    words = " ".join(node.attrs.get(name) or "" for node in nodes[:2] for name in ("class", "lang"))
+    return next((word for word in words.lower().split() if word in _WELL_KNOWN), "")

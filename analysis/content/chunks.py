@@ -57,7 +57,10 @@ def chunks_of(document: Document, sizes: Sizes) -> list[Chunk]:
         for group in _grouped(_cut(blocks, cutter, sizes), sizes.max_words - sizes.overlap):
             room = sizes.overlap and min(sizes.overlap, sizes.max_words - sum(map(size_of, group)))
             shown = [*_ending(before, cutter, room), *group]
-            markdown, before = as_markdown(shown, _continued_items([*before[-1:], *shown]) * bool(before)), group
+            markdown, before = (
+                as_markdown(shown, _continued_items([*before[-1:], *shown]) * bool(before)),
+                group,
+            )
             key = "\0".join([document.page.url, *section.headings, markdown])
             seen[key] += 1
             id = blake2b(f"{key}\0{seen[key]}".encode(errors="replace"), digest_size=16).hexdigest()
@@ -69,7 +72,7 @@ def chunks_of(document: Document, sizes: Sizes) -> list[Chunk]:
 
 
 def _sections(document: Document, most_carried: int) -> Iterator[tuple[Section, list[Block]]]:
-    """A heading with no text of its own goes with the section below it, and a term with the next that shares its text."""
+    """A heading with no text of its own goes with the section below it, and such a term with the next term."""
     lines = [
         line if keep else "" for line, keep in zip(document.page.layout.lines, document.kept, strict=False)
     ]

@@ -15,7 +15,7 @@ A mark is a name and some attributes' values, with tabs between them. The page's
 from typing import NamedTuple
 
 from analysis.page.parsing import Node, tag_ids
-from analysis.page.text_walk import BLOCK, BREAK, VERBATIM, Walker, _Open
+from analysis.page.text_walk import BLOCK, BREAK, STRUCK, VERBATIM, Walker, _Open
 
 RECORD, SPAN, RUN = "\0", "\1", "\2"
 #: The roles of marks; the numbers are the same in c/marking.c. An element without chosen text gets no mark,
@@ -31,13 +31,13 @@ class Rule(NamedTuple):
     attributes: tuple[str, ...] = ()
 
 
-#: By tag id.
+#: By tag id. No tag has the id 0, where the rule for struck text stands: a style can strike any element.
 Rules = tuple[Rule | None, ...]
 
 
 def rules_for(by_tags: dict[str, Rule]) -> Rules:
     by_id = {tag: rule for tags, rule in by_tags.items() for tag in tag_ids(tags)}
-    return tuple(map(by_id.get, range(max(by_id) + 1)))
+    return tuple(map(by_id.get, [*tag_ids("del"), *range(1, max(by_id) + 1)]))
 
 
 _NO_CONTROLS = dict.fromkeys({*range(32)} - {*b"\t\n\r"})
@@ -76,7 +76,8 @@ class Marker(Walker):
             elif kind == BREAK:
                 self._close_spans(0)
                 self._after_break = self._in_run
-            if node.tag_id < len(self._rules) and (rule := self._rules[node.tag_id]):
+            tag = 0 if kind == STRUCK else node.tag_id
+            if tag < len(self._rules) and (rule := self._rules[tag]):
                 self._push(node, rule)
         return super()._enter(node, kind)
 

@@ -127,6 +127,8 @@ class Walker:
             return INLINE if self._noscript else UNSEEN
         if kind == SCRIPT:
             return SPELLED if (attributes.get("type") or "").startswith("math/tex") else UNSEEN
+        if kind == INLINE and "line-through" in style:
+            return STRUCK
         return INLINE if kind == LINK and not attributes.get("href") else kind
 
     def _enter(self, node: Node, kind: int) -> bool:

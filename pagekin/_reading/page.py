@@ -123,6 +123,7 @@ class Page:
         )
 
 
+# The quotes exempt `html` from the limit on the length of arguments.
 def read(html: "str | bytes", url: str = "") -> Page:
     """A page from anywhere, with no workspace. Bytes are decoded as a browser would, and may be a PDF.
 

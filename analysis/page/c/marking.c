@@ -109,11 +109,11 @@ static void push(Marker *m, const Place *at, void *node, PyObject *rule) {
     if (counts) open_all(m);
 }
 
-void mark_entry(Marker *m, const Place *at, void *node, int is_block, int is_break) {
+void mark_entry(Marker *m, const Place *at, void *node, int is_block, int is_break, int is_struck) {
     mark_text(m, at);
     if (is_block || (is_break && m->after_break)) end_run(m);
     else if (is_break) close_spans(m, 0), m->after_break = m->in_run;
-    uintptr_t tag = lexbor.tag_id(node);
+    uintptr_t tag = is_struck ? 0 : lexbor.tag_id(node);
     if (tag < (uintptr_t)PyTuple_GET_SIZE(m->rules)) push(m, at, node, PyTuple_GET_ITEM(m->rules, tag));
 }
 

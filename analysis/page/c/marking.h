@@ -17,7 +17,7 @@ typedef struct {
 typedef struct { Text text; size_t line_start, line, depth; int verbatim, space; } Place;
 
 Py_LOCAL_SYMBOL void mark_text(Marker *m, const Place *at);
-Py_LOCAL_SYMBOL void mark_entry(Marker *m, const Place *at, void *node, int is_block, int is_break);
+Py_LOCAL_SYMBOL void mark_entry(Marker *m, const Place *at, void *node, int is_block, int is_break, int is_struck);
 Py_LOCAL_SYMBOL void mark_exit(Marker *m, const Place *at, int is_block, int has_text);
 /* Returns the marked text, or NULL with an exception set, and frees the marker's memory. */
 Py_LOCAL_SYMBOL PyObject *finish_marks(Marker *m);

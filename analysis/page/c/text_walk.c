@@ -253,13 +253,18 @@ static int starts_with(Text text, const char *prefix) {
     return equals((Text){text.start, Py_MIN(text.length, strlen(prefix))}, prefix);
 }
 
-static int style_hides(Walker *w, Text style) {
+/* In lower case and without blanks, in the scratch space. */
+static const char *packed_style(Walker *w, Text style) {
     char *packed = make_room(w, style.length + 2), *to = packed;
-    if (!packed) return 0;
+    if (!packed) return NULL;
     *to++ = ';';
     for (size_t i = 0; i < style.length; i++)
         if (!is_space(style.start[i])) *to++ = Py_TOLOWER(style.start[i]);
     *to = 0;
+    return packed;
+}
+
+static int style_hides(const char *packed) {
     return strstr(packed, ";display:none") || strstr(packed, ";visibility:hidden")
         || strstr(packed, ";visibility:collapse");
 }
@@ -271,7 +276,9 @@ static int kind_of(Walker *w, void *node, const Text *attributes) {
     if (hidden.start && !starts_with(attributes[ID], "S:") && !equals(hidden, "until-found")) return UNSEEN;
     if (w->after_formula && (kind == SCRIPT || equals(attributes[ARIA_HIDDEN], "true"))) return UNSEEN;
     if (equals(attributes[CLASS], "MathJax_Preview")) return UNSEEN;
-    if (attributes[STYLE].length && style_hides(w, attributes[STYLE])) return UNSEEN;
+    const char *style = attributes[STYLE].length ? packed_style(w, attributes[STYLE]) : NULL;
+    if (style && style_hides(style)) return UNSEEN;
+    if (style && kind == INLINE && strstr(style, "line-through")) return STRUCK;
     if (kind == DIALOG) return attributes[OPEN].start ? BLOCK : UNSEEN;
     if (kind == NOSCRIPT) return w->noscript ? INLINE : UNSEEN;
     if (kind == SCRIPT) return starts_with(attributes[TYPE], "math/tex") ? SPELLED : UNSEEN;
@@ -306,7 +313,7 @@ static int enter(Walker *w, void *node) {
     read_attributes(node, opened->attributes);
     int kind = w->depth ? kind_of(w, node, opened->attributes) : BLOCK;
     if (kind == UNSEEN) return 0;
-    if (w->marker && !w->verbatim) mark_entry(w->marker, PLACE(w), node, kind == BLOCK || kind == VERBATIM, kind == BREAK);
+    if (w->marker && !w->verbatim) mark_entry(w->marker, PLACE(w), node, kind == BLOCK || kind == VERBATIM, kind == BREAK, kind == STRUCK);
     if (kind == BREAK && w->verbatim) add_newline(w);
     else if (kind == BLOCK || kind == BREAK || kind == VERBATIM) end_line(w), w->verbatim += kind == VERBATIM;
     else if (kind == LINK) w->space |= w->after_link, w->links++;

@@ -22,6 +22,7 @@ SPANS = [
     "del",
     "code",
     "span",
+    "span style=text-decoration:LINE-through",
     "sup",
     "a href='x (1)&copy;'",
     "a href=#f",
