@@ -10,7 +10,9 @@ from analysis.fields.readings import Reading
 from analysis.fields.rules import Field, Reader
 from analysis.fields.xpaths import xpath_of
 
+PAGE_TITLE = "page title"
 _EXAMPLES = 3
+_SAME_START = 110
 _MOST_RULES = 3
 
 
@@ -26,7 +28,7 @@ class Column:
 
     def name(self) -> str:
         """A label that people read is better than one for machines, and either than none."""
-        labelled = [reading for reading in self.readings if reading.label and reading.label != "page title"]
+        labelled = [reading for reading in self.readings if reading.label and reading.label != PAGE_TITLE]
         return name_of(min(labelled, key=lambda reading: reading.slot is None) if labelled else self.lead)
 
     def field(self, name: str) -> Field:
@@ -44,6 +46,7 @@ class Column:
             return False
         # One that is known only by its place may hold something else wherever the first is missing.
         is_sure = not (shared and reading.slot and "nth" in reading.slot.css) or len(shared) == len(self.said)
+        is_sure = is_sure and reading.label != PAGE_TITLE
         would_repeat = bool(shared) and any(other.many for other in (reading, *self.used))
         if extra and is_sure and not would_repeat and len(self.used) < _MOST_RULES:
             self.used.append(reading)
@@ -71,7 +74,9 @@ def _take_turns(one: Reading, other: Reading) -> bool:
 def distinct_columns(ranked: Sequence[Reading], *, lose_nothing: bool = False) -> list[Column]:
     columns: list[Column] = []
     for reading in ranked:
-        own = {scope: squeezed("".join(texts)) for scope, texts in reading.values.items()}
+        # A description for search engines is often the start of the one on the page.
+        length = None if reading.many or lose_nothing else _SAME_START
+        own = {scope: squeezed("".join(texts))[:length] for scope, texts in reading.values.items()}
         if not any(column.takes(reading, own, lose_nothing=lose_nothing) for column in columns):
             columns.append(Column([reading], [reading], own))
     return columns

@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from analysis.fields.columns import Column, distinct_columns, measured, without_wholes
+from analysis.fields.alignment import Alignment
+from analysis.fields.columns import PAGE_TITLE, Column, distinct_columns, measured, without_wholes
 from analysis.fields.elements import SamplePage
 from analysis.fields.names import numbered
-from analysis.fields.readings import Reading, read_slots
+from analysis.fields.readings import Reading
 from analysis.fields.rules import Field, Reader, Rule
 from analysis.fields.selectors import quoted
-from analysis.fields.slots import Alignment, Slot
+from analysis.fields.slot_readings import read_slots
+from analysis.fields.slots import Slot
 from analysis.fields.worth import Appraiser
 
 MOST_FIELDS = 60
@@ -49,7 +51,8 @@ def find_fields(
     ranked = list(_few_of_each_list(ranked))[: 4 * most]
     wanted = {*without_wholes(ranked), appraiser.headline}
     columns = distinct_columns([reading for reading in ranked if reading in wanted])[:most]
-    names = numbered([_name(column, appraiser.headline) for column in columns], [own.lead for own in columns])
+    names = [_name(column, appraiser.headline) for column in columns]
+    names = numbered(names, [column.lead for column in columns])
     readers = [page.reader for page in pages]
     fields = (measured(column.field(name), readers) for name, column in zip(names, columns, strict=True))
     return [field for field in fields if field.fill]
@@ -77,7 +80,7 @@ def _declared(readers: Sequence[Reader]) -> Iterator[Reading]:
             key = "property" if node.attrs.get("property") else "name"
             if found := _METAS.fullmatch(node.attrs.get(key) or ""):
                 labels[Rule(f"head > meta[{key}={quoted(found[0])}]::attr(content)")] = found[1] or found[2]
-    labels[_title_rule([reader.page.title for reader in readers])] = "page title"
+    labels[_title_rule([reader.page.title for reader in readers])] = PAGE_TITLE
     for rule, label in labels.items():
         if values := {scope: texts for scope, reader in enumerate(readers) if (texts := reader.texts(rule))}:
             is_spare = bool(_NOT_THE_SUBJECT.match(rule.json_ld))

@@ -37,11 +37,34 @@ def find_labelled(scopes: Sequence[Element], fewest: int) -> list[Labelled]:
                 support[labelled.label].add(number)
     counts = Counter({label: len(numbers) for label, numbers in support.items()})
     nearly_all = max(3, 0.8 * len(scopes))
-    return [
-        labelled
-        for labelled in _longest_endings(found, counts)
-        if counts[labelled.label] >= (fewest if labelled.declared else nearly_all)
+    kept = [
+        own
+        for own in _longest_endings(found, counts)
+        if counts[own.label] >= (fewest if own.declared else nearly_all)
     ]
+    # "Keynote:" begins a few titles and is no label, since elements like those mostly have none.
+    holders = {own.element for own in kept if not own.beside}
+    alike = Counter(_kind(element) for scope in scopes for element in scope.walk() if element.own_runs)
+    holding = Counter(map(_kind, holders))
+
+    def is_true(own: Labelled) -> bool:
+        if own.beside or not any(
+            own.label in run for run in own.element.own_runs
+        ):  # the markup sets it apart
+            return True
+        if own.element.tag in HEADINGS or own.element.tag == "a":
+            return len(own.label) > 3 and holding[_kind(own.element)] >= 0.8 * alike[_kind(own.element)]
+        is_among_labels = (
+            own.element.size < 400 and holding[_kind(own.element)] >= 0.2 * alike[_kind(own.element)]
+        )
+        return is_among_labels or counts[own.label] >= 0.4 * len(scopes)
+
+    return list(filter(is_true, kept))
+
+
+def _kind(element: Element) -> tuple[object, ...]:
+    parent = element.parent or element
+    return element.tag, element.marks, parent.tag, parent.classes
 
 
 def _longest_endings(found: list[Labelled], counts: Counter[str]) -> Iterator[Labelled]:
@@ -105,7 +128,7 @@ def _labels_in_run(element: Element, run: str, more_follows: bool) -> Iterator[L
             last = list(takewhile(has_words, reversed(words[1:])))[:_MOST_WORDS][::-1]
             endings = [last[-n:] for n in range(1, len(last) + 1)] if start else [words]
             for ending in endings:
-                if _could_label(label := " ".join(ending)):
+                if _could_label(label := " ".join(ending)) and label.count("(") == label.count(")"):
                     yield Labelled(element, label, False, True)
         start = colon.end()
 

@@ -45,6 +45,8 @@ def name_of(reading: Reading) -> str:
             if re.search("image|photo|logo|cover|avatar|thumb|poster|picture", name)
             else f"{name}_image".lstrip("_")
         )
+    if reading.ending == "::attr(datetime)":
+        return f"{name.removesuffix('time').rstrip('_')}_datetime".lstrip("_")
     return name or "text"
 
 

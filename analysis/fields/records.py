@@ -5,16 +5,17 @@ from itertools import takewhile
 from statistics import median
 from typing import NamedTuple
 
+from analysis.fields.alignment import Alignment
 from analysis.fields.columns import Column, distinct_columns, measured, without_wholes
 from analysis.fields.discovery import MOST_FIELDS
 from analysis.fields.elements import Element, SamplePage, has_words
 from analysis.fields.lists import ItemList, find_lists, followers, selectors_for
 from analysis.fields.looks import is_address
 from analysis.fields.names import column_heading_above, numbered
-from analysis.fields.readings import Reading, read_slots
+from analysis.fields.readings import Reading
 from analysis.fields.regions import is_hidden
 from analysis.fields.rules import Field, Reader
-from analysis.fields.slots import Alignment
+from analysis.fields.slot_readings import read_slots
 
 _MOST_ITEMS = 400
 _PAGES_ASKED = 6
@@ -41,7 +42,9 @@ def find_records(pages: Sequence[SamplePage]) -> Records | None:
         offers, key=lambda css: sum(_merit(css, page, own) for page, own in zip(pages, lists, strict=True))
     )
     fields = _columns(pages, each, offers[each])
-    return Records(each, fields) if fields else None
+    # The parts of a page's layout may be built alike too, but they have no column in common.
+    is_list = any((field.fill or 0) > 0.6 and len(field.examples) > 1 for field in fields)
+    return Records(each, fields) if is_list else None
 
 
 def _without_fixed_lists(lists: list[list[ItemList]]) -> list[list[ItemList]]:
@@ -165,7 +168,7 @@ def _names(columns: list[Column], items: int) -> list[str]:
         first = reading.slot.members[0]
         around = [first, *first.ancestors()][:4]
         is_heading = any(e.tag in ("h1", "h2", "h3", "h4", "h5") for e in around) or "title" in names[at]
-        is_link = first.linked or any(e.tag == "a" for e in around)
+        is_link = (first.linked or any(e.tag == "a" for e in around)) and reading.length > 14
         is_free = (
             reading.kind == "text"
             and not reading.many

@@ -13,7 +13,7 @@ _ELSEWHERE = re.compile(
     r"|you (?:may|might)|other \w+s)\b"
 )
 _FRAME = re.compile(
-    r"\b(?:nav|navbar|navigation|\w*menu|footer|masthead|toolbar|tools|sidebar|aside|rail|modal|popup|dropdown"
+    r"\b(?:nav|navbar|navigation|\w*menu|masthead|toolbar|tools|sidebar|aside|rail|modal|popup|dropdown"
     r"|\w*nav|facets?|filters?|contentinfo|complementary)\b"
 )
 
@@ -29,13 +29,16 @@ def _names_of(element: Element) -> str:
 
 def is_frame(element: Element) -> bool:
     """A menu, a side bar or a footer."""
-    return bool(_FRAME.search(_names_of(element)))
+    return bool(_FRAME.search(_names_of(element))) or is_page_footer(element)
 
 
 def is_page_footer(element: Element) -> bool:
-    return "footer" in _names_of(element) and not any(
-        above.tag in ("article", "main", "li") for above in element.ancestors()
-    )
+    """An article's footer has its author and date, and more of the page comes after it."""
+    if "footer" not in _names_of(element) or not element.parent:
+        return False
+    *above, body = element.ancestors()
+    is_last = body.runs - element.start - element.runs <= max(2, 0.1 * body.runs)
+    return (is_last or element.runs > 20) and not any(own.tag in ("article", "main", "li") for own in above)
 
 
 def is_hidden(element: Element) -> bool:
@@ -48,12 +51,7 @@ def is_about_other_pages(element: Element) -> bool:
     """By its names or, if it is rich in links, by the heading at or before its start."""
     if _ELSEWHERE.search(_names_of(element)):
         return True
-    after_heading = element.previous is not None and element.previous.tag in HEADINGS - {"h1"}
-    words = (
-        element.previous.first
-        if element.previous and after_heading
-        else element.first
-        if element.runs > 3
-        else ""
-    )
+    words = element.first if element.runs > 3 else ""
+    if element.previous and element.previous.tag in HEADINGS - {"h1"}:
+        words = element.previous.first
     return element.linked > 0.3 * element.size and len(words) < 70 and bool(_ELSEWHERE.search(words.lower()))

@@ -37,10 +37,11 @@ class Appraiser:
             above for own in self._headlines.values() for above in (own, *own.ancestors())
         }
         self._regions: dict[Element, float] = {}
+        self._teaser_lists: dict[Slot, bool] = {}
+        runs = [[run for element in page.body.walk() for run in element.own_runs] for page in pages]
+        seen = Counter(run for own in runs for run in set(own))
         self._varying_size = sum(
-            sum(map(len, set(r.texts)))
-            for r in readings
-            if r.kind in ("text", "prose") and not r.is_spare and r.distinct > 1
+            len(run) for own in runs for run in own if seen[run] <= max(1, len(pages) / 2)
         )
 
     def _in_title(self, reading: Reading) -> float:
@@ -109,7 +110,7 @@ class Appraiser:
 
     def worth(self, reading: Reading) -> float:
         """Above 1 for a page's main facts, and 0 for noise."""
-        if reading is self.headline:
+        if reading is self.headline and (reading.distinct > 1 or len(self._pages) < 15):
             return 10
         if reading.is_spare or self._is_noise(reading):
             return 0
@@ -129,12 +130,16 @@ class Appraiser:
         worth -= 0.05 * min(slot.frailty, 4) + 0.2 * ("[href" in slot.known_step)
         if is_constant:
             # A small sample may agree on a true value, such as the team of its players.
-            is_likely = is_labelled or has_meaning or (in_title > 0.5 and nearness > 0.6)
+            is_likely = is_labelled or (len(self._pages) < 15 and (has_meaning or in_title * nearness > 0.5))
             worth *= 0.45 * (is_likely and fill > 0.5 and self._could_be_a_fact(reading, slot))
         if reading.kind in ("link", "image"):
             worth *= self._as_address(reading, slot)
         if reading.kind != "prose" or slot.list_slot is not slot:
             worth *= self._as_list(slot)
+        if slot.list_slot and reading.kind == "text":  # an item's title before its counts
+            worth *= (
+                0.85 + 0.15 * len(set(reading.texts)) / len(reading.texts) + 0.1 * min(reading.length / 30, 1)
+            )
         region = fmean(self._region(member) for member in slot.members[:40])
         return (
             worth
@@ -148,10 +153,9 @@ class Appraiser:
         if reading.length < 80 and _CLOCKS.search(f"{reading.label} {reading.texts[0]}"):
             return True
         slot = reading.slot
-        if slot and (
-            (slot.members[0].is_control and not reading.label)
-            or (reading.many and len(set(reading.texts)) == 1)
-        ):
+        wordings = {re.sub(r"\d+", "", text) for text in reading.texts[:40]}
+        is_button = slot and slot.members[0].is_control and not reading.label and len(wordings) < 5
+        if is_button or (slot and reading.many and len(set(reading.texts)) == 1):
             return True
         if slot and fmean(text.split("\n")[0] in slot.alignment.labels for text in reading.texts) > 0.5:
             return not reading.label or reading.texts[0].endswith(":")
@@ -204,7 +208,9 @@ class Appraiser:
         items = slot.list_slot
         if items is None:
             return 1
-        if self._is_teaser_list(items):
+        if items not in self._teaser_lists:
+            self._teaser_lists[items] = self._is_teaser_list(items)
+        if self._teaser_lists[items]:
             return 0.1
         lists, step = 0, slot
         while step.parent:
@@ -218,7 +224,7 @@ class Appraiser:
             if row.tag == "tr"
         )
         return (
-            (0.9 if runs < 2.5 else 0.7 if is_main else 0.55) * (0.5 if is_grid else 1) * 0.6 ** (lists - 1)
+            (0.9 if runs < 2.5 else 0.7 if is_main else 0.55) * (0.5 if is_grid else 1) * 0.7 ** (lists - 1)
         )
 
     def _as_address(self, reading: Reading, slot: Slot) -> float:

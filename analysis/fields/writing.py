@@ -32,9 +32,10 @@ def shortest(steps: Sequence[str], readers: Sequence[Reader]) -> str:
         if not start <= named[-1] < end:
             tail = f" {steps[end].lstrip(' >').removeprefix('tbody > ')}{''.join(steps[end + 1 :])}"
             options.add(joined(reduce(joined, steps[:start]), tail))
+    wanted = [found(reader, whole) for reader in readers] if options else []
     # Positions break most easily, so they are the first to go.
     for css in sorted(options, key=lambda css: (css.count(":nth"), len(css), css))[:_MOST_TRIALS]:
-        if all(found(reader, css) == found(reader, whole) for reader in readers):
+        if all(found(reader, css) == own for reader, own in zip(readers, wanted, strict=True)):
             return css
     return whole
 
