@@ -1,5 +1,6 @@
 """The current pages as columns. A page's place is its position among them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Protocol
@@ -51,6 +52,8 @@ class Inventory:
         self, pages: Iterable[PageFacts], clusters: Labels, redirects: Mapping[str, list[str]]
     ) -> None:
         self.clusters = clusters
+        self.cluster_list: list[int] = clusters.tolist()
+        self.cluster_sizes = Counter(self.cluster_list)
         #: The URLs that each one redirects through. A circle ends where it closes.
         self.redirects = redirects
         self.urls: list[str] = []

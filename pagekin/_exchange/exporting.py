@@ -154,7 +154,7 @@ def _table(
     else:
         from pagekin._findings.rows import FINDING_COLUMNS, finding_rows
 
-        known = dict.fromkeys(FINDING_COLUMNS, str) | {"cluster": int}
+        known = FINDING_COLUMNS
         rows = (
             row for row in finding_rows(pages.workspace, pages.progress) if selection.matches(str(row["url"]))
         )

@@ -1,22 +1,36 @@
-"""The rows of `export findings`."""
+"""The rows of `export findings`: one for each page of each cause, in the order in which to mend them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from analysis.audit.causes import Cause
 from analysis.progress import Progress
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import UNCLUSTERED
-from pagekin._findings.survey import StoredInventory, findings
-from pagekin._texts import PageTexts
+from pagekin._findings.survey import StoredInventory, survey
 
-FINDING_COLUMNS = ("finding", "severity", "cluster", "cluster_name", "url", "target", "detail")
+FINDING_COLUMNS: dict[str, type] = {
+    "finding": str,
+    "severity": str,
+    "cluster": int,
+    "cluster_name": str,
+    "url": str,
+    "target": str,
+    "detail": str,
+    "cause": int,
+    "in_frame": bool,
+    "summary": str,
+}
 
 
 def finding_rows(workspace: Workspace, progress: Progress) -> Iterator[dict[str, object]]:
     pages = StoredInventory(workspace)
-    names = {cluster.id: cluster.name for cluster in pages.clustering.clusters} if pages.clustering else {}
-    with PageTexts.open(workspace, progress) as texts:
-        for kind, place, *said in findings(pages, texts, progress):
-            cluster = UNCLUSTERED if place is None else int(pages.clusters[place])
-            known = None if cluster == UNCLUSTERED else cluster
-            cells = kind.word, kind.severity, known, names.get(cluster), *said
+    yield from rows_of(survey(pages, progress).causes, pages)
+
+
+def rows_of(causes: Iterable[Cause], pages: StoredInventory) -> Iterator[dict[str, object]]:
+    for number, cause in enumerate(causes, 1):
+        for kind, place, *said in cause:
+            cluster = UNCLUSTERED if place is None else pages.cluster_list[place]
+            template = None if cluster == UNCLUSTERED else cluster, pages.names.get(cluster)
+            cells = kind.word, kind.severity, *template, *said, number, cause.in_frame, cause.sentence
             yield dict(zip(FINDING_COLUMNS, cells, strict=True))

@@ -1,9 +1,11 @@
-"""All the findings of a workspace, one at a time, so that their number does not matter."""
+"""All the findings of a workspace, grouped into causes, and what could not be looked for."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from analysis.audit.causes import Cause, causes_of
 from analysis.audit.inventory import Inventory
 from analysis.audit.kinds import Finding, Kind
 from analysis.audit.link_findings import Fault, LinkEvidence, LinkWatcher, link_findings
@@ -26,10 +28,38 @@ class StoredInventory(Inventory):
         self.rows = rows = workspace.rows()
         self.clustering = load_clustering(workspace)
         clusters = self.clustering.labels[rows] if self.clustering else np.full(len(rows), UNCLUSTERED)
+        self.names = {found.id: found.name for found in self.clustering.clusters} if self.clustering else {}
         #: False while some of the site's pages are still queued, or lie with another worker.
         self.has_every_link = not (workspace.urls.has_queued() or workspace.urls.has_pages_elsewhere())
         redirects = workspace.urls.redirects()
         super().__init__(workspace.pages(), clusters, {url: redirects.path(url) for url in redirects})
+
+
+class Survey(NamedTuple):
+    #: In the order in which to mend them.
+    causes: list[Cause]
+    #: The kinds that were not looked for, or only in part, each with a sentence that says why.
+    not_checked: dict[Kind, str]
+
+
+def survey(pages: StoredInventory, progress: Progress, watch_links: LinkWatcher | None = None) -> Survey:
+    with PageTexts.open(pages.workspace, progress) as texts:
+        causes = causes_of(findings(pages, texts, progress, watch_links), pages, pages.names)
+    return Survey(causes, _not_checked(pages))
+
+
+def _not_checked(pages: StoredInventory) -> dict[Kind, str]:
+    reasons = {Kind.BROKEN_LINK: "Links to other sites were not checked: crawl with --check external."}
+    reasons[Kind.BROKEN_ASSET] = "Crawl with --check assets."
+    reasons[Kind.BROKEN_FRAGMENT] = "Crawl with --check fragments."
+    if not pages.clustering:
+        reasons[Kind.OUTLIER] = "The pages have not been clustered: run `pagekin cluster`."
+    if not pages.has_every_link:
+        reasons[Kind.ORPHAN] = "Some pages are unread, and may hold the links."
+    if not pages.facts["seconds"].any():
+        kinds = Kind.BROKEN_LINK, Kind.REDIRECT_CHAIN, Kind.ORPHAN, Kind.TRAP, Kind.SLOW
+        reasons |= dict.fromkeys(kinds, "The pages were imported, not crawled.")
+    return reasons
 
 
 def findings(

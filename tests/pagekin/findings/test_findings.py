@@ -21,7 +21,10 @@ def found(folder, kind, origin=SITE):
     """{(url, target): detail}, with paths for the URLs of `origin`."""
     with Workspace.open(folder) as workspace:
         rows = [row for row in finding_rows(workspace, no_progress) if row["finding"] == kind]
-    said = [[cell and cell.replace(origin, "") for cell in map(row.get, FINDING_COLUMNS[4:])] for row in rows]
+    said = [
+        [cell and cell.replace(origin, "") for cell in map(row.get, ("url", "target", "detail"))]
+        for row in rows
+    ]
     assert len({(url, target) for url, target, _ in said}) == len(rows)
     return {(url, target): detail for url, target, detail in said}
 
@@ -170,7 +173,7 @@ def test_export_gives_every_row_with_its_template_and_no_formula(make_workspace,
     code, out, _ = cli("export", "findings", "--format", form, "-w", folder)
     rows = list(csv.DictReader(io.StringIO(out)) if form == "csv" else map(json.loads, out.splitlines()))
     assert code == 0
-    assert tuple(rows[0]) == FINDING_COLUMNS
+    assert list(rows[0]) == list(FINDING_COLUMNS)
     own = [row for row in rows if "/product/" in row["url"] and row["finding"] == "missing_description"]
     assert [(str(row["cluster"]), row["cluster_name"]) for row in own] == [
         (str(products.id), products.name)
