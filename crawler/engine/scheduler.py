@@ -105,7 +105,11 @@ class Scheduler:
         return not self.busy and not (self._ready and self.allowance > 0)
 
     def is_limited_by_delay(self) -> bool:
-        return bool(self._resting and self._waiting_jobs)
+        """As against a longer rest, which lowering the delay would not shorten."""
+        if not (self._resting and self._waiting_jobs):
+            return False
+        ready_at, _, host = self._resting[0]
+        return host.delay > 0 and ready_at - time.monotonic() <= host.delay and not host.health.down_since
 
     def close(self) -> None:
         if self._alarm:

@@ -36,7 +36,9 @@ def break_down(site, failure, *, after, seconds, spared=("/robots.txt",)):
 def test_an_outage_is_sat_out_with_few_requests(site, crawl, caplog, failure, per_host):
     paths = add_tree(site, 60)
     failed = break_down(site, FAILURES[failure], after=20, seconds=0.8)
-    assert crawl(per_host=per_host).stored == paths
+    readings = []
+    assert crawl(per_host=per_host, watch=readings.append).stored == paths
+    assert not any(reading.limited_by_delay for reading in readings)
     assert len(failed) < 40
     assert caplog.text.count("is failing") == 1
 
