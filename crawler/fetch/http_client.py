@@ -90,15 +90,14 @@ class HttpClient:
 
     async def get(self, url: str, headers: dict[str, str], *, with_care: bool) -> aiohttp.ClientResponse:
         """One request. Redirects are the caller's, so that scope, robots.txt and delays apply to each hop."""
-        host = host_of(url)
-        if host not in self._kept and is_address(name := name_of(host)):  # these never reach the resolver
-            self._guard.allowed(name, [name])
+        host, proxy = host_of(url), self._proxies.for_url(url)
+        if host not in self._kept:
+            await self._check_unresolved(name_of(host), proxy)
         headers |= self._credentials.headers_for(url) or {}
         if not self._may_keep_alive(host):
             headers["Connection"] = "close"
         if cookies := self.cookies.header_for(url, headers.get("Cookie", "")):
             headers["Cookie"] = cookies
-        proxy = self._proxies.for_url(url)
         answer = await (self._tolerant if with_care else self._strict).get(
             URL(url, encoded=True),
             headers=headers,
@@ -109,6 +108,16 @@ class HttpClient:
         if "Set-Cookie" in answer.headers:
             self.cookies.receive(url, answer.headers.getall("Set-Cookie"))
         return answer
+
+    async def _check_unresolved(self, name: str, proxy: URL | None) -> None:
+        """The hosts that the resolver never sees, or lets pass because they are also a proxy's."""
+        if is_address(name):
+            self._guard.allowed(name, [name])
+        elif proxy and resolves_names(proxy):
+            if f".{name}".rstrip(".").endswith(".localhost"):
+                self._guard.allowed(name, ["127.0.0.1"])
+        elif name in self._proxies.names():
+            self._guard.allowed(name, [answer["host"] for answer in await self._resolver.resolve(name)])
 
     def _may_keep_alive(self, host: str) -> bool:
         """aiohttp puts no limit on idle connections, so only so many hosts may leave any."""

@@ -72,14 +72,18 @@ def test_socks_carries_https_and_is_told_a_name_only_if_it_resolves(
     assert (crawl(seed, ca_bundle=tmp_path / "ca.pem").stored, socks.wanted) == ({seed}, {told})
 
 
-def test_the_guard_holds_through_socks(site, crawl, socks, monkeypatch):
+@pytest.mark.parametrize(
+    ("scheme", "told"), [("socks5", {"93.184.215.14"}), ("socks5h", {"site.test", "inside.test"})]
+)
+def test_the_guard_holds_through_socks_for_all_that_it_can_know(
+    site, crawl, socks, monkeypatch, scheme, told
+):
     """The stand-in proxy keeps every connection on loopback."""
     stand_in_for_dns(monkeypatch, {"site.test": ["93.184.215.14"], "inside.test": ["127.0.0.1"]}.get)
-    inside = [f"http://inside.test:{site.port}/", f"{site.url}/"]
+    inside = [f"http://{name}:{site.port}/" for name in ("inside.test", "localhost", "127.0.0.1")]
     site.fallback = lambda request: page(*inside)
-    outcomes = crawl(f"http://site.test:{site.port}/", scope="any", proxy=f"socks5://{socks.host}").outcomes
-    assert (outcomes[inside[0]], outcomes["/"]) == ("private_address", "private_address")
-    assert socks.wanted == {"93.184.215.14"}
+    outcomes = crawl(f"http://site.test:{site.port}/", scope="any", proxy=f"{scheme}://{socks.host}").outcomes
+    assert (outcomes[inside[1]], outcomes["/"], socks.wanted) == ("private_address", "private_address", told)
 
 
 def test_a_refusing_socks_proxy_is_named_without_the_password(crawl, socks):
