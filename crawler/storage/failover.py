@@ -9,6 +9,7 @@ from analysis.errors import PagekinError
 from crawler.storage import recovery, schema
 from crawler.storage.folder import Folder
 from crawler.storage.shadows import STORAGE_ERRORS, freshest_first
+from crawler.storage.sqlite_library import full_temporary_folder
 
 log = logging.getLogger("pagekin")
 
@@ -30,6 +31,11 @@ async def with_failover(work: Work, folder: Folder, shadows: Iterable[Folder], p
                 await _repairing_once(work, folder)
             return folder
         except (*STORAGE_ERRORS, recovery.BeyondRepair) as error:
+            if temporary := full_temporary_folder(error, folder.path):
+                raise PagekinError(
+                    f"The temporary folder {temporary} is full: all that was stored is intact, so free some space "
+                    "there or name another folder in TMPDIR, and run the crawl again."
+                ) from error
             reason = getattr(error, "strerror", None) or error
             if not (spares := freshest_first(spares, identity)):
                 if isinstance(error, PagekinError):

@@ -1,9 +1,11 @@
 """What we ask of the SQLite that Python was built with."""
 
+import os
+import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from analysis.errors import PagekinError
@@ -33,3 +35,20 @@ def uri_of(absolute: PurePath, mode: str) -> str:
     path = absolute.as_posix()
     escaped = quote(path if path.startswith("/") else f"/{path}", safe="/:", errors="surrogateescape")
     return f"file://{escaped}?mode={mode}"
+
+
+def full_temporary_folder(error: BaseException, workspace: Path) -> Path | None:
+    """SQLite has one error for a full disk, whether that holds the database or its temporary files."""
+    if getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_FULL:
+        return None
+    choices = (
+        os.environ.get("SQLITE_TMPDIR"),
+        os.environ.get("TMPDIR"),
+        "/var/tmp",
+        "/tmp",
+    )  # in SQLite's order
+    with suppress(OSError, StopIteration):
+        folder = next(Path(choice) for choice in choices if choice and os.access(choice, os.W_OK))
+        if 2 * shutil.disk_usage(folder).free < shutil.disk_usage(workspace).free:
+            return folder
+    return None

@@ -1,9 +1,11 @@
 import gzip
 import io
 import random
+import sqlite3
 import tempfile
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import brotli
 import pytest
@@ -11,6 +13,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analysis.errors import PagekinError
 from crawler.fetch import content_coding
 from crawler.storage.workspace import Workspace
 from tests.loopback_site import page, response
@@ -219,3 +222,21 @@ def test_a_full_temporary_folder_is_named_and_costs_no_page(site, crawl, monkeyp
     assert crawl().html == {"/": LARGE * 3}
     assert "temporary folder" in caplog.text
     assert "No space left" in caplog.text
+
+
+@pytest.mark.parametrize(("free", "blamed"), [(0, "temporary folder"), (10**9, "crawl cannot be written to")])
+def test_sqlites_full_disk_is_put_down_to_the_folder_that_lacks_room(
+    crawl, tmp_path, monkeypatch, free, blamed
+):
+    async def record(*_):
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.executescript("PRAGMA max_page_count = 1; CREATE TABLE full (of)")
+
+    def disk_usage(path):
+        return SimpleNamespace(free=free if path == tmp_path else 10**9)
+
+    monkeypatch.setenv("SQLITE_TMPDIR", str(tmp_path))
+    monkeypatch.setattr("crawler.storage.store.Store.record", record)
+    monkeypatch.setattr("shutil.disk_usage", disk_usage)
+    with pytest.raises(PagekinError, match=blamed):
+        crawl()
