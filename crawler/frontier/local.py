@@ -123,9 +123,9 @@ class LocalFrontier:
         self.totals.queued, self.totals.visited = self.totals.queued + 1, self.totals.visited - 1
 
     async def again(self, urls: Sequence[str]) -> None:
+        self.totals.errors -= await self._store.run.uncount(urls)
         count, totals = await self._queue.again(FAILED, among=urls), self.totals
         totals.queued, totals.visited = totals.queued + count, totals.visited - count
-        totals.errors = max(0, totals.errors - count)
         self._to_look_at.update(dict.fromkeys(map(host_of, urls)))
 
     async def rest(self, host: str, until: float) -> None:

@@ -98,6 +98,13 @@ class CurrentRun:
                 self._unsaved["errors"] += visit.outcome in FAILED
             self._counts, self._stage = True, Stage.FETCHING
 
+    async def uncount(self, urls: Iterable[str]) -> int:
+        """These are about to be tried again. Returns how many of them counted as errors."""
+        query = f"SELECT count(*) FROM urls WHERE url {LISTED} AND outcome {LISTED} AND {REAL_URLS}"
+        errors = int(await self._sql.value(query, json.dumps(list(urls)), json.dumps(list(FAILED))))
+        self._unsaved.subtract({"visited": errors, "errors": errors})
+        return errors
+
     async def save(self) -> None:
         if self._counts:
             counts = (self._unsaved.pop(name, 0) for name in ("visited", "stored", "errors"))

@@ -144,6 +144,7 @@ def test_a_crawl_says_that_it_is_incomplete_and_how_to_finish_it(site, crawl, cl
     assert "--retry-failed" in out
     assert "; incomplete" in cli("status", "-w", "shop")[1]
     assert not pagekin.crawl(workspace="shop", analysis=False).complete
+    assert [(run.visited, run.errors) for run in pagekin.runs(workspace="shop")] == [(3, 2)]
     site.add_page("/failing")
     assert "incomplete" not in "".join(cli("crawl", "--retry-failed", *options)[1:])
     result = pagekin.crawl(workspace="shop", analysis=False)
