@@ -8,6 +8,7 @@ from aiohttp.http_exceptions import HttpProcessingError
 from analysis.page import pdf
 from analysis.page.headers import Headers, content_type_of
 from crawler.fetch import content_coding
+from crawler.fetch.exchange import Answer
 from crawler.fetch.spool import Spool
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome, Refusal
@@ -23,7 +24,7 @@ _CODED_PREFIX_BYTES = 256 * 1024  # a compressed stream may need a whole block b
 _SITEMAP_ALLOWANCE = 4  # times the limit on a page, since the protocol allows 50 MB
 
 
-async def read_robots(answer: aiohttp.ClientResponse) -> Response:
+async def read_robots(answer: Answer) -> Response:
     raw, whole = await _read_at_least(answer, robots_rules.MAX_BYTES + 1)
     body, ended = content_coding.decode(raw, _coding(answer), robots_rules.MAX_BYTES)
     return (
@@ -33,9 +34,7 @@ async def read_robots(answer: aiohttp.ClientResponse) -> Response:
     )
 
 
-async def read_body(
-    answer: aiohttp.ClientResponse, headers: Headers, target: Target, options: CrawlOptions
-) -> Response:
+async def read_body(answer: Answer, headers: Headers, target: Target, options: CrawlOptions) -> Response:
     """Of a page or a sitemap, or with --documents of a PDF. Raises Refusal for anything else."""
     media, coding = sniffing.media_type(content_type_of(headers)), _coding(answer)
     may_be_pdf = options.documents and sniffing.may_be_pdf(media, target)
@@ -79,11 +78,11 @@ def _first_look(raw: bytes, coding: str, media: str, target: Target) -> Outcome 
     return sniffing.outcome_of(media, prefix, target)
 
 
-def _coding(answer: aiohttp.ClientResponse) -> str:
+def _coding(answer: Answer) -> str:
     return ",".join(answer.headers.getall("Content-Encoding", ()))
 
 
-async def _read_at_least(answer: aiohttp.ClientResponse, size: int) -> tuple[bytes, bool]:
+async def _read_at_least(answer: Answer, size: int) -> tuple[bytes, bool]:
     """Also whether the transfer is unbroken so far. What arrived before a break is kept."""
     chunks: list[bytes] = []
     try:
@@ -98,7 +97,7 @@ async def _read_at_least(answer: aiohttp.ClientResponse, size: int) -> tuple[byt
     return b"".join(chunks), True
 
 
-async def _read_rest(answer: aiohttp.ClientResponse, start: bytes, cap: int) -> tuple[bytes, bool]:
+async def _read_rest(answer: Answer, start: bytes, cap: int) -> tuple[bytes, bool]:
     if (answer.content_length or 0) > cap:
         raise Refusal(Outcome.TOO_LARGE, f"more than {cap:,} bytes")
     with closing(Spool()) as spool:

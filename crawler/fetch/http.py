@@ -8,10 +8,12 @@ from collections import Counter
 from email.utils import mktime_tz, parsedate_tz
 
 import aiohttp
+from aiohttp.http_exceptions import HttpProcessingError
 
 from analysis.page import urls
 from analysis.page.headers import Headers
 from crawler.fetch.bodies import WIRE_ERRORS, read_body, read_robots
+from crawler.fetch.exchange import Answer
 from crawler.fetch.http_client import HttpClient
 from crawler.fetch.tls import tls_failure
 from crawler.model.headers import from_the_wire
@@ -87,7 +89,7 @@ def _conditions(target: Target) -> dict[str, str]:
     return {name: value for name, value in validators.items() if value and value.isprintable()}
 
 
-def _without_body(answer: aiohttp.ClientResponse, headers: dict[str, str], target: Target) -> Response:
+def _without_body(answer: Answer, headers: dict[str, str], target: Target) -> Response:
     status = answer.status
     if status == 304 and target.digest is not None:
         return Response(Outcome.STORED)
@@ -135,6 +137,6 @@ def _explain(error: Exception) -> tuple[Outcome, str]:
         return Outcome.CONNECTION_ERROR, os.strerror(error.errno or 0).lower()
     if isinstance(error, aiohttp.ClientConnectionError | OSError):
         return Outcome.CONNECTION_ERROR, "the server hung up"
-    if isinstance(error, aiohttp.ClientResponseError):
+    if isinstance(error, aiohttp.ClientResponseError | HttpProcessingError):
         return Outcome.BAD_RESPONSE, "the answer is not valid HTTP"
     return Outcome.BAD_RESPONSE, type(error).__name__

@@ -1,26 +1,27 @@
-"""Connections: sessions, TLS, proxies, the address guard, and staying under the limit on open files."""
+"""Connections: TLS, proxies, the address guard, and staying under the limit on open files."""
 
 import ssl
 import sys
 import time
 from collections import OrderedDict
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import TracebackType
 from typing import Self
 
 import aiohttp
 from yarl import URL
 
-from analysis.page.urls import host_of, name_of
+from analysis.page.urls import host_of, name_of, origin_of
 from crawler.fetch.connector import Connector
 from crawler.fetch.content_coding import ACCEPTED
 from crawler.fetch.cookies import CookieJar
 from crawler.fetch.credentials import Credentials
+from crawler.fetch.exchange import Answer, exchange
 from crawler.fetch.proxies import is_socks, resolves_names
 from crawler.fetch.resolver import Resolver
 from crawler.fetch.tls import tls_context
-from crawler.fetch.tolerant_http import MAX_HEAD_BYTES, TolerantConnector
+from crawler.fetch.tolerant_http import TolerantConnector
 from crawler.model.options import CrawlOptions
 from crawler.policy.addresses import AddressGuard, is_address
 
@@ -28,6 +29,7 @@ _KEEP_ALIVE_SECONDS = 10.0
 _LOOKUP_SECONDS = 10.0
 _FILES_BESIDE_SOCKETS = 64
 _FILES_WANTED = 8192
+_ROUTES_KEPT = 1000
 
 
 class HttpClient:
@@ -42,10 +44,9 @@ class HttpClient:
         self._resolver = resolver = Resolver(
             guard, proxies.names(), patience=min(options.timeout, _LOOKUP_SECONDS), at_once=lookups
         )
-        self._strict = self._session(
-            Connector(proxies, resolver=resolver, keepalive_timeout=_KEEP_ALIVE_SECONDS)
-        )
-        self._tolerant = self._session(TolerantConnector(proxies, resolver=resolver))
+        self._strict = Connector(proxies, resolver=resolver, keepalive_timeout=_KEEP_ALIVE_SECONDS)
+        self._tolerant = TolerantConnector(proxies, resolver=resolver)
+        self._route_to = lru_cache(_ROUTES_KEPT)(self._new_route)
         self._kept: OrderedDict[str, float] = OrderedDict()
         self._max_kept = max(1, min(spare_files - lookups, 1000) // min(options.per_host, options.jobs))
 
@@ -53,24 +54,20 @@ class HttpClient:
     def _tls(self) -> ssl.SSLContext:
         return tls_context(self._options)
 
-    def _session(self, connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
-        session = aiohttp.ClientSession(
-            connector=connector,
-            cookie_jar=aiohttp.DummyCookieJar(),
+    def _new_route(self, origin: str, proxy: URL | None) -> aiohttp.ClientRequest:
+        return aiohttp.ClientRequest(
+            "GET",
+            URL(origin, encoded=True),
             headers={
                 "User-Agent": self._options.user_agent,
                 "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
                 "Accept-Encoding": ACCEPTED,
             },
-            timeout=aiohttp.ClientTimeout(),  # the fetcher keeps the time
-            auto_decompress=False,
-            max_line_size=MAX_HEAD_BYTES,
-            max_field_size=MAX_HEAD_BYTES,
-            max_headers=1024,
+            proxy=None if proxy is None or is_socks(proxy) else proxy,
+            ssl=self._tls
+            if proxy or origin.startswith("https:")
+            else True,  # loading certificates takes time
         )
-        # Otherwise aiohttp repeats a request at once when the server hangs up, whatever the delay.
-        session._retry_connection = False
-        return session
 
     async def __aenter__(self) -> Self:
         return self
@@ -88,22 +85,30 @@ class HttpClient:
             0 if is_address(name) or (proxy and resolves_names(proxy)) else await self._resolver.prepare(name)
         )
 
-    async def get(self, url: str, headers: dict[str, str], *, with_care: bool) -> aiohttp.ClientResponse:
+    async def get(
+        self,
+        url: str,
+        headers: dict[str, str],
+        *,
+        with_care: bool = False,
+        method: str = "GET",
+        body: bytes | None = None,
+    ) -> Answer:
         """One request. Redirects are the caller's, so that scope, robots.txt and delays apply to each hop."""
         host, proxy = host_of(url), self._proxies.for_url(url)
         if host not in self._kept:
             await self._check_unresolved(name_of(host), proxy)
         headers |= self._credentials.headers_for(url) or {}
-        if not self._may_keep_alive(host):
+        if not self._may_keep_alive(host) or with_care:
             headers["Connection"] = "close"
         if cookies := self.cookies.header_for(url, headers.get("Cookie", "")):
             headers["Cookie"] = cookies
-        answer = await (self._tolerant if with_care else self._strict).get(
-            URL(url, encoded=True),
-            headers=headers,
-            allow_redirects=False,
-            proxy=None if proxy is None or is_socks(proxy) else proxy,
-            ssl=self._tls if proxy or url.startswith("https:") else True,  # loading certificates takes time
+        origin = origin_of(url)
+        route = self._route_to(origin, proxy)
+        wanted = url if route.proxy and not route.is_ssl() else url[len(origin) :]
+        request_line = f"{method} {wanted.partition('#')[0]} HTTP/1.1"
+        answer = await exchange(
+            self._tolerant if with_care else self._strict, route, request_line, headers, body
         )
         if "Set-Cookie" in answer.headers:
             self.cookies.receive(url, answer.headers.getall("Set-Cookie"))
