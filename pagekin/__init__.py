@@ -33,6 +33,7 @@ _MODULES = {
     "status": "pagekin._crawling.status",
     "Status": "pagekin._crawling.status",
     "HostStatus": "pagekin._crawling.status",
+    "RenderVerdict": "pagekin._crawling.status",
     "ShadowStatus": "pagekin._crawling.status",
     "verify": "pagekin._crawling.verifying",
     "Verification": "pagekin._crawling.verifying",
@@ -125,6 +126,7 @@ __all__ = [
     "RankerComparison",
     "RankerOptions",
     "RankerScores",
+    "RenderVerdict",
     "Run",
     "SampleSummary",
     "SearchChunk",
@@ -190,7 +192,7 @@ if TYPE_CHECKING:
     from pagekin._clustering.results import Classification, Cluster, Clustering
     from pagekin._clustering.running import cluster
     from pagekin._crawling.crawl import CrawlResult, crawl, crawl_async
-    from pagekin._crawling.status import HostStatus, ShadowStatus, Status, status
+    from pagekin._crawling.status import HostStatus, RenderVerdict, ShadowStatus, Status, status
     from pagekin._crawling.summaries import FocusSummary, SampleSummary, TemplateEstimate
     from pagekin._crawling.verifying import Verification, verify
     from pagekin._crawling.workers import SharedStatus, WorkerStatus, requeue, shared_status

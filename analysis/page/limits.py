@@ -10,6 +10,11 @@ class PageLimits:
     max_elements: int = 500_000
     max_links: int = 50_000  # distinct, fragments aside
 
+    @property
+    def follows_routes(self) -> bool:
+        """Whether `#/a` is a link to a page, even on a page that no browser has drawn."""
+        return False
+
 
 class Excess(StrEnum):
     """The limit that a page breaks, or why a PDF cannot be read. Each is also the word of an outcome."""

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from analysis.page import native, urls
+from analysis.page.routes import route_of
 
 _MOST_KNOWN = 400
 
@@ -40,6 +41,11 @@ class LinkResolver:
         if url and url != self._own_path and len(self._known) < _MOST_KNOWN and len(href) < 200:
             self._known[href] = url
         return url
+
+    def resolve_route(self, href: str) -> str | None:
+        """As `resolve`, but a fragment stays if it is a route."""
+        url = self.resolve(href)
+        return url and url + route_of(self.absolute(href) or "")
 
     def resolve_all(self, hrefs: list[str]) -> list[str | None]:
         """As `resolve` for each, and several times faster."""

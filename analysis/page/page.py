@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from analysis.page import native, pdf
+from analysis.page import native, pdf, routes
 from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
 from analysis.page.limits import PastLimit
@@ -79,6 +79,11 @@ class Page:
         return pdf.is_pdf(self.body, content_type_of(self.headers))
 
     @property
+    def is_rendered(self) -> bool:
+        """If so, a browser has drawn it, and its links to routes lead to pages."""
+        return self.body.startswith(routes.RENDERED_MARK)
+
+    @property
     def markup(self) -> bytes:
         """The HTML in UTF-8."""
         return self._decoded[0]
@@ -149,7 +154,7 @@ class Page:
 
     def resolve(self, href: str) -> str | None:
         """The URL under which a link's target is stored, or None if it is not http or https."""
-        return self._resolver.resolve(href)
+        return self._resolver.resolve_route(href) if self.is_rendered else self._resolver.resolve(href)
 
     def resolve_all(self, hrefs: list[str]) -> list[str | None]:
         return self._resolver.resolve_all(hrefs)
@@ -172,12 +177,15 @@ class Page:
         hrefs = list({href for href, _ in pairs})
         targets = dict(zip(hrefs, self.resolve_all(hrefs), strict=True))
         resolved = [(url, text) for href, text in pairs if (url := targets[href]) and url != self.url]
+        if self.is_rendered and routes.may_have_routes(self.markup):
+            found = [(self.resolve(href), one_line(a.text())) for href, a in routes.route_links(self.tree)]
+            resolved += [(url, text) for url, text in found if url and text and url != self.url]
         return list(dict.fromkeys(resolved))
 
     @_once
     def reading(self) -> PageReading:
         """What the crawl takes: links, canonical URL, robots directives, tag counts and structure bits."""
-        return read_tree(self.url, self.markup, self.encoding, self.headers, self.tree)
+        return read_tree(self.url, self.body, self.markup, self.encoding, self.headers, self.tree)
 
     @_once
     def tokens(self) -> set[Token]:

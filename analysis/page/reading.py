@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.page import native, pdf, urls
+from analysis.page import native, pdf, routes, urls
 from analysis.page.charsets import markup_of
 from analysis.page.directives import header_links, refresh_of, robots_rules
 from analysis.page.headers import Headers, content_type_of
@@ -39,6 +39,7 @@ class PageReading:
     unusable_links: int = 0
     session_links: int = 0  # links from which a session id was cut
     forwards_to: str | None = None  # by a prompt refresh
+    rendered: bool = False
 
     def count_of(self, tag: str) -> int:
         return _count_of(tag, self.tag_counts)
@@ -62,13 +63,13 @@ def read_pages(
     for place, excess in unreadable.items():
         walks[place] = excess
     readings: list[PageReading | Excess] = []
-    for (url, _, headers), (html, encoding), walk in zip(pages, decoded, walks, strict=True):
+    for (url, body, headers), (html, encoding), walk in zip(pages, decoded, walks, strict=True):
         if isinstance(walk, Excess):
             readings.append(walk)
         elif len(walk.hrefs) > limits.max_links:
             readings.append(Excess.TOO_MANY_LINKS)
         else:
-            readings.append(_Reader(url, encoding, walk, limits, agent).read(html, headers))
+            readings.append(_Reader(url, encoding, walk, limits, agent).read(body, html, headers))
     return readings
 
 
@@ -83,10 +84,10 @@ def _decoded(body: bytes, headers: Headers, place: int, unreadable: dict[int, Ex
         return b"", "utf-8"
 
 
-def read_tree(url: str, html: bytes, encoding: str, headers: Headers, tree: Tree) -> PageReading:
+def read_tree(url: str, body: bytes, html: bytes, encoding: str, headers: Headers, tree: Tree) -> PageReading:
     """As `read_pages`, for a page that is already parsed."""
     return _Reader(url, encoding, native.walk_tree(tree), PageLimits(), PRODUCT_TOKEN).read(
-        html, headers, tree
+        body, html, headers, tree
     )
 
 
@@ -105,7 +106,7 @@ class _Reader:
         self._forwards: list[str] = []
         self._directives: set[str] = set()
 
-    def read(self, html: bytes, headers: Headers, tree: Tree | None = None) -> PageReading:
+    def read(self, body: bytes, html: bytes, headers: Headers, tree: Tree | None = None) -> PageReading:
         counts, resolver = self._walk.tag_counts, self._resolver
         for name, value in headers:
             self._read_header(name, value)
@@ -114,6 +115,11 @@ class _Reader:
         if _count_of("template", counts) and _SHADOW_ROOT.search(html):
             self._read_inner_markup(_SHADOW_ROOT.sub(b"<div", html))
         links = tuple(dict.fromkeys(filter(None, resolver.resolve_all(list(filter(None, self._hrefs))))))
+        rendered = body.startswith(routes.RENDERED_MARK)
+        if (rendered or self._limits.follows_routes) and routes.may_have_routes(html):
+            tree = tree or parse(html)
+            found = (resolver.resolve_route(href) for href, _ in routes.route_links(tree))
+            links = tuple(dict.fromkeys([*links, *filter(None, found)]))[: self._limits.max_links]
         may_be_shell = len(links) <= _SHELL_MAX_LINKS and _count_of("script", counts) > 0
         return PageReading(
             counts,
@@ -127,6 +133,7 @@ class _Reader:
             noindex="noindex" in self._directives or "none" in self._directives,
             nofollow="nofollow" in self._directives or "none" in self._directives,
             shell=may_be_shell and _is_shell(tree or parse(html)),
+            rendered=rendered,
         )
 
     def _read_header(self, name: str, value: str) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 import can_ada
 
 from analysis.errors import UsageError
+from analysis.page.routes import route_of
 
 _TRACKING = re.compile(
     r"(?:utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|fbclid|msclkid|twclid|ttclid|yclid|igshid|srsltid"
@@ -134,7 +135,7 @@ def name_of(host: str) -> str:
     return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
 
 
-def parse_seed(text: str) -> tuple[str, str | None]:
+def parse_seed(text: str, *, with_route: bool = False) -> tuple[str, str | None]:
     """Read an address as a person types it. Returns the URL, and its `user:password` if it has one."""
     typed = text.strip().strip("<>\"'")
     if "@" in typed.partition("/")[0] or not _HAS_SCHEME.match(typed):
@@ -147,4 +148,5 @@ def parse_seed(text: str) -> tuple[str, str | None]:
     if not parsed or not url or not _HOST_NAME.match(parsed.hostname) or parsed.hostname in ("http", "https"):
         shown = re.sub(r"[^/]*@", "", text.strip())[:200]
         raise UsageError(f"{shown!r} is not a web address: write it like https://example.org/docs/.")
-    return without_tracking(url), None if login == ":" else login
+    route = route_of(parsed.href) if with_route else ""
+    return without_tracking(url) + route, None if login == ":" else login

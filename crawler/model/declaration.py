@@ -16,6 +16,7 @@ class Group(Enum):
 
     WHAT = "What to fetch"
     PACE = "Pace"
+    BROWSER = "Pages that need JavaScript"
     ACCESS = "Logins, proxies and certificates"
     GUARDS = "Guards to lift"
     LIMITS = "Limits on one URL"

@@ -10,7 +10,7 @@ from crawler.model.declaration import Group, declared, option
 from crawler.model.limits import Limits
 
 WHAT, PACE, ACCESS, GUARDS = Group.WHAT, Group.PACE, Group.ACCESS, Group.GUARDS
-WORKSPACE, SHARED = Group.WORKSPACE, Group.SHARED
+BROWSER, WORKSPACE, SHARED = Group.BROWSER, Group.WORKSPACE, Group.SHARED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,14 @@ class CrawlOptions(Limits):
     per_host: int = option(1, PACE, "N", "Requests at a time to one host")
     retries: int = option(2, PACE, "N", "Further tries after a passing failure", zero=True)
     max_wait: float = option(300.0, PACE, "S", "The longest Retry-After or Crawl-delay to sit out", zero=True)
+
+    render: str = option(
+        "off", BROWSER, "off|auto|always", "Use a browser; auto, where it changes a template"
+    )
+    wait_for: str | None = option(None, BROWSER, "CSS", "Also wait until this selector matches")
+    scroll: int = option(0, BROWSER, "N", "Scroll to the end up to this many times", zero=True)
+    render_timeout: float = option(15.0, BROWSER, "S", "The longest wait for a page to settle")
+    tabs: int = option(4, BROWSER, "N", "Pages in the browser at a time", own=True)
 
     user_agent: str = option(
         "pagekin/0.1 (a site crawler; obeys robots.txt)",
@@ -78,6 +86,10 @@ class CrawlOptions(Limits):
         )
         return named[1].lower() if named and named[1].lower() != "mozilla" else CrawlOptions().agent_token
 
+    @property
+    def follows_routes(self) -> bool:
+        return self.render != "off"
+
     def has_rules_of(self, other: "CrawlOptions") -> bool:
         return all(getattr(self, name) == getattr(other, name) for name, o in REMEMBERED.items() if o.rule)
 
@@ -96,6 +108,10 @@ class RunOptions:
     like: tuple[str, ...] | None = option(None, WHAT, "URL", "Collect the pages with this page's template")
     refresh: bool = option(False, WHAT, "", "Visit every URL again, and report what changed")
     retry_failed: bool = option(False, WHAT, "", "Try the URLs that failed again")
+
+    browser: str | None = option(
+        None, BROWSER, "PATH", "Chromium or Chrome, or the CDP address of one", variable="PAGEKIN_BROWSER"
+    )
 
     headers: Mapping[str, str] | None = option(
         None, ACCESS, "'NAME: VALUE'", "Send to the seeds' hosts", spelling="--header"

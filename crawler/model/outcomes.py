@@ -27,6 +27,7 @@ class Outcome(StrEnum):
     TLS_ERROR = "tls_error", "the certificate or the TLS handshake failed"
     BAD_RESPONSE = "bad_response", "the answer could not be read"
     REDIRECT_LOOP = "redirect_loop", "redirects in a circle"
+    RENDER_FAILED = "render_failed", "the page hung or crashed the browser"
     INTERNAL_ERROR = "internal_error", "a bug in pagekin, and no fault of the site's"
 
     HOST_DOWN = "host_down", "not asked for: the host had stopped answering"
@@ -61,6 +62,7 @@ FAILED = POSTPONED | {
     Outcome.TLS_ERROR,
     Outcome.BAD_RESPONSE,
     Outcome.REDIRECT_LOOP,
+    Outcome.RENDER_FAILED,
     Outcome.INTERNAL_ERROR,
 }
 

@@ -82,7 +82,7 @@ class Rules:
         if not self._rules:
             return True
         start = url.find("/", 8)
-        path = _comparable(url[start:]) if start > 0 else "/"
+        path = _comparable(url[start:].partition("#")[0]) if start > 0 else "/"
         for rule in self._rules if path.startswith(self._prefixes) else self._wild_rules:
             if rule.matches(path):
                 return rule.allows or path == "/robots.txt"

@@ -24,7 +24,7 @@ def domain_of(host: str) -> str:
 
 
 def _path_of(url: str) -> str:
-    return key_of(url[url.index("/", 8) :])
+    return key_of(url[url.index("/", 8) :].partition("#")[0])
 
 
 def _folder_of(url: str) -> str:

@@ -23,6 +23,7 @@ ALTER TABLE urls ADD key TEXT;
 UPDATE urls SET key = stored_key(url) WHERE instr(url, '%') AND stored_key(url) IS NOT NULL;
 ALTER TABLE pages ADD header_digest INTEGER;
 ALTER TABLE pages ADD revalidated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE pages ADD rendered INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE blocks ADD block_crc INTEGER;
 ALTER TABLE blocks ADD tags_crc INTEGER;
 ALTER TABLE blocks ADD structure_crc INTEGER;

@@ -56,7 +56,8 @@ CREATE TABLE pages (
     etag TEXT,
     modified TEXT,
     header_digest INTEGER,  -- NULL where format 1 stored the page
-    revalidated INTEGER NOT NULL DEFAULT 0  -- the two validators are newer than those in its block
+    revalidated INTEGER NOT NULL DEFAULT 0,  -- the two validators are newer than those in its block
+    rendered INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE blocks (
     first_row INTEGER PRIMARY KEY,
@@ -114,6 +115,22 @@ WHEN new.run IS NOT NULL AND new.outcome IS NOT NULL AND (new.outcome, new.statu
     INSERT OR REPLACE INTO history_visits
     VALUES (new.id, new.run, new.outcome, new.status, new.detail, new.redirect, new.page);
 END;
+-- The columns are those of crawler.model.verdicts.Verdict.
+CREATE TABLE render_verdicts (
+    number INTEGER PRIMARY KEY,
+    example TEXT NOT NULL,
+    scripts TEXT NOT NULL,
+    layout TEXT NOT NULL,        -- hexadecimal
+    placeholders TEXT NOT NULL,  -- a JSON list
+    needs_browser INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    visits INTEGER NOT NULL,
+    compared INTEGER NOT NULL,
+    changed INTEGER NOT NULL,
+    calm INTEGER NOT NULL,
+    loads_data INTEGER NOT NULL,
+    checked_at REAL NOT NULL
+);
 -- How often the rows were numbered anew. Files of two generations do not fit each other.
 CREATE TABLE compactions (at REAL NOT NULL);
 """

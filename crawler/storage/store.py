@@ -19,6 +19,7 @@ from crawler.storage.folder import Folder
 from crawler.storage.page_files import PageFiles, Placed
 from crawler.storage.queue import Queue
 from crawler.storage.schema import CURRENT_PAGES, LISTED
+from crawler.storage.verdicts import StoredVerdicts
 
 _ADD_BLOCKS = f"INSERT INTO blocks SELECT * FROM {json_rows(*(f'_{name}' for name in Placed._fields))}"
 # `row` is a new copy, if any. A page that answered as before, or was not asked for, stands as its copy does.
@@ -45,11 +46,12 @@ _REVALIDATE = f"""
 UPDATE pages SET
     revalidated = revalidated OR (etag, modified) IS NOT (new.new_etag, new.new_modified),
     etag = new.new_etag, modified = new.new_modified, header_digest = coalesce(new.headers, header_digest)
-FROM {json_rows("row", "new_etag", "new_modified", "headers")} AS new WHERE pages.row = new.row AND NOT truncated"""
+FROM {json_rows("row", "new_etag", "new_modified", "headers")} AS new
+WHERE pages.row = new.row AND NOT (truncated OR rendered)"""
 _PAGE = (
     *("status", "size", "digest", "label", "doc_id", "canonical", "noindex", "nofollow", "shell"),
     *("truncated", "unusable_links", "session_links", "seconds", "fetched_at", "etag", "modified"),
-    "header_digest",
+    *("header_digest", "rendered"),
 )
 _ADD_PAGES = f"""
 INSERT INTO pages (row, url, {", ".join(_PAGE)})
@@ -78,6 +80,7 @@ class Store:
         self.folder = folder
         self.queue = queue
         self.run = run
+        self.verdicts = StoredVerdicts(sql)
         #: For the shared frontier alone, which keeps tables of its own.
         self.sql = sql
         self._files = files
@@ -126,6 +129,7 @@ class Store:
 
     async def commit(self) -> None:
         """Bodies and vectors reach the disk first, so that the frontier never names what is not there."""
+        await self.verdicts.save()
         if self.sql.total_changes != self._committed_changes:
             await asyncio.to_thread(self._files.sync)
             run = self._token, self._files.rows, self._fetched, self._started_at, time.time()
@@ -165,12 +169,13 @@ def _revalidation(visit: Visit) -> tuple[Any, ...] | None:
 
 def _page_row(row: int, page: Copy) -> tuple[Any, ...]:
     url, response, digest, reading = page
-    # A refresh must not be told that a stump is current.
-    headers = {} if response.truncated else dict(response.headers)
+    # A refresh must not be told that a stump is current, nor a rendered page because its shell is.
+    headers = {} if response.truncated or reading.rendered else dict(response.headers)
     return (
         *(row, url, response.status, len(response.body), digest, response.label, response.doc_id),
         *(reading.canonical, reading.noindex, reading.nofollow, reading.shell, response.truncated),
         *(reading.unusable_links, reading.session_links),
         *(round(response.seconds, 4), round(response.fetched_at, 3)),
         *(headers.get("etag"), headers.get("last-modified"), header_digest(response.headers)),
+        reading.rendered,
     )

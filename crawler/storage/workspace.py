@@ -12,7 +12,8 @@ from analysis.errors import PagekinError
 from analysis.page import Page
 from analysis.page.headers import Headers
 from crawler.model.headers import updated
-from crawler.storage import recovery, schema
+from crawler.model.verdicts import Verdict
+from crawler.storage import recovery, schema, verdicts
 from crawler.storage.activity import Activity
 from crawler.storage.block_checks import BlockChecks
 from crawler.storage.clicks import Clicks
@@ -31,7 +32,7 @@ if TYPE_CHECKING:  # a crawl needs no arrays, and starts a tenth of a second soo
 
 _CHUNK = 5000
 _PAGES_RESPELLED_AT_ONCE = 64
-_FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links")
+_FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links", "rendered")
 
 
 class StoredPage(NamedTuple):
@@ -53,6 +54,7 @@ class StoredPage(NamedTuple):
     seconds: float
     fetched_at: float
     revalidated: bool  # a later answer gave it another ETag or Last-Modified
+    rendered: bool  # its body is what a browser made of it
 
 
 _PAGE_COLUMNS = ", ".join(
@@ -174,6 +176,11 @@ class Workspace:
         sums = ", ".join(f"sum({flag} > 0)" for flag in _FLAGS)
         [counts] = self._reader.select(f"SELECT {sums} FROM {schema.CURRENT_PAGES}")
         return {flag: count for flag, count in zip(_FLAGS, counts, strict=True) if count}
+
+    def render_verdicts(self) -> list[Verdict]:
+        """Those of `--render auto`, the templates that need a browser first, and then the largest."""
+        found = verdicts.verdicts_in(self._reader.select(verdicts.ALL))
+        return sorted(found, key=lambda verdict: (not verdict.needs_browser, -verdict.visits))
 
     def body(self, page: StoredPage) -> bytes:
         return self._stored.facts_and_body(page.row)[1]

@@ -29,12 +29,14 @@ if TYPE_CHECKING:
     from pagekin import Status
 
 _HOSTS_SHOWN = 10
+_VERDICTS_SHOWN = 10
 _FLAGS = {
     "noindex": "marked noindex, and so left out of search",
     "shell": "flagged as an empty JavaScript shell",
     "truncated": "truncated: the answer ended early",
     "unusable_links": "with unusable links",
     "session_links": "with links whose session ids were cut",
+    "rendered": "rendered in a browser",
 }
 
 
@@ -100,6 +102,7 @@ def _print_status(found: "Status") -> None:
             + ", ".join(f"{n:,} {change}" for change, n in found.changes.items())
             + "."
         )
+    _print_verdicts(found)
     print()
     hosts = [(host.host or "(none)", host.stored, host.queued, host.errors) for host in found.hosts]
     print_table(["host", "stored", "queued", "errors"], hosts[:_HOSTS_SHOWN])
@@ -135,6 +138,20 @@ def print_leftovers(found: "Status") -> None:
 def _print_flags(found: "Status") -> None:
     for flag, count in found.flags.items():
         print(f"{counted(count, 'page')} {_FLAGS[flag]}.")
+    if "shell" in found.flags and "rendered" not in found.flags:
+        print("To see what their scripts draw, crawl again with --render auto.")
+
+
+def _print_verdicts(found: "Status") -> None:
+    rows = [
+        (it.example, it.visits, it.rendered, f"yes: {it.reason}" if it.needs_browser else "no")
+        for it in found.verdicts
+    ]
+    if rows:
+        print()
+        print_table(["pages like", "visits", "rendered", "need a browser"], rows[:_VERDICTS_SHOWN])
+    if len(rows) > _VERDICTS_SHOWN:
+        print(f"and {len(rows) - _VERDICTS_SHOWN:,} more")
 
 
 def _age(seconds: float | None) -> str:

@@ -12,6 +12,7 @@ class CrawlSettings(TypedDict, total=False):
     allow_private: bool | None
     alone: bool | None
     auth: str | None
+    browser: str | None
     ca_bundle: StrPath | None
     cookies: Mapping[str, str] | None
     crawl_name: str | None
@@ -40,13 +41,18 @@ class CrawlSettings(TypedDict, total=False):
     per_host: int | None
     proxy: str | None
     refresh: bool | None
+    render: str | None
+    render_timeout: float | None
     retries: int | None
     retry_failed: bool | None
     sample: bool | None
     scope: str | None
+    scroll: int | None
     seeds: StrPath | None
     shadow_every: float | None
     shadows: StrPath | Iterable[StrPath] | None
     sitemaps: bool | None
+    tabs: int | None
     timeout: float | None
     user_agent: str | None
+    wait_for: str | None

@@ -17,7 +17,7 @@ _HEADING = re.compile(
 )
 
 
-def read_seeds(path: StrPath) -> list[tuple[str, str | None]]:
+def read_seeds(path: StrPath, *, with_routes: bool = False) -> list[tuple[str, str | None]]:
     """Each URL, with its `user:password` if it has one. A bad line is named and skipped."""
     seeds, bad_lines = [], BadLines(path)
     for number, cell in _address_cells(path):
@@ -25,7 +25,7 @@ def read_seeds(path: StrPath) -> list[tuple[str, str | None]]:
         try:
             if not _ADDRESS.match(text.strip("\"'")):
                 raise UsageError("it is not a web address like https://example.org/")
-            seeds.append(parse_seed(text))
+            seeds.append(parse_seed(text, with_route=with_routes))
         except UsageError as error:
             bad_lines.skip(number, str(error))
     if not seeds:

@@ -62,15 +62,16 @@ def make_plan(
     Secrets are for the URLs given. A worker that gives none means the seeds of its shared crawl.
     """
     given = dict(given)
-    typed = [parse_seed(url) for url in several(urls)]
-    examples = _examples(run)
-    if run.seeds is not None:
-        typed += read_seeds(run.seeds)
     folder = Folder(workspace)
     if not folder.is_vacant():
         folder.identity()
     is_demo = holds_only_the_demo(folder)  # it will make way, and leaves nothing to inherit
     earlier = CrawlOptions() if is_demo else load_options(folder)
+    routes = earlier.updated(given, run.forget).follows_routes
+    typed = [parse_seed(url, with_route=routes) for url in several(urls)]
+    examples = _examples(run, with_routes=routes)
+    if run.seeds is not None:
+        typed += read_seeds(run.seeds, with_routes=routes)
     seeds = [url for url, _ in typed] or list(shared_seeds or earlier.seeds)
     if examples and not typed and (is_demo or not _has_pages(folder)):
         seeds = [url for url, _ in examples]
@@ -107,7 +108,7 @@ def _has_pages(folder: Folder) -> bool:
     return folder.tag_counts.exists() and folder.tag_counts.stat().st_size > 0
 
 
-def _examples(run: RunOptions) -> list[tuple[str, str | None]]:
+def _examples(run: RunOptions, *, with_routes: bool) -> list[tuple[str, str | None]]:
     modes = [f"--{name}" for name in ("sample", "like", "refresh") if getattr(run, name)]
     if len(modes) > 1:
         raise UsageError(
@@ -117,7 +118,7 @@ def _examples(run: RunOptions) -> list[tuple[str, str | None]]:
         return []
     if not run.like:
         raise UsageError("--like takes the address of an example page, such as https://example.org/item/1.")
-    return list(dict.fromkeys(map(parse_seed, run.like)))
+    return list(dict.fromkeys(parse_seed(url, with_route=with_routes) for url in run.like))
 
 
 def several(value: Any) -> tuple[Any, ...]:

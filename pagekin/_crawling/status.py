@@ -31,6 +31,18 @@ class ShadowStatus:
 
 
 @dataclass(frozen=True)
+class RenderVerdict:
+    """What `render="auto"` found for one template."""
+
+    example: str
+    needs_browser: bool
+    reason: str  # what a browser added to the example
+    visits: int
+    rendered: int  # of those visits
+    changed: int  # of those that were rendered
+
+
+@dataclass(frozen=True)
 class Status:
     workspace: Path
     running: bool
@@ -39,7 +51,7 @@ class Status:
     errors: int
     pages_per_second: float  # just now if running, else over the last run that fetched anything
     outcomes: dict[str, int]  # URLs by what their last visit gave, most first
-    flags: dict[str, int]  # pages by flag: noindex, shell, truncated, unusable_links, session_links
+    flags: dict[str, int]  # pages by flag: noindex, shell, truncated, unusable_links, session_links, rendered
     changes: dict[str, int]  # what the latest refresh found: new, changed, unchanged and gone
     hosts: tuple[HostStatus, ...]  # most pages first
     shadows: tuple[ShadowStatus, ...]  # the frontier's own first
@@ -47,6 +59,7 @@ class Status:
     size: int = 0  # bytes on disk, without the shadows in other folders
     old_copies: int = 0  # beyond the last of each page; `compact` removes them
     failing: int = 0  # the errors that may pass, such as timeouts and 503s; a 404 is none
+    verdicts: tuple[RenderVerdict, ...] = ()  # the templates that need a browser first
 
 
 def status(*, workspace: StrPath = WORKSPACE) -> Status:
@@ -82,6 +95,10 @@ def status(*, workspace: StrPath = WORKSPACE) -> Status:
             size=folder.size(),
             old_copies=opened.old_copies() if opened.row_count > copies.total() else 0,
             failing=0 if FAILED.isdisjoint(outcomes) else opened.urls.failing(),
+            verdicts=tuple(
+                RenderVerdict(it.example, it.needs_browser, it.reason, it.visits, it.compared, it.changed)
+                for it in opened.render_verdicts()
+            ),
         )
 
 

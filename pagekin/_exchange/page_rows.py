@@ -52,6 +52,7 @@ PAGE_COLUMNS: Columns = {
     "type": str,
     "detected_language": str,
     "stale": bool,
+    "rendered": bool,
     "markdown": str,
     "html": str,
 }
@@ -139,6 +140,7 @@ def _page_fields(page: StoredPage, text: PageText) -> dict[str, object]:
         "noindex": page.noindex,
         "nofollow": page.nofollow,
         "shell": page.shell,
+        "rendered": bool(page.rendered),
         "truncated": page.truncated,
         "size": page.size,
         "seconds": round(page.seconds, 4),
