@@ -9,121 +9,21 @@ pagekin is timed from stored pages to a full text cache, learning included; traf
 """
 
 import argparse
-import gzip
-import json
-import os
-import random
-import re
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 from statistics import mean
 
 import trafilatura
-from selectolax.lexbor import LexborHTMLParser
 from threadpoolctl import threadpool_limits
 
 import pagekin
 from analysis.content.page_text import read_text
 from analysis.page import Page
+from benchmarks.labelled_texts import SITES, truth_of, without_names, word_f1, words
 from crawler.importing import Document, add_documents
 from crawler.storage.workspace import Workspace
 from pagekin._texts import PageTexts
-
-DOC = Path("/usr/share/doc")
-DATA = Path(os.environ.get("PAGEKIN_TEST_DATA", "../shared/data")) / "pages"
-STACK_POSTS = "#question-header, .post-text, .comment-copy"
-# Name, where the pages are (a Debian manual, or a file and a site in it), and the content's selector.
-SITES = [
-    ("Python (Sphinx)", DOC / "python3.11/html", "[role=main]"),
-    ("Scrapy (Sphinx)", ("generators", "python-scrapy-doc.example"), "[role=main]"),
-    ("OpenJDK (Javadoc)", DOC / "openjdk-17-jre-headless/api", "main"),
-    ("JUnit (Javadoc)", ("generators", "junit4-doc.example"), "main"),
-    ("OpenEnergyMonitor (main column)", ("genres", "openenergymonitor.org"), "#main > :not(.breadcrumb)"),
-    (
-        "Stack Overflow (main column)",
-        ("genres", "stackoverflow.com"),
-        "#question-header, #mainbar, #mainbar-full",
-    ),
-    (
-        "OpenEnergyMonitor (posts only)",
-        ("genres", "openenergymonitor.org"),
-        ".comment .content, .comment .title",
-    ),
-    ("Stack Overflow (posts only)", ("genres", "stackoverflow.com"), STACK_POSTS),
-    ("Stack Exchange 2016 (posts only)", ("templates", "stackoverflow-2016.example"), STACK_POSTS),
-    ("Eigen (Doxygen)", ("generators", "libeigen3-doc.example"), "div.header, div.contents"),
-    ("PostgreSQL (DocBook)", DOC / "postgresql-doc-15/html", "body > div:not(.navheader):not(.navfooter)"),
-    ("PyVideo", ("genres", "pyvideo.org"), "#content"),
-    ("Octave (Texinfo)", ("generators", "octave-doc.example"), "body > div:not(.header) > :not(.header)"),
-    ("GLib (gtk-doc)", ("generators", "libglib2.0-doc.example"), "body > div:not(.footer)"),
-    ("Rust (rustdoc)", DOC / "rust-doc/html/std", "#main-content"),
-    ("Qt (QDoc)", DOC.parent / "qt5/doc", ".mainContent"),
-    (
-        "cppreference (MediaWiki)",
-        DOC.parent / "cppreference/doc/html",
-        "#firstHeading, #mw-content-text > :not(.t-navbar)",
-    ),
-]
-# Drupal puts the titles of the previous and next threads inside the opening post, and names them as navigation.
-NOT_CONTENT = ".forum-topic-navigation"
-NAMING = ("id", "class", "role", "itemprop")
-CONTENT_NAMES = re.compile("main|content|body|article|document|post|entry|text", re.IGNORECASE)
-
-
-def load(source, count):
-    if isinstance(source, Path):
-        files = sorted(source.rglob("*.html"))
-        return [file.read_text(errors="replace") for file in choose(files, count)]
-    if not (path := DATA / f"{source[0]}.jsonl.gz").exists():
-        return []
-    with gzip.open(path) as file:
-        return choose([page["html"] for page in map(json.loads, file) if page["site"] == source[1]], count)
-
-
-def choose(items, count):
-    return random.Random(1).sample(items, min(count, len(items)))
-
-
-def words(text):
-    return Counter(re.findall(r"\w+", text.lower()))
-
-
-def truth_of(html, selector):
-    """Read apart from the code under test: every tag but the inline ones separates words."""
-    tree = LexborHTMLParser(html)
-    for node in tree.css("script, style, noscript, [hidden], [style]"):
-        style = (node.attrs.get("style") or "").replace(" ", "").lower()
-        if "style" not in node.attrs or "display:none" in style or "visibility:hidden" in style:
-            node.decompose(recursive=False)
-    for node in tree.css(NOT_CONTENT):
-        node.decompose(recursive=False)
-    markup = " ".join(node.html for node in tree.css(selector))
-    markup = re.sub(r"</?(?:a|abbr|b|code|em|i|kbd|small|span|strong|su[bp]|tt|var|wbr)\b[^>]*>", "", markup)
-    return words(LexborHTMLParser(markup).text(separator=" "))
-
-
-def without_names(html, selector, *, any_names):
-    tree = LexborHTMLParser(html)
-    marked = set()
-    for node in tree.css(selector):
-        while node is not None:
-            marked.add(node.mem_id)
-            node = node.parent
-    for node in tree.css("*"):
-        names = {name: value for name, value in node.attributes.items() if name in NAMING}
-        for name, value in names.items():
-            if any_names or node.mem_id in marked or CONTENT_NAMES.search(value or ""):
-                del node.attrs[name]
-    tags = "main|article|nav|header|footer|aside|section" if any_names else "main|article"
-    return re.sub(rf"<(/?)(?:{tags})(?=[\s>])", r"<\1div", tree.html)
-
-
-def f1(texts, truths):
-    """The mean over pages, with words counted as often as they occur."""
-    pairs = [(words(text), truth) for text, truth in zip(texts, truths, strict=True)]
-    return mean(2 * (found & truth).total() / (found.total() + truth.total()) for found, truth in pairs)
 
 
 def by_pagekin(pages):
@@ -145,7 +45,7 @@ def by_trafilatura(pages):
 
 
 def measure(pages, selector, keep_names):
-    cases = [(html, truth) for html in pages if (truth := truth_of(html, selector))]
+    cases = [(html, truth) for html in pages if words(truth := truth_of(html, selector))]
     truths = [truth for _, truth in cases]
     hidden = [html if keep_names else without_names(html, selector, any_names=False) for html, _ in cases]
     bare = [without_names(html, selector, any_names=True) for html, _ in cases]
@@ -158,7 +58,7 @@ def measure(pages, selector, keep_names):
         [text.main_text for text in alone],
         [text.text for text in alone],
     )
-    return len(cases), [f1(each, truths) for each in texts], our_seconds, their_seconds
+    return len(cases), [word_f1(each, truths) for each in texts], our_seconds, their_seconds
 
 
 def print_row(name, pages, scores, our_seconds, their_seconds):
@@ -182,9 +82,10 @@ def main():
     )
     print("| --- " * 10 + "|")
     rows = []
-    for name, source, selector in SITES:
-        if pages := load(source, arguments.pages):
-            rows.append(measure(pages, selector, arguments.keep_names))
+    for site in SITES:
+        name = site.name
+        if pages := site.pages(arguments.pages):
+            rows.append(measure(pages, site.selector, arguments.keep_names))
             print_row(name, *rows[-1])
         else:
             print(f"| {name} | not installed |")

@@ -70,9 +70,7 @@ class Cutter:
             yield from self._cut_cells(table.rows[0], most)
         for piece in _pieces(body, lambda rows: replace(table, rows=[*header, *rows]), most):
             assert isinstance(piece, Table)
-            # A row is not cut only because the table's bars count as words.
-            is_whole = size_of(piece) <= most or _size_without_signs(piece) <= most
-            yield from [piece] if is_whole else self._cut_row(piece, most)
+            yield from [piece] if size_of(piece) <= most else self._cut_row(piece, most)
 
     def _cut_row(self, table: Table, most: int) -> Iterator[Block]:
         """Its longest cell goes on in further rows. If the rest leaves no room, each cell follows its heading."""
@@ -88,6 +86,8 @@ class Cutter:
             yield from _pieces(
                 [part for block in longest.blocks for part in self.cut(block, room)], holding, most
             )
+        elif _size_without_signs(table) <= most:  # a table is not given up because its bars count as words
+            yield table
         else:
             columns = [cells for cells in zip(*table.rows, strict=True) if cells[-1].blocks]
             yield from self._cut_cells([cell for cells in columns for cell in cells], most)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.language import detect_language
-from analysis.content.main_text import main_lines
+from analysis.content.main_text import Selection, select
 from analysis.content.metadata import Metadata, metadata_of
+from analysis.content.posts import Post, remarks_on
 from analysis.content.sections import Section, sections_of
 from analysis.page import Page
 
@@ -27,42 +28,58 @@ class Text:
     link_share: float  # of the main text's characters
     canonical: str
     metadata: Metadata
+    posts: list[Post]  # of a thread, which are main text too
+    comments: str  # readers' remarks under the main text
 
     @property
     def detected_language(self) -> str:
         return detect_language(self.main_text)
 
+    def post_fields(self) -> list[dict[str, str | None]]:
+        """With None where the page does not say."""
+        return [{name: value or None for name, value in post._asdict().items()} for post in self.posts]
+
 
 def main_text_of(page: Page, boilerplate: Boilerplate | None = None) -> str:
     """As `read_text(...).main_text`, in half the time."""
-    return "\n".join(filter(None, _without_pictures(page, main_lines(page, boilerplate or Boilerplate()))))
+    return "\n".join(filter(None, plain_lines(page, select(page, boilerplate or Boilerplate()))))
 
 
 def read_text(page: Page, boilerplate: Boilerplate | None = None) -> Text:
     """Without its site's `boilerplate`, the main text is judged from this page alone."""
-    kept = main_lines(page, boilerplate or Boilerplate())
-    main = _without_pictures(page, kept)
+    selection = select(page, boilerplate or Boilerplate())
+    main, kept = plain_lines(page, selection), selection.kept.tobytes()
+    posts, comments = remarks_on(page, selection)
     linked = sum(links for line, links in zip(main, page.layout.link_lengths, strict=True) if line)
     return Text(
         title=page.title,
         description=page.meta.get("description", ""),
         keywords=page.meta.get("keywords", ""),
         language=page.language,
-        headings=[heading.text for heading in page.headings if any(main[heading.start : heading.end])],
+        headings=[heading.text for heading in page.headings if any(kept[heading.start : heading.end])],
         text="\n".join(page.layout.lines),
         main_text="\n".join(filter(None, main)),
         anchors=page.anchors,
-        sections=sections_of(page, main),
-        kept=bytes(map(bool, kept)),
+        sections=sections_of(page, kept, main),
+        kept=kept,
         link_share=linked / max(1, sum(map(len, main))),
         canonical=page.canonical,
         metadata=metadata_of(page),
+        posts=posts,
+        comments=comments,
     )
 
 
-def _without_pictures(page: Page, lines: list[str]) -> list[str]:
-    """In plain text nothing would set the description of a picture apart from what the author says."""
-    words = lines.copy()
+def plain_lines(page: Page, selection: Selection) -> list[str]:
+    """The kept lines, with "" for the others, less two things that plain text could not set apart.
+
+    These are the descriptions of pictures, and an article's headline where the title has it.
+    """
+    lines, headline = page.layout.lines, selection.headline
+    kept = [line if is_kept else "" for line, is_kept in zip(lines, selection.kept.tolist(), strict=True)]
+    plain = kept.copy()
     for line in page.layout.pictures:
-        words[line] = ""
-    return words if any(words) else lines
+        plain[line] = ""
+    if headline is not None and page.is_article and lines[headline].casefold() in page.title.casefold():
+        plain[headline] = ""
+    return plain if any(plain) else kept

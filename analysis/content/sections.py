@@ -1,5 +1,6 @@
 """The main text's sections: where each begins, the headings above it, and the anchor that scrolls to it."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -19,8 +20,8 @@ class Section(NamedTuple):
     anchor: str  # without "#". A section that has none takes that of the section before it
 
 
-def section_starts(page: Page, kept: list[str]) -> list[Section]:
-    """By line. `kept` has "" for each line that is left out. A term with an id, as in an API, opens one too."""
+def section_starts(page: Page, kept: Sequence[object]) -> list[Section]:
+    """By line. `kept` is false for each line that is left out. A term with an id, as in an API, opens one too."""
     layout = page.layout
     targets = dict(layout.targets)
     openings = {start: (level, text, end) for level, text, start, end in page.headings}
@@ -43,7 +44,7 @@ def section_starts(page: Page, kept: list[str]) -> list[Section]:
     return sections[1:] if len(sections) > 1 and not any(kept[: sections[1].start]) else sections
 
 
-def sections_of(page: Page, kept: list[str]) -> list[Section]:
-    """By character, in the text that the kept lines make."""
-    offsets = [0, *accumulate(len(line) + 1 if line else 0 for line in kept)]
+def sections_of(page: Page, kept: Sequence[object], lines: list[str]) -> list[Section]:
+    """By character, in the text that `lines` make, which may lack some of those kept."""
+    offsets = [0, *accumulate(len(line) + 1 if line else 0 for line in lines)]
     return [Section(offsets[line], headings, anchor) for line, headings, anchor in section_starts(page, kept)]

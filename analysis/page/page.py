@@ -17,8 +17,8 @@ from analysis.page.structured_data import Item, json_ld, microdata
 from analysis.page.text_walk import Layout, empty_layout
 
 HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{level}")}
-# With less text than this a page may be drawn by scripts, and have its content in <noscript> for crawlers.
-_NEXT_TO_NOTHING = 200
+# With little text a page may be drawn by scripts, and have its content in <noscript> for crawlers.
+_LITTLE_TEXT, _SOME_TEXT = 1000, 200
 _OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
 
 Value = TypeVar("Value")
@@ -128,6 +128,12 @@ class Page:
         return {name: value for name, value in self.meta.items() if name.startswith(_OPEN_GRAPH)}
 
     @_once
+    def is_article(self) -> bool:
+        """Whether its Open Graph type says so."""
+        head = self.tree.head
+        return bool(head and head.css_first('meta[property="og:type"][content=article i]'))
+
+    @_once
     def json_ld(self) -> list[Item]:
         return list(json_ld(self.tree))
 
@@ -204,9 +210,9 @@ class Page:
         if body is None:  # a frameset
             return empty_layout(), False
         layout = native.lay_out(body, noscript=False, pictures=True)
-        if (size := sum(map(len, layout.lines))) < _NEXT_TO_NOTHING and body.css_first("noscript"):
+        if (size := sum(map(len, layout.lines))) < _LITTLE_TEXT and body.css_first("noscript"):
             fuller = native.lay_out(body, noscript=True, pictures=True)
-            if sum(map(len, fuller.lines)) >= size + _NEXT_TO_NOTHING:
+            if sum(map(len, fuller.lines)) >= max(size + _SOME_TEXT, 4 * size):
                 return fuller, True
         return layout, False
 
@@ -226,7 +232,7 @@ class Page:
         marked, size = native.mark(body, rules, kept, noscript=False)
         # Most pages plainly have enough text without <noscript>, and need no layout. A character and its line
         # end take five bytes at most.
-        if size < 5 * _NEXT_TO_NOTHING and self._laid_out[1]:
+        if size < 5 * _LITTLE_TEXT and self._laid_out[1]:
             marked, _ = native.mark(body, rules, kept, noscript=True)
         return marked
 

@@ -156,7 +156,9 @@ def _table(
 
         known = FINDING_COLUMNS
         rows = (
-            row for row in finding_rows(pages.workspace, pages.progress) if selection.matches(str(row["url"]))
+            row
+            for row in finding_rows(pages.workspace, pages.progress)
+            if selection.matches(str(row["url"] or ""))
         )
     chosen = (row for row in rows if not selection.clusters or row["cluster"] in selection.clusters)
     return chosen_columns(known, names), chosen

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.content.posts import Post
 from analysis.page.urls import key_of
 from crawler.model.outcomes import Outcome
 from crawler.storage.known_urls import KnownUrl
@@ -53,6 +54,8 @@ PAGE_COLUMNS: Columns = {
     "detected_language": str,
     "stale": bool,
     "rendered": bool,
+    "comments": str,
+    "posts": Post,
     "markdown": str,
     "html": str,
 }
@@ -125,6 +128,8 @@ def _visit_fields(visit: KnownUrl) -> dict[str, object]:
         "title": "",
         "text": "",
         "main_text": "",
+        "comments": "",
+        "posts": [],
         "markdown": "",
     }
 
@@ -147,5 +152,7 @@ def _page_fields(page: StoredPage, text: PageText) -> dict[str, object]:
         "fetched_at": datetime.fromtimestamp(page.fetched_at, UTC).isoformat(timespec="seconds"),
         "text": text.text,
         "main_text": text.main_text,
+        "comments": text.comments,
+        "posts": text.post_fields(),
         **{name: value or None for name, value in asdict(text.metadata).items()},
     }

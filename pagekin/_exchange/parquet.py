@@ -25,7 +25,7 @@ _TYPES = {
 
 
 def write_parquet(rows: Iterable[Row], file: IO[bytes], columns: Columns) -> int:
-    schema = pa.schema([(name, _TYPES[kind]) for name, kind in columns.items()])
+    schema = pa.schema([(name, _type_of(kind)) for name, kind in columns.items()])
     count = 0
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for group in _groups(rows, columns):
@@ -34,6 +34,12 @@ def write_parquet(rows: Iterable[Row], file: IO[bytes], columns: Columns) -> int
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
             count += len(group)
     return count
+
+
+def _type_of(kind: type) -> object:
+    if fields := getattr(kind, "_fields", None):
+        return pa.list_(pa.struct([(name, pa.string()) for name in fields]))
+    return _TYPES[kind]
 
 
 def _groups(rows: Iterable[Row], columns: Columns) -> Iterator[list[list[object]]]:
@@ -52,6 +58,8 @@ def _groups(rows: Iterable[Row], columns: Columns) -> Iterator[list[list[object]
 def _cell(value: object, kind: type) -> object:
     if value is None or kind in (int, float, bool):
         return value
+    if kind not in _TYPES and isinstance(value, list):
+        return [{name: _cell(text, str) for name, text in item.items()} for item in value]
     if kind is list:
         return [_cell(item, str) for item in (value if isinstance(value, list | tuple) else [value])]
     text = value if kind is str and isinstance(value, str) else as_json(value)
@@ -59,6 +67,6 @@ def _cell(value: object, kind: type) -> object:
 
 
 def _size(cell: object) -> int:
-    if isinstance(cell, list):
-        return sum(map(_size, cell))
+    if isinstance(cell, list | dict):
+        return sum(map(_size, cell.values() if isinstance(cell, dict) else cell))
     return len(cell) if isinstance(cell, bytes) else 32

@@ -11,7 +11,8 @@ from analysis.errors import UsageError
 from pagekin._output_files import write_csv
 
 Row = Mapping[str, object]
-#: Each column's name and type: str, int, float, bool, list (of texts), or dict (anything that JSON holds).
+#: Each column's name and type: str, int, float, bool, list (of texts), dict (anything that JSON holds), or a
+#: NamedTuple, for a list of dictionaries that have its fields as texts.
 Columns = Mapping[str, type]
 TABLE_FORMATS = ("jsonl", "csv", "parquet")
 

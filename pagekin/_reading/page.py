@@ -78,6 +78,16 @@ class Page:
         return self._text.main_text if self._text else main_text_of(self._parsed, self._boilerplate)
 
     @property
+    def comments(self) -> str:
+        """What readers wrote under the main text, which leaves it out."""
+        return self._read().comments
+
+    @property
+    def posts(self) -> list[dict[str, str | None]]:
+        """Of a thread, each with its `author`, `date` and `text`. They are main text too."""
+        return self._read().post_fields()
+
+    @property
     def markdown(self) -> str:
         """The main text, with links and without images."""
         return self.to_markdown()

@@ -11,6 +11,7 @@ from itertools import chain
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.metadata import Metadata
 from analysis.content.page_text import Text
+from analysis.content.posts import Post
 from analysis.content.sections import Section
 
 _PROBE = 200
@@ -29,7 +30,7 @@ def pack_text(text: Text) -> bytes:
     is_stretch = text.text.startswith(text.main_text, start)
     main = (str(start), str(start + len(text.main_text))) if is_stretch else ("", text.main_text)
     values = text.sections, text.kept.hex(), text.link_share, text.canonical, astuple(text.metadata)
-    nested = json.dumps(values, ensure_ascii=False)
+    nested = json.dumps([*values, text.posts, text.comments], ensure_ascii=False)
     head = (text.title, text.description, text.keywords, text.language, nested, str(len(text.headings)))
     return "\0".join(chain(head, main, [text.text], text.headings, *text.anchors)).encode()
 
@@ -41,7 +42,7 @@ def unpack_text(record: bytes, row: int) -> PageText:
     headings, links = rest[: int(count)], rest[int(count) :]
     main_text = text[int(start) : int(main)] if start else main
     anchors = list(zip(links[::2], links[1::2], strict=True))
-    sections, kept, link_share, canonical, metadata = json.loads(nested)
+    sections, kept, link_share, canonical, metadata, posts, comments = json.loads(nested)
     return PageText(
         *(title, description, keywords, language, headings, text, main_text, anchors),
         sections=[Section(offset, tuple(path), anchor) for offset, path, anchor in sections],
@@ -49,6 +50,8 @@ def unpack_text(record: bytes, row: int) -> PageText:
         link_share=link_share,
         canonical=canonical,
         metadata=Metadata(*metadata),
+        posts=[Post(*post) for post in posts],
+        comments=comments,
         row=row,
     )
 

@@ -34,6 +34,8 @@ static PyMethodDef methods[] = {
     {"lay_out", lay_out, METH_VARARGS},
     {"mark", mark, METH_VARARGS},
     {"resolve_plain", resolve_plain, METH_VARARGS},
+    {"measure", measure, METH_VARARGS},
+    {"sum_trees", sum_trees, METH_VARARGS},
     {NULL},
 };
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

@@ -55,3 +55,5 @@ METHOD(set_text_rules);
 METHOD(lay_out);
 METHOD(mark);
 METHOD(resolve_plain);
+METHOD(measure);
+METHOD(sum_trees);

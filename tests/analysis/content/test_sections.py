@@ -6,7 +6,9 @@ def sections(html, dropped=()):
     page = Page.from_html(html, "http://a.test/")
     kept = ["" if line in dropped else line for line in page.layout.lines]
     text = "\n".join(filter(None, kept))
-    return [(text[start:].split("\n")[0], path, anchor) for start, path, anchor in sections_of(page, kept)]
+    return [
+        (text[start:].split("\n")[0], path, anchor) for start, path, anchor in sections_of(page, kept, kept)
+    ]
 
 
 def test_each_section_has_its_path_and_the_anchor_that_scrolls_to_it():

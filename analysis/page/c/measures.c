@@ -1,0 +1,184 @@
+/* analysis/content/model/measures.py, whose names and columns these are. */
+#include "native.h"
+
+enum { SIZE, WORDS, LINKED, STOPS, COMMAS, DIGITS, CAPITALS, ENDING, WORDING, INLINE_WEIGHT, LINE_COLUMNS };
+enum { START, END, PARENT, SIGNS, WEIGHT, KIND, PLACE, SIGNS_ABOVE, DEPTH, TOTAL, LOWEST, HIGHEST, PART_COLUMNS };
+enum { NAME = 1, WORD, TAG };
+enum { SLOTS = 1 << 16, TAG_IDS = 256, PLACES = 2048, WEIGHT_SHIFT = 24, MAIN = 1 << 11, MOST_NAMES = 10, MOST_WORDS = 12 };
+enum { OTHER, LETTER, DIGIT, IDEOGRAPH };
+
+typedef int32_t Line[LINE_COLUMNS], Part[PART_COLUMNS];
+typedef struct { const int32_t *lexicon; int32_t weight, signs, count, first[2]; } Tally;
+typedef struct { Py_ssize_t first_inside, part; } Holder;
+
+static uint32_t hash_start(int kind) { return 0x811C9DC5u + kind; }
+static uint32_t hash_next(uint32_t hash, Py_UCS4 c) { return (hash ^ (c + 32 * (c - 'A' < 26))) * 0x01000193u; }
+static int slot_of(uint32_t hash) { return (hash ^ (hash >> 16)) % SLOTS; }
+
+static int tag_slot(const char *at, const char *end) {
+    uint32_t hash = hash_start(TAG);
+    while (at < end) hash = hash_next(hash, (unsigned char)*at++);
+    return slot_of(hash);
+}
+
+static void add_slot(Tally *tally, int slot) {
+    tally->weight += tally->lexicon[slot] >> WEIGHT_SHIFT;
+    tally->signs |= tally->lexicon[slot] & ((1 << WEIGHT_SHIFT) - 1);
+    if (tally->count < 2) tally->first[tally->count++] = slot;
+}
+
+static const char *next_of(const char *at, const char *end, char c) {
+    const char *found = memchr(at, c, end - at);
+    return found ? found : end;
+}
+
+static void add_names(Tally *tally, const char *at, const char *end) {
+    for (int names = 0; at < end && names < MOST_NAMES;) {
+        if (!Py_ISALPHA(*at)) { at++; continue; }
+        uint32_t hash = hash_start(NAME);
+        while (at < end && Py_ISUPPER(*at)) hash = hash_next(hash, *at++);
+        while (at < end && Py_ISLOWER(*at)) hash = hash_next(hash, *at++);
+        add_slot(tally, slot_of(hash)), names++;
+    }
+}
+
+static int is_named_by_text(int slot) {
+    static const char *const tags[] = {"section", "dt", "h1", "h2", "h3", "h4", "h5", "h6"};
+    static int slots[8];
+    for (int i = 0; i < 8; i++) {
+        if (!slots[i]) slots[i] = tag_slot(tags[i], tags[i] + strlen(tags[i]));
+        if (slots[i] == slot) return 1;
+    }
+    return 0;
+}
+
+static void add_box(Part part, int tag, const char *at, const char *end, const int32_t *lexicon) {
+    Tally tally = {lexicon};
+    add_slot(&tally, tag);
+    for (int field = 0; at < end; field++) {
+        const char *tab = next_of(at, end, '\t');
+        if (tab > at && (field != 2 || !is_named_by_text(tag))) add_names(&tally, at, tab);
+        at = tab + 1;
+    }
+    part[WEIGHT] += tally.weight, part[SIGNS] |= tally.signs;
+    for (int i = 0; i < tally.count; i++) part[KIND] = (part[KIND] * 31 + tally.first[i]) % PLACES;
+}
+
+static void add_inlines(Line line, Part part, const char *at, const char *end, const int32_t *lexicon) {
+    Tally tally = {lexicon};
+    while (at < end) {
+        const char *next = next_of(at + 1, end, '<'), *space = next_of(at + 1, next, ' ');
+        add_slot(&tally, tag_slot(at + 1, space)), add_names(&tally, space, next);
+        at = next;
+    }
+    line[INLINE_WEIGHT] = tally.weight, part[SIGNS] |= tally.signs;
+}
+
+static inline int class_of(Py_UCS4 c) {
+    if (c < 0xC0) return (c | 32) - 'a' < 26 ? LETTER : c - '0' < 10 ? DIGIT : OTHER;
+    return c < 0x2000 || (c >= 0xAC00 && c <= 0xD7FF) ? LETTER : c >= 0x3040 && c <= 0x9FFF ? IDEOGRAPH : OTHER;
+}
+
+static inline int is_wide_stop(Py_UCS4 c) { return c == 0x3002 || c == 0xFF01 || c == 0xFF1F || c == 0x964 || c == 0x61F; }
+static inline int is_stop(Py_UCS4 c) { return c == '.' || c == '!' || c == '?'; }
+
+static inline Py_ALWAYS_INLINE void count_text(Line line, int kind, const void *data, Py_ssize_t length, const int32_t *lexicon) {
+    int32_t words = 0, stops = 0, commas = 0, digits = 0, capitals = 0;
+    Py_UCS4 c = 0;
+    for (Py_ssize_t at = 0; at < length;) {
+        Py_ssize_t start = at;
+        int class = class_of(c = PyUnicode_READ(kind, data, at++));
+        if (class == OTHER) {
+            if (c == ' ') continue;
+            stops += is_stop(c) ? at == length || PyUnicode_READ(kind, data, at) == ' ' : is_wide_stop(c);
+            commas += c == ',' || c == 0xFF0C || c == 0x3001;
+            continue;
+        }
+        capitals += c - 'A' < 26;
+        for (Py_ssize_t end = class == IDEOGRAPH ? Py_MIN(at + 1, length) : length; at < end; at++)
+            if (class_of(PyUnicode_READ(kind, data, at)) != class) break;
+        digits += class == DIGIT ? at - start : 0;
+        for (Py_ssize_t i = start; kind > 1 && i < at; i++) /* these marks lie among the letters */
+            stops += is_wide_stop(PyUnicode_READ(kind, data, i)), commas += PyUnicode_READ(kind, data, i) == 0x60C;
+        if (words++ >= MOST_WORDS) continue;
+        uint32_t hash = hash_start(WORD);
+        if (class == DIGIT) hash = hash_next(hash, '0');
+        else while (start < at) hash = hash_next(hash, PyUnicode_READ(kind, data, start++));
+        line[WORDING] += lexicon[slot_of(hash)] >> WEIGHT_SHIFT;
+    }
+    c = length ? PyUnicode_READ(kind, data, length - 1) : 0;
+    line[ENDING] = is_stop(c) || is_wide_stop(c) ? 4 : c == '"' || c == 0x201D || c == ')' ? 3 : c == ':' ? 2 : c == 0x2026;
+    line[SIZE] = length, line[WORDS] = words, line[STOPS] = stops, line[COMMAS] = commas;
+    line[DIGITS] = digits, line[CAPITALS] = capitals;
+}
+
+static void inherit(Part part, const Part parent, Py_ssize_t count) {
+    int is_wrapper = 10 * (Py_ssize_t)(part[END] - part[START]) > 9 * count, weight = is_wrapper ? 0 : part[WEIGHT];
+    part[PLACE] = (parent[PLACE] * 33 + part[KIND] + 1) % PLACES;
+    part[SIGNS_ABOVE] = parent[SIGNS_ABOVE] | (is_wrapper ? part[SIGNS] & MAIN : part[SIGNS]);
+    part[DEPTH] = parent[DEPTH] + 1, part[TOTAL] = parent[TOTAL] + weight;
+    part[LOWEST] = Py_MIN(parent[LOWEST], weight), part[HIGHEST] = Py_MAX(parent[HIGHEST], weight);
+}
+
+/* Returns the number of parts, or -1 with an exception set. */
+static Py_ssize_t find_parts(Part *parts, Py_ssize_t count, PyObject *boxes, PyObject *names, Holder *holder,
+                             const int32_t *lexicon, const int32_t *tag_slots) {
+    Py_ssize_t found = count + 1, fields[4], length;
+    for (Py_ssize_t line = 0; line < count; line++) parts[line][START] = line, parts[line][END] = line + 1, parts[line][PARENT] = count;
+    parts[count][END] = parts[count][PARENT] = count;
+    *holder = (Holder){0, count};
+    for (Py_ssize_t box = PyList_GET_SIZE(boxes) - 2; box >= 0; box--) {
+        PyObject *tuple = PyList_GET_ITEM(boxes, box);
+        const char *name = PyUnicode_AsUTF8AndSize(PyList_GET_ITEM(names, box), &length);
+        int is_box = name && PyTuple_Check(tuple) && PyTuple_GET_SIZE(tuple) == 4;
+        for (int i = 0; is_box && i < 4; i++) is_box = (fields[i] = PyLong_AsSsize_t(PyTuple_GET_ITEM(tuple, i))) >= 0;
+        if (!is_box || fields[1] >= fields[2] || fields[2] > count) return PyErr_Format(PyExc_ValueError, "not a box"), -1;
+        Py_ssize_t tag = fields[0], start = fields[1], end = fields[2];
+        while (box < holder->first_inside) holder--;
+        Py_ssize_t part = holder->part;
+        if (end - start == 1) part = start;
+        else if (parts[part][START] != start || parts[part][END] != end) {
+            parts[found][START] = start, parts[found][END] = end, parts[found][PARENT] = part, part = found++;
+            for (Py_ssize_t line = start; line < end; line++) parts[line][PARENT] = part;
+        }
+        *++holder = (Holder){fields[3], part};
+        add_box(parts[part], tag_slots[tag < TAG_IDS ? tag : 0] & (SLOTS - 1), name, name + length, lexicon);
+    }
+    return found;
+}
+
+static int count_lines(Line *lines, Part *parts, PyObject *texts, PyObject *link_lengths, PyObject *inlines, const int32_t *lexicon) {
+    for (Py_ssize_t i = 0, length; i < PyList_GET_SIZE(texts); i++) {
+        PyObject *text = PyList_GET_ITEM(texts, i);
+        const char *elements = PyUnicode_AsUTF8AndSize(PyList_GET_ITEM(inlines, i), &length);
+        if (!elements || PyUnicode_GetLength(text) < 0) return 0;
+        add_inlines(lines[i], parts[i], elements, elements + length, lexicon);
+        if ((lines[i][LINKED] = PyLong_AsLong(PyList_GET_ITEM(link_lengths, i))) < 0 && PyErr_Occurred()) return 0;
+        if (PyUnicode_KIND(text) == 1) count_text(lines[i], 1, PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), lexicon);
+        else count_text(lines[i], PyUnicode_KIND(text), PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), lexicon);
+    }
+    return 1;
+}
+
+METHOD(measure) {
+    PyObject *texts, *link_lengths, *inlines, *boxes, *names, *result = NULL;
+    PyTypeObject *list = &PyList_Type;
+    Py_buffer lexicon, tag_slots;
+    if (!PyArg_ParseTuple(args, "O!O!O!O!O!y*y*", list, &texts, list, &link_lengths, list, &inlines, list, &boxes, list,
+                          &names, &lexicon, &tag_slots)) return NULL;
+    Py_ssize_t count = PyList_GET_SIZE(texts), box_count = PyList_GET_SIZE(boxes), found;
+    Line *lines = PyMem_Calloc(count + 1, sizeof(Line));
+    Part *parts = PyMem_Calloc(count + box_count + 1, sizeof(Part));
+    Holder *holders = PyMem_Calloc(box_count + 1, sizeof(Holder));
+    if (!lines || !parts || !holders) PyErr_NoMemory();
+    else if (PyList_GET_SIZE(link_lengths) != count || PyList_GET_SIZE(inlines) != count || PyList_GET_SIZE(names) != box_count
+             || lexicon.len != 4 * SLOTS || tag_slots.len != 4 * TAG_IDS) PyErr_Format(PyExc_ValueError, "the sizes disagree");
+    else if ((found = find_parts(parts, count, boxes, names, holders, lexicon.buf, tag_slots.buf)) >= 0
+             && count_lines(lines, parts, texts, link_lengths, inlines, lexicon.buf)) {
+        for (Py_ssize_t part = count + 1; part < found; part++) inherit(parts[part], parts[parts[part][PARENT]], count);
+        for (Py_ssize_t line = 0; line < count; line++) inherit(parts[line], parts[parts[line][PARENT]], count);
+        result = Py_BuildValue("y#y#", lines, count * (Py_ssize_t)sizeof(Line), parts, found * (Py_ssize_t)sizeof(Part));
+    }
+    PyMem_Free(lines), PyMem_Free(parts), PyMem_Free(holders), PyBuffer_Release(&lexicon), PyBuffer_Release(&tag_slots);
+    return result;
+}
