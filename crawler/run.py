@@ -9,7 +9,7 @@ from pathlib import Path
 
 from analysis.errors import PagekinError
 from analysis.page.urls import host_of, name_of
-from crawler.engine import loop
+from crawler.engine import logins, loop
 from crawler.engine.jobs import CrawlJob
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.writer import COMMIT_SECONDS, Writer
@@ -17,6 +17,7 @@ from crawler.fetch.credentials import Credentials
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.http import HttpFetcher
 from crawler.fetch.http_client import HttpClient
+from crawler.fetch.session import LogIn, SessionEnded
 from crawler.frontier import resuming
 from crawler.frontier.local import open_local_frontier
 from crawler.frontier.protocol import Crawl, OpenFrontier
@@ -51,30 +52,42 @@ class Plan:
 async def crawl_into(path: Path, plan: Plan) -> Path:
     """Returns the folder in which the crawl ended."""
     folder, options = Folder(path), plan.options
+    named = [*options.seeds, *([plan.credentials.login.url] if plan.credentials.login else [])]
+    trusted = {name_of(host_of(url)) for url in named if plan.trusts_seeds}
+    guard = AddressGuard(trusted, allow_private=options.allow_private)
+    async with HttpClient(options, plan.credentials, guard) as client:
+        log_in = await logins.first_login(
+            client, options, plan.credentials
+        )  # if it fails, nothing has changed
+        _claim(folder)
+        work = partial(_crawl, plan, HttpFetcher(client, options), log_in)
+        shadows = (Folder(Path(shadow)) for shadow in options.shadows)
+        return (await with_failover(work, folder, shadows, options.delay)).path
+
+
+def _claim(folder: Folder) -> None:
     try:
         folder.claim()
     except OSError as error:
         raise PagekinError(
             f"{folder} cannot be created ({error.strerror}): choose another folder with -w."
         ) from error
-    trusted = {name_of(host_of(seed)) for seed in options.seeds if plan.trusts_seeds}
-    guard = AddressGuard(trusted, allow_private=options.allow_private)
-    async with HttpClient(options, plan.credentials, guard) as client:
-        work = partial(_crawl, plan, HttpFetcher(client, options))
-        shadows = (Folder(Path(shadow)) for shadow in options.shadows)
-        return (await with_failover(work, folder, shadows, options.delay)).path
 
 
-async def _crawl(plan: Plan, fetcher: Fetcher, folder: Folder, *, suspected: bool) -> None:
+async def _crawl(
+    plan: Plan, fetcher: Fetcher, log_in: LogIn | None, folder: Folder, *, suspected: bool
+) -> None:
     options, cancelled = plan.options, None
     command = Command.REFRESH if plan.revisits.refresh else Command.CRAWL
     async with Store.open(folder, command, suspected=suspected) as store:
+        scheduler = Scheduler(options)
+        fetcher = await logins.keeping_session(fetcher, options, plan.credentials, log_in, folder, scheduler)
         admission = await resuming.prepare(store, options, load_options(folder), plan.revisits, plan.keep)
         save_options(folder, options)
         shadows = Shadows(folder)
         if shadows.are_missing():
             await asyncio.to_thread(shadows.sync_in_passing)
-        scheduler, earlier = Scheduler(options), EarlierCopies(folder)
+        earlier = EarlierCopies(folder)
         try:
             await _keep_earlier_promises(store, scheduler, options)
             async with plan.open_frontier(Crawl(options, store, scheduler, admission)) as frontier:
@@ -83,7 +96,7 @@ async def _crawl(plan: Plan, fetcher: Fetcher, folder: Folder, *, suspected: boo
                 job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
                 await loop.run(job, shadows, frontier.totals, plan.watch)
                 await frontier.settle()
-        except asyncio.CancelledError as error:
+        except (asyncio.CancelledError, SessionEnded) as error:
             cancelled = error
         finally:
             earlier.close()

@@ -7,5 +7,6 @@ LARGEST_TEXT_FILE = 256 << 20  # characters of a file that is read whole
 LARGEST_VECTOR_FILE = 2 << 30
 LARGEST_CONFIG_FILE = 1 << 20
 LARGEST_RULES_FILE = 16 << 20
+LARGEST_COOKIE_FILE = 64 << 20
 LARGEST_NUMBER = 2**63 - 1  # what SQLite and numpy can hold
 MOST_JOBS = 100_000

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pagekin
 from analysis.page.reading import read_page
+from crawler.storage import blocks
 from crawler.storage.workspace import Workspace
 
 
@@ -47,6 +48,15 @@ def crawl_site(folder, site, *seeds, may_fail=False, stop_at=None, **options):
         folder = options["workspace"]
         folder = pagekin.crawl(urls, **options).status.workspace
     return Crawled(folder, site.url)
+
+
+def everything_in(folder):
+    files = [file.read_bytes() for file in folder.rglob("*") if file.is_file()]
+    segment = folder / "bodies" / "00000.seg"
+    frames = [
+        blocks.read_frame(segment, at, frame) for at in blocks.offsets_in(segment) for frame in blocks.Frame
+    ]
+    return b"".join(files + frames)
 
 
 def stand_in_for_dns(monkeypatch, addresses_of):

@@ -14,6 +14,7 @@ class Request:
     headers: dict
     started: float
     ended: float = 0.0
+    body: bytes = b""
 
 
 def page(*links, title="", text=""):
@@ -89,6 +90,7 @@ class _Handler(socketserver.BaseRequestHandler):
             name, _, value = field.partition(":")
             headers[name.lower()] = value.strip()
         request = Request(line.decode("latin-1").split(" ")[1], headers, time.monotonic())
+        request.body = incoming.read(int(headers.get("content-length", 0)))
         site.requests.append(request)
         answer = site.routes.get(request.path, site.fallback)
         answer = answer(request) if callable(answer) else answer

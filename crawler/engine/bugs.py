@@ -14,7 +14,7 @@ def own_fault(error: Exception) -> Refusal:
     """Names the error and its place, and not its message, which may quote a secret."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     detail = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
-    log.debug("A visit ended in a bug", exc_info=error)
+    log.debug("A visit ended in a bug:\n%s%s", "".join(traceback.format_tb(error.__traceback__)), detail)
     _tell_once(detail)
     return Refusal(Outcome.INTERNAL_ERROR, detail)
 

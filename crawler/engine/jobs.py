@@ -7,6 +7,7 @@ from crawler.engine.bugs import own_fault
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.writer import Writer
 from crawler.fetch.fetcher import Fetcher
+from crawler.fetch.session import SessionEnded
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome, Refusal
 from crawler.model.targets import Kind, Target
@@ -33,6 +34,8 @@ class CrawlJob:
                 visit = await self._visit(host, target)
             except Refusal as refusal:
                 visit = Visit.refused(target, refusal)
+            except SessionEnded:
+                raise
             except Exception as error:  # one bad page never stops a job
                 visit = Visit.refused(target, own_fault(error))
             self.scheduler.release(host)

@@ -41,11 +41,21 @@ class Cookie(NamedTuple):
     for_subdomains: bool = False
     secure: bool = False
     expires: float = math.inf
+    http_only: bool = False  # scripts may not read it
 
 
 class CookieJar:
     def __init__(self) -> None:
         self._by_domain: OrderedDict[str, dict[tuple[str, str, bool], Cookie]] = OrderedDict()
+        self._own_hosts: dict[str, set[str]] = {}  # by name
+
+    def __iter__(self) -> Iterator[Cookie]:
+        return (cookie for kept in self._by_domain.values() for cookie in kept.values())
+
+    def keep_to(self, hosts: Iterable[str]) -> None:
+        """Browsers send cookies to every port. Those of a login stay away from other servers on these machines."""
+        for host in hosts:
+            self._own_hosts.setdefault(name_of(host), {_without_port(host)}).add(host)
 
     def receive(self, url: str, set_cookie_headers: Iterable[str]) -> None:
         for header in set_cookie_headers:
@@ -66,15 +76,17 @@ class CookieJar:
 
     def header_for(self, url: str, given: str = "") -> str:
         """`given` holds the user's own cookies, which yield to the site's of the same name."""
-        cookies = sorted(self._matching(url), key=lambda c: -len(c.path)) if self._by_domain else ()
+        cookies = sorted(self.matching(url), key=lambda c: -len(c.path)) if self._by_domain else ()
         if not cookies:
             return given
         names = {cookie.name for cookie in cookies}
         own = [pair for pair in map(str.strip, given.split(";")) if pair and pair.split("=")[0] not in names]
         return "; ".join([*own, *(f"{c.name}={c.value}" if c.name else c.value for c in cookies)])
 
-    def _matching(self, url: str) -> Iterator[Cookie]:
-        domain = name = name_of(host_of(url))
+    def matching(self, url: str) -> Iterator[Cookie]:
+        domain = name = name_of(host := host_of(url))
+        if name in self._own_hosts and host not in self._own_hosts[name]:
+            return
         path, now = _path_of(url), time.time()
         while domain:
             if kept := self._by_domain.get(domain):
@@ -92,12 +104,21 @@ class CookieJar:
             domain = domain.partition(".")[2]
 
 
+def is_sendable(name: str, value: str) -> bool:
+    pair = name + value
+    return bool(pair) and not _UNSENDABLE.search(pair) and len(pair.encode()) <= _MAX_BYTES
+
+
+def _without_port(host: str) -> str:
+    return re.sub(r":\d+$", "", host)
+
+
 def _parse(header: str, url: str) -> Cookie | None:
     pair, *parts = header.split(";")
     name, _, value = (
         part.strip(_BLANKS) for part in (pair.partition("=") if "=" in pair else ("", "", pair))
     )
-    if not (name or value) or _UNSENDABLE.search(pair) or len((name + value).encode()) > _MAX_BYTES:
+    if not is_sendable(name, value):
         return None
     attributes = {k.strip(_BLANKS).lower(): v.strip(_BLANKS) for k, _, v in (p.partition("=") for p in parts)}
     host, domain = name_of(host_of(url)), attributes.get("domain", "").removeprefix(".").lower()
@@ -116,7 +137,7 @@ def _parse(header: str, url: str) -> Cookie | None:
     expires = (
         time.time() + float(max_age) if _MAX_AGE.fullmatch(max_age) else _date(attributes.get("expires", ""))
     )
-    return Cookie(name, value, domain or host, path, bool(domain), secure, expires)
+    return Cookie(name, value, domain or host, path, bool(domain), secure, expires, "httponly" in attributes)
 
 
 def _date(text: str) -> float:

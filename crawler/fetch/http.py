@@ -77,7 +77,7 @@ class HttpFetcher:
         except Refusal as refusal:
             response = Response(refusal.outcome, refusal.detail)
         except (*WIRE_ERRORS, UnicodeError) as error:
-            response = Response(*_explain(error))
+            response = Response(*explain(error))
         seconds = time.perf_counter() - started
         return response._replace(status=status, headers=headers, fetched_at=fetched_at, seconds=seconds)
 
@@ -123,7 +123,7 @@ def retry_after(value: str, server_date: str = "") -> float | None:
         return None
 
 
-def _explain(error: Exception) -> tuple[Outcome, str]:
+def explain(error: Exception) -> tuple[Outcome, str]:
     """In our own words, because aiohttp's can quote a proxy's password."""
     if (cause := tls_failure(error)) or isinstance(error, aiohttp.ClientSSLError):
         return Outcome.TLS_ERROR, cause or "the TLS handshake failed"

@@ -15,7 +15,6 @@ from yarl import URL
 from analysis.page.urls import host_of, name_of, origin_of
 from crawler.fetch.connector import Connector
 from crawler.fetch.content_coding import ACCEPTED
-from crawler.fetch.cookies import CookieJar
 from crawler.fetch.credentials import Credentials
 from crawler.fetch.exchange import Answer, exchange
 from crawler.fetch.proxies import is_socks, resolves_names
@@ -34,7 +33,7 @@ _ROUTES_KEPT = 1000
 
 class HttpClient:
     def __init__(self, options: CrawlOptions, credentials: Credentials, guard: AddressGuard) -> None:
-        self.cookies = CookieJar()
+        self.cookies = credentials.cookies
         self._options = options
         self._credentials = credentials
         self._guard = guard

@@ -45,6 +45,8 @@ async def prepare(
     # The URLs whose answers stopped their host wait until the rest have had a turn, or they might stop it again.
     if not await queue.again(POSTPONED, only_unasked=True):
         await queue.again(POSTPONED)
+    if earlier.had_credentials:  # this run's may be better
+        await queue.again([Outcome.NEEDS_LOGIN])
     if revisits.retry_failed:
         await queue.again(FAILED)
     if not options.has_rules_of(earlier):

@@ -59,6 +59,9 @@ class CrawlOptions(Limits):
         False, GUARDS, "", "For your own site: ignore robots.txt and nofollow", rule=True
     )
     follow_traps: bool = option(False, GUARDS, "", "Do not cut endless runs of URLs", rule=True)
+    follow_logout: bool = option(
+        False, GUARDS, "", "With a login, follow links that seem to log out", rule=True
+    )
 
     shadows: tuple[str, ...] = option(
         (), WORKSPACE, "DIR", "Keep a whole copy here", own=True, spelling="--shadow"
@@ -99,7 +102,7 @@ class CrawlOptions(Limits):
         return replace(self, **{**defaults, **given})
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class RunOptions:
     """What holds for one run, and is never stored or shared. Secrets belong here."""
 
@@ -118,6 +121,17 @@ class RunOptions:
     )
     cookies: Mapping[str, str] | None = option(
         None, ACCESS, "NAME=VALUE", "Send to the seeds' hosts", spelling="--cookie"
+    )
+    cookie_file: str | None = option(
+        None, ACCESS, "FILE", "A cookies.txt, or Playwright's storage state", spelling="--cookies"
+    )
+    login: str | None = option(None, ACCESS, "URL", "Log in with this page's form")
+    login_user: str | None = option(None, ACCESS, "NAME", "For that form", variable="PAGEKIN_LOGIN_USER")
+    login_password: str | None = option(
+        None, ACCESS, "TEXT", "For that form", variable="PAGEKIN_LOGIN_PASSWORD"
+    )
+    login_fields: Mapping[str, str] | None = option(
+        None, ACCESS, "NAME=VALUE", "Any other field of that form", spelling="--login-field"
     )
     auth: str | None = option(
         None, ACCESS, "USER:PASSWORD", "Basic login for the seeds' hosts", variable="PAGEKIN_AUTH"

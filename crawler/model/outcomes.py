@@ -38,6 +38,8 @@ class Outcome(StrEnum):
     PRIVATE_ADDRESS = "private_address", "a private address; see --allow-private"
     EXCLUDED = "excluded", "left out by --include, --exclude or --scope"
     BEYOND_MAX_DEPTH = "beyond_max_depth", "more links from a seed than --max-depth"
+    LOGS_OUT = "logs_out", "a link that would end the session; see --follow-logout"
+    NEEDS_LOGIN = "needs_login", "the site gave its login page instead"
     TRAP = "trap", "part of an endless run of URLs; see --follow-traps"
     URL_TOO_LONG = "url_too_long", "longer than --max-url-length"
     TOO_MANY_REDIRECTS = "too_many_redirects", "more hops than --max-redirects"
@@ -83,6 +85,7 @@ PASSED_OVER = frozenset(
         Outcome.EXCLUDED,
         Outcome.BEYOND_MAX_DEPTH,
         Outcome.TRAP,
+        Outcome.LOGS_OUT,
         Outcome.URL_TOO_LONG,
         Outcome.PRIVATE_ADDRESS,
         Outcome.RESPELLED,

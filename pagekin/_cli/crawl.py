@@ -33,7 +33,8 @@ def crawl(
     """Crawl a site, or resume a crawl. The workspace remembers the options, but never the secrets."""
     headers, cookies = settings["headers"] or [], ";".join(settings["cookies"] or []).split(";")
     settings["headers"] = _pairs(headers, ":", "--header takes 'Name: value', in quotes.")
-    settings["cookies"] = _pairs(cookies, "=", "--cookie takes name=value.")
+    settings["cookies"] = _pairs(cookies, "=", "--cookie takes name=value, and --cookies a file.")
+    settings["login_fields"] = _pairs(settings["login_fields"] or [], "=", "--login-field takes name=value.")
     result = _run({"urls": urls or (), "workspace": workspace, "analysis": analysis, **settings})
     _print_summary(result)
     if result.run and result.run.outages:
@@ -94,7 +95,7 @@ def _print_summary(result: "CrawlResult") -> None:
         )
     elif status.stored == 1 and not status.failing and "elsewhere" not in status.outcomes:
         tell(
-            "Only one page was found: if there are more, they lie outside --scope or are linked only by JavaScript."
+            "Only one page was found: if there are more, they lie outside --scope, behind nofollow or JavaScript."
         )
     if "elsewhere" in status.outcomes:
         suggest_merging()

@@ -14,6 +14,7 @@ from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
 from crawler.engine import event_loop
 from crawler.frontier.steered.opening import Steering
+from crawler.model.options import CrawlOptions
 from crawler.model.progress import CrawlProgress
 from crawler.model.runs import Command
 from crawler.run import Plan, crawl_into, finish_refresh
@@ -107,7 +108,7 @@ async def _fetched(
     with guarded(keep) as asked:
         folder = await crawl_into(Path(workspace), replace(plan, keep=asked, watch=watch or plan.watch))
     seconds = time.monotonic() - started
-    new_pages = await asyncio.to_thread(_review, folder, plan.options.seeds, started_at)
+    new_pages = await asyncio.to_thread(_review, folder, plan.options, started_at)
     latest = await asyncio.to_thread(runs, workspace=folder)
     own = [run for run in latest[-1:] if run.ended_at.timestamp() >= started_at or run.state != "finished"]
     found = await asyncio.to_thread(status, workspace=folder)
@@ -140,13 +141,18 @@ def _finished(result: CrawlResult, plan: Plan, analysis: bool, progress: Progres
     return result
 
 
-def _review(folder: Path, seeds: tuple[str, ...], started_at: float) -> int:
+def _review(folder: Path, options: CrawlOptions, started_at: float) -> int:
     """Tell of seeds that failed, and count the pages stored since `started_at`."""
     with Workspace.open(folder) as workspace:
-        failures = list(islice(seed_failures(workspace, seeds), _FAILED_SEEDS_NAMED))
+        failures = list(islice(seed_failures(workspace, options.seeds), _FAILED_SEEDS_NAMED))
         empty = not has_pages(workspace)
         for failure in failures[empty:]:
             log.warning(failure)
         if empty:
             raise PagekinError(failures[0] if failures else "No page was stored: `pagekin status` says why.")
+        first = workspace.find(options.seeds[0])
+        if first and first.nofollow and not options.ignore_robots:
+            log.warning(
+                f"{first.url} says nofollow, so its links were left: if it is yours, add --ignore-robots."
+            )
         return workspace.activity.pages_stored(started_at - 0.001)

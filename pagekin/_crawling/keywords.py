@@ -14,11 +14,13 @@ class CrawlSettings(TypedDict, total=False):
     auth: str | None
     browser: str | None
     ca_bundle: StrPath | None
+    cookie_file: StrPath | None
     cookies: Mapping[str, str] | None
     crawl_name: str | None
     delay: float | None
     documents: bool | None
     exclude: str | Iterable[str] | None
+    follow_logout: bool | None
     follow_traps: bool | None
     forget: str | Iterable[str] | None
     frontier: str | None
@@ -29,6 +31,10 @@ class CrawlSettings(TypedDict, total=False):
     jobs: int | None
     lease: float | None
     like: str | Iterable[str] | None
+    login: str | None
+    login_fields: Mapping[str, str] | None
+    login_password: str | None
+    login_user: str | None
     max_body_bytes: int | None
     max_depth: int | None
     max_elements: int | None

@@ -20,6 +20,8 @@ _REMEDIES = {
     Outcome.PRIVATE_ADDRESS: "add --allow-private if you trust the site",
     Outcome.CONNECTION_ERROR: _CHECK_ADDRESS,
     Outcome.INTERNAL_ERROR: "please report it",
+    Outcome.NEEDS_LOGIN: "it does not accept the login, so give fresh --cookies, or check --login and the user",
+    Outcome.LOGS_OUT: "add --follow-logout if it does not log out",
     Outcome.HOST_DOWN: _CHECK_ADDRESS,
     Outcome.BAD_RESPONSE: "check the address, and whether it should begin with https://",
 }
@@ -42,7 +44,7 @@ def seed_failures(workspace: Workspace, seeds: Sequence[str]) -> Iterator[str]:
         remedy = _REMEDIES.get(outcome, "raise that limit")
         if outcome is Outcome.HTTP_ERROR:
             remedy = (
-                "give --auth, --cookie or --header if it needs a login"
+                "give --login, --cookies, --auth or --header if it needs a login"
                 if status in (401, 403)
                 else _CHECK_ADDRESS
             )

@@ -9,7 +9,6 @@ from typing import Any
 from analysis.errors import PagekinError, UsageError
 from analysis.page.pdf import require_pdfium
 from analysis.page.urls import host_of, parse_seed
-from crawler.fetch.credentials import Credentials, login_header, secret_headers
 from crawler.fetch.tls import tls_context
 from crawler.frontier.resuming import Revisits
 from crawler.frontier.steered.opening import Steering
@@ -19,6 +18,7 @@ from crawler.run import Plan
 from crawler.storage.folder import Folder, read_json
 from crawler.storage.saved_options import load_options
 from crawler.storage.shadows import ask
+from pagekin._crawling.secrets import credentials_for
 from pagekin._crawling.seed_files import read_seeds
 from pagekin._defaults import StrPath
 from pagekin._demo.marker import holds_only_the_demo
@@ -78,7 +78,7 @@ def make_plan(
     if not seeds:
         raise UsageError(f"{folder} holds no crawl to resume: give a URL, as in `pagekin crawl example.org`.")
     revisits = Revisits(run.refresh, run.retry_failed)
-    credentials = _credentials(run, seeds, typed + examples)
+    credentials = credentials_for(run, seeds, typed + examples)
     if credentials:
         if not (typed or shared_seeds) and len(set(map(host_of, seeds))) > 1:
             raise UsageError(
@@ -129,16 +129,6 @@ def _absolute(path: StrPath) -> str:
     """Following links takes the disk, which may be a share that hangs."""
     given = Folder(Path(path).expanduser().absolute())
     return str(next((path for _, path in ask([given], lambda shadow: shadow.path.resolve())), given))
-
-
-def _credentials(run: RunOptions, seeds: list[str], typed: list[tuple[str, str | None]]) -> Credentials:
-    credentials = Credentials(run.proxy)
-    credentials.proxies.check(seeds)
-    credentials.grant(seeds, secret_headers(run.headers or {}, run.cookies or {}, run.auth))
-    for url, login in typed:
-        if login:
-            credentials.grant([url], login_header(login))
-    return credentials
 
 
 def _check_shadow(shadow: Folder, folder: Folder) -> None:

@@ -57,6 +57,8 @@ async def agree(
         return earlier
     # As when a local crawl resumes.
     again = set(FAILED if retry_failed else () if before["running"] else POSTPONED)
+    if retry_failed or not before["running"]:
+        again.add(Outcome.NEEDS_LOGIN)
     if not terms.options.has_rules_of(earlier.options):
         again |= REFUSED
     if again:

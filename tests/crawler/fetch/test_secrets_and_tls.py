@@ -8,20 +8,11 @@ import pagekin
 from crawler.fetch.credentials import Credentials
 from crawler.fetch.tls import tls_context
 from crawler.model.options import CrawlOptions
-from crawler.storage import blocks
+from tests.crawling import everything_in
 from tests.loopback_site import page, response
 
 SECRETS = {"headers": {"X-Key": "hush-header"}, "cookies": {"id": "hush/cookie=="}, "auth": "me:hush-login"}
 LOGIN = base64.b64encode(b"me:hush-login").decode()
-
-
-def everything_in(folder):
-    files = [file.read_bytes() for file in folder.rglob("*") if file.is_file()]
-    segment = folder / "bodies" / "00000.seg"
-    frames = [
-        blocks.read_frame(segment, at, frame) for at in blocks.offsets_in(segment) for frame in blocks.Frame
-    ]
-    return b"".join(files + frames)
 
 
 def test_secrets_go_to_their_host_and_nowhere_else(site, make_site, crawl, caplog):
