@@ -18,6 +18,7 @@ class Cost(NamedTuple):
 
 def measure(command: Sequence[object], *, may_fail: bool = False) -> Cost:
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package, such as a peer, comes compiled
     with tempfile.TemporaryFile() as errors:
         started = time.perf_counter()
         arguments = list(map(str, command))

@@ -5,6 +5,7 @@ import re
 
 import webencodings
 
+from analysis.page import native
 from analysis.page.legacy_codecs import decode_as
 from analysis.page.parsing import parse
 
@@ -61,7 +62,7 @@ def _encoding_of(body: bytes, content_type: str, is_utf8: bool) -> str:
         return "utf-16-le" if body[0] else "utf-16-be"
     if body.isascii() and b"\x1b" not in body and not first:
         return "utf-8"
-    return declared_encoding(body) or _guess(body)
+    return declared_encoding(body) or ("utf-8" if is_utf8 and b"\x1b" not in body else _guess(body))
 
 
 def declared_encoding(body: bytes) -> str | None:
@@ -98,6 +99,8 @@ def _codec(label: str | None) -> str | None:
 
 
 def _is_utf8(body: bytes) -> bool:
+    if native.ROUTINE:
+        return bool(native.ROUTINE.is_utf8(body))
     try:
         return body.isascii() or bool(body.decode())
     except UnicodeDecodeError:

@@ -4,9 +4,11 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import brotli
 import zstandard
+from isal import isal_zlib
 
 from crawler.model.outcomes import Outcome, Refusal
 from crawler.policy.sniffing import is_text
@@ -17,7 +19,7 @@ _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
 _GZIP_EXTRA, _GZIP_NAME, _GZIP_COMMENT, _GZIP_HEAD_CHECK = 4, 8, 16, 2
 _MAX_LAYERS = 4
 _PIECE = 4096
-_ERRORS = (zlib.error, brotli.error, zstandard.ZstdError)
+_ERRORS: tuple[Any, ...] = (zlib.error, isal_zlib.error, brotli.error, zstandard.ZstdError)
 
 
 class Undecodable(Refusal):
@@ -80,14 +82,13 @@ def _unzlib(raw: bytes, cap: int) -> tuple[bytes, bool]:
 
 def _gunzip(raw: bytes, cap: int) -> tuple[bytes, bool]:
     """Joins members, and drops a tail that is not one. Like browsers, it does not check a member's trailer."""
-    content, whole = bytearray(), False
-    for _ in range(1000):  # each member copies the rest, so a million empty ones would take hours
-        if not raw.startswith(_GZIP) or len(content) > cap:
-            break
-        stream = zlib.decompressobj(-15)
-        content += stream.decompress(memoryview(raw)[_gzip_head_length(raw) :], cap + 1 - len(content))
-        raw, whole = stream.unused_data[8:], stream.eof
-    return bytes(content), whole and not raw.startswith(_GZIP)
+    members, room, whole = list[bytes](), cap + 1, False
+    # Each member copies the rest, so a million empty ones would take hours.
+    while raw.startswith(_GZIP) and room > 0 and len(members) < 1000:
+        stream = isal_zlib.decompressobj(-15)
+        members.append(stream.decompress(memoryview(raw)[_gzip_head_length(raw) :], room))
+        raw, room, whole = stream.unused_data[8:], room - len(members[-1]), stream.eof
+    return b"".join(members), whole and not raw.startswith(_GZIP)
 
 
 def _gzip_head_length(raw: bytes) -> int:

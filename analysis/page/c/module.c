@@ -33,6 +33,7 @@ static PyMethodDef methods[] = {
     {"set_text_rules", set_text_rules, METH_VARARGS},
     {"lay_out", lay_out, METH_VARARGS},
     {"mark", mark, METH_VARARGS},
+    {"is_utf8", is_utf8, METH_VARARGS},
     {"resolve_plain", resolve_plain, METH_VARARGS},
     {"measure", measure, METH_VARARGS},
     {"sum_trees", sum_trees, METH_VARARGS},

@@ -54,6 +54,7 @@ METHOD(walk_tree);
 METHOD(set_text_rules);
 METHOD(lay_out);
 METHOD(mark);
+METHOD(is_utf8);
 METHOD(resolve_plain);
 METHOD(measure);
 METHOD(sum_trees);

@@ -5,7 +5,7 @@
 enum { ROOT, LAYOUT, BLOCK, TEXT, PARTS };
 enum { WHOLE, TOO_DEEP, TOO_MANY, TOO_SLOW, FAILED };
 static const char *const excesses[] = {"", "too_deeply_nested", "too_many_elements", "too_slow_to_parse"};
-enum { WITHOUT_EVENTS = 1, RULE_SLOTS = 1024, NAME_BYTES = 16, CHUNK_BYTES = 2048 };
+enum { WITHOUT_EVENTS = 1, RULE_SLOTS = 1024, NAMED_SLOTS = 256, NAME_BYTES = 16, CHUNK_BYTES = 2048 };
 static const double FIRST_CHECK_SECONDS = 0.05, PARSE_SECONDS = 5;
 
 typedef struct { char *start; size_t length, capacity; int failed; } Buffer;
@@ -21,6 +21,8 @@ static int part_starts[PARTS + 1];
 
 typedef struct { uint32_t tag, name; int named; } Ancestor; /* the CRCs of "tag>" and "tag.class>" */
 
+typedef struct { uint32_t tag, first_name; int names; Text classes; } Named; /* most elements repeat another's classes */
+
 typedef struct {
     Text html;
     size_t max_nesting, max_elements;
@@ -30,6 +32,7 @@ typedef struct {
     Buffer hrefs, notes; /* NUL after each string: the parser leaves none inside them */
     Buffer ancestors, seen; /* seen: a hash table of offsets into hrefs, plus one */
     size_t distinct;
+    Named *named;
 } Page;
 
 static uint32_t crc_byte(uint32_t crc, char byte) { return crc_table[(crc ^ (unsigned char)byte) & 255] ^ (crc >> 8); }
@@ -134,12 +137,17 @@ static Rule *rule_slot(Text tag, uint32_t crc) {
 static Ancestor add_tokens(Page *page, const Rule *rule, Text tag, uint32_t crc, Text classes, Text id, const Ancestor *parent) {
     int lesser = rule->level == LAYOUT ? BLOCK : TEXT, first = rule->is_root ? ROOT : rule->level, names = 0;
     uint32_t first_name = 0;
-    for (size_t at = 0, end; at < classes.length; at = end + 1) {
-        for (end = at; end < classes.length && !is_space(classes.start[end]);) end++;
-        if (end == at) continue;
-        uint32_t name = crc_folded(crc_byte(crc, '.'), classes.start + at, classes.start + end);
-        set_bit(page, names == 0 ? first : names == 1 ? lesser : TEXT, name);
-        if (!names++) first_name = name;
+    Named *known = classes.length ? page->named + (hash_of(classes) ^ crc) % NAMED_SLOTS : NULL;
+    if (known && known->tag == crc && same(known->classes, classes)) names = known->names, first_name = known->first_name;
+    else if (known) {
+        for (size_t at = 0, end; at < classes.length; at = end + 1) {
+            for (end = at; end < classes.length && !is_space(classes.start[end]);) end++;
+            if (end == at) continue;
+            uint32_t name = crc_folded(crc_byte(crc, '.'), classes.start + at, classes.start + end);
+            set_bit(page, names == 0 ? first : names == 1 ? lesser : TEXT, name);
+            if (!names++) first_name = name;
+        }
+        *known = (Named){crc, first_name, names, classes};
     }
     if (!names && rule->named_by_id && id.length)
         names++, set_bit(page, first, first_name = crc_folded(crc_byte(crc, '#'), id.start, id.start + id.length));
@@ -218,9 +226,12 @@ static int parse(Page *page, void *document) {
 static size_t count_bytes(void) { return (other_tags.column + 1) * sizeof(uint32_t); }
 
 static void gather(Page *page, void *document) {
+    Named named[NAMED_SLOTS] = {{0}};
+    page->named = named;
     page->counts = PyMem_RawCalloc(1, count_bytes());
     page->structure = PyMem_RawCalloc(1, part_starts[PARTS] / 8);
     page->verdict = page->counts && page->structure ? walk_nodes(page, document, 1) : FAILED;
+    page->named = NULL;
     PyMem_RawFree(page->ancestors.start), PyMem_RawFree(page->seen.start);
 }
 

@@ -2,6 +2,8 @@ import os
 import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from analysis.page import Page, native
 from analysis.page.limits import PageLimits
@@ -67,3 +69,26 @@ def test_a_missing_function_is_named_and_leaves_the_binding_whole():
     with pytest.raises(KeyError, match="lxb_html_document_create"):
         native.ROUTINE.bind({}.__getitem__)
     assert Page("http://a.test/", b"<p>a").layout.lines == ["a"]
+
+
+PIECES_OF_UTF8 = [
+    *(
+        b"a" * 31,
+        b"\x80",
+        b"\xc0\x80",
+        b"\xc2",
+        b"\xe0\x9f\xbf",
+        b"\xe0\xa0",
+        b"\xed\xa0\x80",
+        b"\xed\x9f\xbf",
+    ),
+    *(b"\xf0\x8f\x80\x80", b"\xf0\x90\x80", b"\xf4\x8f\xbf\xbf", b"\xf4\x90\x80\x80", b"\xf5\x80\x80\x80"),
+]
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.text(max_size=3).map(str.encode) | st.sampled_from(PIECES_OF_UTF8), max_size=8).map(b"".join)
+)
+def test_utf8_is_judged_as_python_judges_it(content):
+    assert native.ROUTINE.is_utf8(content) == (content.decode(errors="ignore").encode() == content)

@@ -21,7 +21,10 @@ BASES = st.sampled_from(
 )
 USUAL = st.sampled_from(["../", "./", "/", "a", "B-_9", ".html", "http://a.org/", "https://a.org:8443/"])
 ODD = st.sampled_from([*".:?#;\\ \té%", "..", "%2e", "http:", "http://a.org", "?utm_source=x"])
-HREFS = st.lists(st.one_of(USUAL, USUAL, ODD), max_size=5).map("".join)
+HOSTS = st.lists(st.sampled_from([*"aB1.-_:@/", "0x", "xn--", ".org"]), max_size=5).map("".join)
+SIGNS = st.sampled_from([*"~+,=@!$&*'()[]|^", "%20", "%2E", "%zz"])
+PATHS = st.lists(st.one_of(USUAL, USUAL, ODD, SIGNS), max_size=5).map("".join)
+HREFS = PATHS | st.tuples(st.sampled_from(["http://", "https://"]), HOSTS, PATHS).map("".join)
 
 
 @compiled
@@ -34,9 +37,11 @@ def test_the_shortcut_agrees_with_the_url_parser(base, hrefs):
 
 @compiled
 def test_the_shortcut_answers_for_plain_paths_alone():
-    hrefs = ["d.html", "./d/", "../../../d", "/d", "http://a.org/d", "//b.org/", "d?e", "d/../e", ""]
+    hrefs = ["d.html", "./d/", "../../../d", "/d", "http://a.org/d", "https://b.org"]
+    hrefs += ["//b.org/", "d?e", "d/../e", ""]
     assert native.ROUTINE.resolve_plain("http://a.org/b/", hrefs) == [
         *("http://a.org/b/d.html", "http://a.org/b/d/", "http://a.org/d", "http://a.org/d", "http://a.org/d"),
+        "https://b.org/",
         *[None] * 4,
     ]
 

@@ -81,7 +81,7 @@ def test_links_between_files_resolve(cli, tmp_path):
     assert cli("import", "site")[1] == "Imported 6 new pages.\n"
     with Workspace.open(tmp_path / "pagekin-data") as workspace:
         targets = [url for _, links in workspace.links() for url in links]
-        assert len(targets) == 10
+        assert len(targets) == 9  # two spellings in index.html are one URL
         assert [url for url in targets if not workspace.find(url)] == []
 
 
