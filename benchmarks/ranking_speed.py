@@ -3,7 +3,8 @@
 python -m benchmarks.ranking_speed [--pages 100000] [--words 300] [--workspace DIR]
 
 Without --workspace the pages are generated: words follow Zipf's law, and each page has links to ten others.
-Queries are one to four neighbouring words of a random page. A given workspace loses its index first.
+Queries are one to four neighbouring words of a random page, as they stand and mistyped.
+A given workspace loses its index first.
 """
 
 import argparse
@@ -55,7 +56,7 @@ def generate(folder: Path, first: int, count: int, words: int) -> None:
 
 def read_texts(folder: Path) -> None:
     with Workspace.open(folder) as workspace:
-        PageTexts.open(workspace).close()
+        PageTexts.open(workspace)
 
 
 def index(folder: Path) -> None:
@@ -89,6 +90,15 @@ def sample_queries(folder: Path) -> list[str]:
     return queries
 
 
+def mistyped(query: str, chance: random.Random) -> str:
+    """With two letters of its longest word swapped, or one dropped or doubled; or else cut short."""
+    word = max(query.split(), key=len)
+    at = chance.randrange(1, max(len(word) - 1, 2))
+    start, letter, rest = word[:at], word[at : at + 1], word[at + 1 :]
+    slips = [start + rest[:1] + letter + rest[1:], start + rest, start + 2 * letter + rest]
+    return chance.choice([*(query.replace(word, slip, 1) for slip in slips), query[:-2] or query])
+
+
 def print_latency(name: str, search: Callable[[str], object], queries: list[str]) -> None:
     taken = []
     for query in queries:
@@ -106,6 +116,11 @@ def print_latency(name: str, search: Callable[[str], object], queries: list[str]
 def search(folder: Path, queries: list[str]) -> None:
     with pagekin.Searcher(folder) as searcher:
         print_latency("default, with snippets", searcher.search, queries)
+        chance = random.Random(0)
+        searcher.search("qqqqz zzzzq")  # loading the dictionary is not a query's time
+        print_latency("default, mistyped", searcher.search, [mistyped(query, chance) for query in queries])
+        begun = [query[: chance.randint(1, len(query))].rstrip() for query in queries]
+        print_latency("suggestions", searcher.suggest, begun)
         print_latency("default, as a phrase", lambda query: searcher.search(f'"{query}"'), queries)
         print_latency("bm25, names only", lambda query: searcher.run(query, limit=10, ranker="bm25"), queries)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ranking.index.arrays import Array
+from ranking.index.inversion import BODY, TITLE
 from ranking.index.reader import Index
-from ranking.index.segment import BODY, TITLE
 from ranking.words import PART
 
 _K1 = 1.2

@@ -1,11 +1,13 @@
 """What differs between languages: stems and stop words."""
 
 import re
-from functools import cache
-from itertools import takewhile
+from functools import cache, lru_cache
+from itertools import compress, takewhile
 from pathlib import Path
 
+import numpy as np
 import Stemmer
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from ranking.words import PART, chunks, fold
@@ -70,6 +72,24 @@ def term_key(word: str, language: str) -> int:
     return text_key(f"{language} {stem(word, language)}")
 
 
+def term_keys(words: list[str], language: str) -> NDArray[np.uint64]:
+    """The `term_key` of each. Most words need only the stemmer, which is faster with many at once."""
+    stemmer = _stemmer(language)
+    is_plain = [word.isascii() and word.isalnum() for word in words]
+    plain = list(compress(words, is_plain))
+    roots = iter(stemmer.stemWords(plain) if stemmer else plain)
+    stems = [
+        root if simple and (root := next(roots)) and root.isascii() else stem(word, language)
+        for word, simple in zip(words, is_plain, strict=True)
+    ]
+    return text_keys([f"{language} {root}" for root in stems])
+
+
+def text_keys(texts: list[str]) -> NDArray[np.uint64]:
+    """The `text_key` of each, for texts that UTF-8 can hold."""
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64, len(texts))
+
+
 def text_key(text: str) -> int:
     """A 64-bit hash that is the same in every process."""
     return xxh3_64_intdigest(text.encode(errors="replace"))
@@ -84,18 +104,28 @@ def _clues() -> dict[str, frozenset[bytes]]:
     }
 
 
+@cache
+def _all_clues() -> frozenset[bytes]:
+    return frozenset().union(*_clues().values())
+
+
+@lru_cache(maxsize=256)
+def _stemmed_as(declared: str) -> str:
+    code = declared.strip().lower().replace("_", "-").partition("-")[0]
+    code = _SAME_STEMMER.get(code, code)
+    return code if len(code) == 2 and _stemmer(code) else ENGLISH
+
+
 def language_of(declared: str | None, text: str) -> str:
     """The language to stem a page in: the one it declares, or else the one its stop words point to.
 
     English serves for languages without a stemmer, since their pages often hold English words.
     """
     if declared:
-        code = declared.strip().lower().replace("_", "-").partition("-")[0]
-        code = _SAME_STEMMER.get(code, code)
-        return code if len(code) == 2 and _stemmer(code) else ENGLISH
-    sample = set(chunks(text[:_SAMPLE_CHARACTERS].lower()))
+        return _stemmed_as(declared)
+    sample = _all_clues().intersection(chunks(text[:_SAMPLE_CHARACTERS].lower()))
     english = len(sample & _clues()[ENGLISH])
-    if english >= 2 * _FEWEST_CLUES:
+    if english >= 2 * _FEWEST_CLUES or len(sample) < _FEWEST_CLUES:
         return ENGLISH
     found, language = max((len(sample & clues), language) for language, clues in _clues().items())
     return language if found >= max(_FEWEST_CLUES, 2 * english) else ENGLISH

@@ -30,7 +30,8 @@ _HUMP = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
 NAME_PART = re.compile(r"[A-Z]{2,}(?![a-z]{2})|[A-Za-z][a-z]+")
 _SPELLED_OUT = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е", "й": "й"}
 _ASCII_KEPT = "abcdefghijklmnopqrstuvwxyz0123456789_+#'.-"
-_ASCII_SPACES = bytes(
+#: A table for `bytes.translate`, with a space for all ASCII that no word or compound can hold.
+ASCII_SPACES = bytes(
     byte if byte > 127 or chr(byte).lower() in _ASCII_KEPT else ord(" ") for byte in range(256)
 )
 
@@ -85,7 +86,7 @@ def fold(word: str) -> str:
 
 def chunks(text: str) -> list[bytes]:
     """A rough and very fast split, at ASCII spaces and punctuation. `split_chunk` finishes the job."""
-    return text.encode(errors="replace").translate(_ASCII_SPACES).split()
+    return text.encode(errors="replace").translate(ASCII_SPACES).split()
 
 
 def split_chunk(chunk: bytes) -> tuple[list[str], list[str]]:

@@ -10,7 +10,7 @@ Array = NDArray[Any]
 
 def pack_names(names: list[str]) -> Array:
     """Strings without line breaks, as an array."""
-    return np.frombuffer("".join(f"{name}\n" for name in names).encode(errors="replace"), np.uint8)
+    return np.frombuffer("\n".join([*names, ""]).encode(errors="replace"), np.uint8)
 
 
 def unpack_names(packed: Array) -> list[str]:

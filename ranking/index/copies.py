@@ -8,7 +8,7 @@ import numpy as np
 from ranking.index.arrays import Array
 from ranking.index.runs import run_starts
 
-_BINS = 64
+BINS = 64
 _EMPTY = np.iinfo(np.uint16).max
 #: Pages are compared if they agree in all four bins of one of so many groups.
 _BANDS = 8
@@ -20,16 +20,24 @@ _FEWEST_WORDS = 50
 _MOST_VARIANTS = 20
 
 
-def sketches(hashes: Array, pages: Array, page_count: int) -> Array:
-    """By page, the least hash in each bin. `hashes` holds 32 bits for each word, in order."""
+def blank_sketches(page_count: int) -> Array:
+    """By page, the least hash in each bin."""
+    return np.full((page_count, BINS), _EMPTY, np.uint16)
+
+
+def sketch(least: Array, hashes: Array, pages: Array) -> None:
+    """Fill in the sketches of some pages. `hashes` holds 32 bits for each of their words, in order."""
     runs = hashes[:-2] * np.uint32(0x9E3779B1)
     runs += hashes[1:-1]
     runs *= np.uint32(0x85EBCA6B)
     runs += hashes[2:]
-    least = np.full((page_count, _BINS), _EMPTY, np.uint16)
-    np.minimum.at(least.ravel(), pages[:-2] * np.uint32(_BINS) + (runs >> 26), (runs >> 10).astype(np.uint16))
-    least[np.bincount(pages, minlength=page_count) < _FEWEST_WORDS] = _EMPTY
-    return least
+    runs, pages = runs[within := pages[:-2] == pages[2:]], pages[:-2][within]
+    np.minimum.at(least.ravel(), pages * np.uint32(BINS) + (runs >> 26), (runs >> 10).astype(np.uint16))
+
+
+def without_short(sketches: Array, word_counts: Array) -> Array:
+    """Blank for the pages that are too short to have near copies."""
+    return np.where(word_counts[:, None] < _FEWEST_WORDS, np.uint16(_EMPTY), sketches)
 
 
 def originals_of(rows: Array, content_keys: Array, sketches: Array, canonicals: Array) -> Array:

@@ -1,13 +1,13 @@
 """Every spelling in the index, for finding the words that begin like a typed one, or nearly are it."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
 from ranking.index.arrays import Array, pack_names, unpack_names
+from ranking.index.numbering import number, unpack
 from ranking.index.runs import positions_in
 from ranking.words import fold
 
@@ -19,18 +19,16 @@ _MOST_EXAMINED = 5000
 
 def lexicon_arrays(spellings: Iterable[tuple[Array, Array]]) -> dict[str, Array]:
     """What a Lexicon is made of, from each segment's packed spellings and their counts."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    places, counts = [], []
-    for packed, times in spellings:
-        places.append(np.fromiter(map(numbers.__getitem__, unpack_names(packed)), np.int64, len(times)))
-        counts.append(times)
-    totals = np.bincount(np.concatenate(places), np.concatenate(counts), len(numbers))
+    runs, counts = zip(*spellings, strict=True)
+    places, distinct = number([run.tobytes() for run in runs])
+    totals = np.bincount(places, np.concatenate(counts))
+    numbers = dict(compress(zip(unpack(distinct), count()), totals.tolist()))
     accented = []
     for word in [word for word in numbers if not word.isascii() and fold(word) != word]:
-        number = numbers.pop(word)
-        accented.append((fold(word), -totals[number], word))
-        if (bare := numbers.setdefault(fold(word), number)) != number:
-            totals[bare] += totals[number]
+        own = numbers.pop(word)
+        accented.append((fold(word), -totals[own], word))
+        if (bare := numbers.setdefault(fold(word), own)) != own:
+            totals[bare] += totals[own]
     words = sorted(numbers)
     packed = pack_names(words)
     accents = pack_names([f"{bare} {word}" for bare, _, word in sorted(accented)])

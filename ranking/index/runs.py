@@ -31,3 +31,10 @@ def look_up(ordered: Array, wanted: Array) -> Array:
         return np.full(len(wanted), -1)
     places = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
     return np.where(ordered[places] == wanted, places, -1)
+
+
+def counted(values: Array) -> tuple[Array, Array]:
+    """The distinct values and their counts. Sorts `values`. np.unique hashes, which takes several times as long."""
+    values.sort()
+    firsts = run_starts(values)
+    return values[firsts], np.diff(firsts, append=len(values))

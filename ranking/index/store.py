@@ -7,6 +7,7 @@ lock and a killed update leaves the previous index whole.
 import uuid
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -19,9 +20,10 @@ from ranking.index.arrays import Array
 from ranking.index.reader import Index
 from ranking.index.segment import Document, Segment, SegmentBuilder
 from ranking.index.summary import Summary, summarise
+from ranking.index.vocabulary import Stems
 
 #: Raise the number whenever the arrays, or the way that text becomes terms, change.
-_FORMAT = f"4, stemmer {Stemmer.version()}"
+_FORMAT = f"6, stemmer {Stemmer.version()}"
 _GROUP = "index"
 _MANIFEST = f"{_GROUP}/manifest"
 #: A segment is written again once this share of its pages has been replaced.
@@ -128,13 +130,28 @@ class _Files:
         return Index(segments, Summary(**summary), source.rows)
 
     def _write_segments(self, documents: Iterable[Document], start: int, end: int) -> Iterator[_Part]:
-        builder = SegmentBuilder(start)
-        for document in documents:
-            if not builder.has_room(document.row):
-                yield _Part(builder.first_row, document.row, *self._write(vars(builder.finish(document.row))))
-                builder = SegmentBuilder(document.row)
-            builder.add(document)
-        yield _Part(builder.first_row, end, *self._write(vars(builder.finish(end))))
+        """One segment is inverted while the next is read."""
+        stems = Stems()
+        with ThreadPoolExecutor(1) as thread:
+            builder, earlier = SegmentBuilder(start), None
+            for document in documents:
+                if not builder.has_room(document.row):
+                    if earlier:
+                        yield self._part(*earlier)
+                    earlier = (
+                        builder.first_row,
+                        document.row,
+                        thread.submit(builder.finish, document.row, stems),
+                    )
+                    builder = SegmentBuilder(document.row)
+                builder.add(document)
+            last = builder.first_row, end, thread.submit(builder.finish, end, stems)
+            if earlier:
+                yield self._part(*earlier)
+            yield self._part(*last)
+
+    def _part(self, start: int, end: int, segment: Future[Segment]) -> _Part:
+        return _Part(start, end, *self._write(vars(segment.result())))
 
     def _write(self, arrays: dict[str, Array]) -> tuple[str, dict[str, Array]]:
         """A new entry's name, and its arrays as mapped, so that memory does not grow with the index."""

@@ -8,9 +8,9 @@ import numpy as np
 from ranking.index.arrays import Array
 from ranking.index.copies import originals_of
 from ranking.index.lexicon import lexicon_arrays
+from ranking.index.link_texts import url_key
 from ranking.index.runs import look_up, run_starts
 from ranking.index.segment import Segment
-from ranking.languages import text_key
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _addresses(
     segments: Sequence[Segment], rows: Array, redirects: Iterable[tuple[str, int]]
 ) -> tuple[Array, Array]:
     """The keys of the URLs that lead to a current page, ascending, and each one's row."""
-    moved = np.array([(text_key(url), row) for url, row in redirects], np.uint64).reshape(-1, 2)
+    moved = np.array([(url_key(url), row) for url, row in redirects], np.uint64).reshape(-1, 2)
     keys = np.concatenate([np.concatenate([segment.url_keys for segment in segments])[rows], moved[:, 0]])
     order = keys.argsort()
     return keys[order], np.concatenate([rows, moved[:, 1].astype(np.int64)])[order]

@@ -1,107 +1,109 @@
-"""Text into term numbers, fast: each distinct chunk is split and stemmed once, and the rest is array work."""
+"""From a segment's distinct chunks to their terms. Each chunk is split once, and each word stemmed once."""
 
-from array import array
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from ranking.index import compiled
 from ranking.index.arrays import Array
-from ranking.index.runs import offsets_of, positions_in
-from ranking.languages import term_key
-from ranking.words import PART, camel_names, chunks, split_chunk
+from ranking.index.numbering import SPACES, number, unpack
+from ranking.index.runs import counted, positions_in
+from ranking.languages import term_keys
+from ranking.words import PART, camel_names, split_chunk
 
 #: The key and number of the term that ends each text, so that no phrase runs from a title into the body.
 BREAK = 0
+#: A chunk has three lists: its words in order, its compounds and parts, and each part with its name after it.
+WORDS, COMPOUNDS, NAMES = range(3)
+_LISTS = 3
+_MOST_REMEMBERED = 1_000_000
 
 
-class _TermLists:
-    """A list of terms for each chunk."""
+class Stems:
+    """The keys of one language's words. Most of a segment's were in the segments before, and are not stemmed again."""
 
-    def __init__(self, first: list[int]) -> None:
-        self.terms = array("I", first)
-        self.lengths = array("I", [len(first)])
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[bytes, Array]] = defaultdict(
+            lambda: (b"\0", np.array([BREAK], np.uint64))
+        )
 
-    def expand(self, chunk_numbers: Array, texts: Array) -> tuple[Array, Array]:
-        """The terms of these chunks in order, and the text that each came from."""
-        lengths = np.array(self.lengths, np.int32)
-        filled = (lengths > 0)[chunk_numbers]
-        chunk_numbers = chunk_numbers[filled]
-        sizes = lengths[chunk_numbers]
-        positions = positions_in(offsets_of(lengths)[chunk_numbers], sizes)
-        return np.array(self.terms)[positions], np.repeat(texts[filled], sizes)
+    def keys(self, words: bytes, language: str) -> Array:
+        """The key of each packed word."""
+        known, keys = self._known[language]
+        numbers, distinct = number([known, words])
+        found = np.concatenate([keys, term_keys(unpack(distinct[len(known) :]), language)])
+        if len(found) <= _MOST_REMEMBERED:
+            self._known[language] = distinct, found
+        return found[numbers[len(keys) :]]
+
+
+class TermLists(NamedTuple):
+    """Lists of terms, each ended by BREAK, and by chunk where its three begin."""
+
+    terms: Array
+    starts: Array
+    lengths: Array
+
+    def of(self, chunks: Array, kind: int) -> tuple[Array, Array]:
+        """The terms in these chunks' lists of one kind, and how many each chunk gave."""
+        lengths = self.lengths[:, kind][chunks]
+        return self.terms[positions_in(self.starts[:, kind][chunks], lengths)], lengths
 
 
 class Vocabulary:
-    """The words of one segment, numbered in the order met. Words with the same stem have the same key."""
+    """Takes each language's packed chunks, and numbers them one language after the other.
 
-    def __init__(self) -> None:
-        self.keys = array("Q", [BREAK])
-        self.spellings = [""]
-        self.words = _TermLists([BREAK])
-        self.compounds = _TermLists([])
-        #: The number of a part, and of a name that has it.
-        self.name_parts: set[tuple[int, int]] = set()
-        self._languages: dict[str, _ChunkNumbers] = {}
+    Terms are numbered by their place in `keys`.
+    """
 
-    def chunk_numbers(self, language: str) -> dict[bytes, int]:
-        """A mapping that gives a number to any chunk of this language."""
-        if language not in self._languages:
-            self._languages[language] = _ChunkNumbers(self, language)
-        return self._languages[language]
-
-
-class _WordNumbers(dict[str, int]):
-    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
-        self._keys, self._spellings = vocabulary.keys, vocabulary.spellings
-        self._language = language
-
-    def __missing__(self, word: str) -> int:
-        number = self[word] = len(self._keys)
-        self._keys.append(term_key(word, self._language))
-        self._spellings.append(word.removeprefix(PART))
-        return number
-
-
-class _ChunkNumbers(dict[bytes, int]):
-    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
-        self._words, self._compounds = vocabulary.words, vocabulary.compounds
-        self._name_parts = vocabulary.name_parts
-        self._number_of = _WordNumbers(vocabulary, language).__getitem__
-
-    def __missing__(self, chunk: bytes) -> int:
-        words, compounds = split_chunk(chunk)
-        number = self[chunk] = len(self._words.lengths)
-        self._words.terms.extend(map(self._number_of, words))
-        self._words.lengths.append(len(words))
-        for name, parts in () if chunk.islower() else camel_names(chunk.decode()):
-            compounds += (marked := [PART + part for part in parts])
-            self._name_parts.update((self._number_of(part), self._number_of(name)) for part in marked)
-        if compounds:
-            self._compounds.terms.extend(map(self._number_of, compounds))
-        self._compounds.lengths.append(len(compounds))
-        return number
-
-
-class TextRun:
-    """Many texts, numbered in the order added, as one run of chunk numbers."""
-
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
-        self._chunks = array("I")
-        self._lengths = array("I")
-
-    def add(self, texts: Iterable[str], language: str) -> None:
-        """Append texts, each ended by BREAK."""
-        number_of = self._vocabulary.chunk_numbers(language).__getitem__
-        for text in texts:
-            numbers = [*map(number_of, chunks(text)), BREAK]
-            self._chunks.fromlist(numbers)
-            self._lengths.append(len(numbers))
-
-    def terms(self) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
-        """Every word's term in order, and its text; then the same for compounds and parts."""
-        numbers = np.frombuffer(self._chunks, np.uint32).astype(np.intp)
-        texts = np.repeat(np.arange(len(self._lengths), dtype=np.uint32), np.array(self._lengths))
-        return self._vocabulary.words.expand(numbers, texts), self._vocabulary.compounds.expand(
-            numbers, texts
+    def __init__(self, chunks: Mapping[str, bytes], stems: Stems) -> None:
+        lists, keys, self._spellings = [], [], b""
+        for language, packed in chunks.items():
+            numbers, words = number([_all_lists(packed)], SPACES)
+            lists.append(np.where(numbers, numbers + np.uint32(sum(map(len, keys))), 0))
+            keys.append(stems.keys(words, language))
+            self._spellings += words
+        self.keys, terms = np.unique(np.concatenate(keys), return_inverse=True)
+        words_listed = np.concatenate(lists)
+        ends = np.flatnonzero(words_listed == 0)
+        lengths = np.diff(ends, prepend=-1) - 1
+        self._words = TermLists(
+            words_listed, (ends - lengths).reshape(-1, _LISTS), lengths.reshape(-1, _LISTS)
         )
+        self.lists = self._words._replace(terms=terms.astype(np.uint32)[words_listed])
+
+    def name_parts(self) -> Array:
+        """A part's term in the upper 32 bits, and in the lower a name that has it; ascending."""
+        pairs = self.lists.of(np.flatnonzero(self.lists.lengths[:, NAMES]), NAMES)[0].astype(np.int64)
+        return counted(pairs[::2] << 32 | pairs[1::2])[0]
+
+    def spellings(self, chunks: Array) -> tuple[bytes, Array]:
+        """The words as they are written, packed; and how often each occurs in these chunks."""
+        words = self._words
+        times = np.zeros(words.lengths.shape)
+        times[:, WORDS] = times[:, COMPOUNDS] = np.bincount(chunks, minlength=len(times))
+        counts = np.bincount(
+            words.terms, times.ravel().repeat(words.lengths.ravel() + 1), self._spellings.count(0)
+        )
+        counts[0] = 0
+        return self._spellings.replace(PART.encode(), b""), counts.astype(np.uint32)
+
+
+def _all_lists(packed: bytes) -> bytes:
+    if not compiled.ROUTINE:
+        return b"".join(map(_lists_of, packed.split(b"\0")[:-1]))
+    others = [] if packed.isascii() else [chunk for chunk in packed.split(b"\0") if not chunk.isascii()]
+    lists: bytes = compiled.ROUTINE.chunk_lists(packed, tuple(map(_lists_of, others)))
+    return lists
+
+
+def _lists_of(chunk: bytes) -> bytes:
+    """The three lists, packed, with spaces between their words."""
+    words, compounds = split_chunk(chunk)
+    named = [(PART + part, name) for name, parts in camel_names(chunk.decode()) for part in parts]
+    if not (compounds or named):
+        return f"{' '.join(words)}\0\0\0".encode()
+    lists = words, compounds + [part for part, _ in named], map(" ".join, named)
+    return "\0".join([*map(" ".join, lists), ""]).encode()

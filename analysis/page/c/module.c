@@ -27,6 +27,9 @@ static PyObject *bind(PyObject *module, PyObject *find) {
 
 static PyMethodDef methods[] = {
     {"bind", bind, METH_O},
+    {"number", number, METH_VARARGS},
+    {"chunk_lists", chunk_lists, METH_VARARGS},
+    {"invert", invert, METH_VARARGS},
     {"set_tag_rules", set_tag_rules, METH_VARARGS},
     {"walk_pages", walk_pages, METH_VARARGS},
     {"walk_tree", walk_tree, METH_VARARGS},

@@ -48,6 +48,9 @@ static inline int equals(Text text, const char *word) { return same(text, (Text)
 Py_LOCAL_SYMBOL int is_bound(void);
 
 #define METHOD(name) Py_LOCAL_SYMBOL PyObject *name(PyObject *module, PyObject *args)
+METHOD(number);
+METHOD(chunk_lists);
+METHOD(invert);
 METHOD(set_tag_rules);
 METHOD(walk_pages);
 METHOD(walk_tree);
