@@ -50,7 +50,7 @@ def index_of_all_text(pages: Snapshot) -> Index:
 
     def documents(rows):
         both = zip(source.documents(rows), pages.texts.iterate(rows), strict=True)
-        return (replace(document, body=text.text, section_starts=()) for document, text in both)
+        return (document._replace(body=text.text, section_starts=()) for document, text in both)
 
     return temporary_index(replace(source, documents=documents))
 

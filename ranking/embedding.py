@@ -37,7 +37,12 @@ class Embedder:
             tokenizer = Tokenizer.from_file(str(tokenizer_file))
             tokenizer.truncation, tokenizer.padding = Truncation(_MOST_TOKENS), None
             self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+            settings = onnxruntime.SessionOptions()
+            # Threads that wait by spinning take several times as long on a busy machine.
+            settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
+            self._session = onnxruntime.InferenceSession(
+                weights, settings, providers=["CPUExecutionProvider"]
+            )
             self.dimensions = len(self.embed("a trial"))
         except Exception as error:  # both libraries raise bare Exceptions
             reason = str(error).partition("\n")[0]

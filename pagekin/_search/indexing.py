@@ -45,7 +45,7 @@ def index_source(workspace: Workspace, texts: PageTexts) -> Source:
     """Each page's own text, without its template's. Pages marked noindex are left out."""
 
     def documents(rows: Array) -> Iterator[Document]:
-        for page, text in zip(workspace.pages(rows), texts.iterate(rows), strict=True):
+        for page, text in texts.searched(rows):
             yield document_of(page.row, page.url, text)
 
     rows = np.setdiff1d(workspace.rows(), workspace.noindex_rows(), assume_unique=True)

@@ -8,6 +8,7 @@ from analysis.content.page_text import Text
 from analysis.content.sections import Section
 from analysis.page.urls import host_of
 from pagekin._search.results import SearchHit
+from pagekin._texts import SearchedText
 from ranking.index.arrays import Array
 from ranking.index.reader import Index
 from ranking.index.segment import Document
@@ -35,7 +36,7 @@ def page_language(text: Text) -> str:
     return language_of(text.language, text.main_text)
 
 
-def document_of(row: int, url: str, text: Text) -> Document:
+def document_of(row: int, url: str, text: Text | SearchedText) -> Document:
     metadata = f"{text.description}\n{text.keywords}"
     return Document(
         row,
@@ -43,11 +44,11 @@ def document_of(row: int, url: str, text: Text) -> Document:
         host_of(url),
         text.title,
         text.main_text,
-        [_own_heading(section) for section in text.sections],
+        [path[-1] if path else "" for _, path, _ in text.sections],
         text.language,
         text.anchors,
         metadata,
-        [section.start for section in text.sections],
+        [start for start, _, _ in text.sections],
         _canonical(url, text.canonical),
         text.link_share,
     )

@@ -10,7 +10,7 @@ from analysis.content.page_text import read_text
 from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import StoredPage, Workspace
-from pagekin._texts.records import PageText, pack_text, unpack_text
+from pagekin._texts.records import PageText, SearchedText, pack_text, unpack_searched, unpack_text
 from pagekin._texts.sites import VERSION, Sites
 
 
@@ -48,9 +48,15 @@ class PageTexts:
 
     def iterate(self, rows: Iterable[int] | None = None) -> Iterator[PageText]:
         """The texts of `rows` in the order given; by default, of every current page."""
+        return (unpack_text(record, page.row) for page, record in self._with_records(rows))
+
+    def searched(self, rows: Iterable[int]) -> Iterator[tuple[StoredPage, SearchedText]]:
+        """Each page, with what the index takes of its text."""
+        return ((page, unpack_searched(record)) for page, record in self._with_records(rows))
+
+    def _with_records(self, rows: Iterable[int] | None) -> Iterator[tuple[StoredPage, bytes]]:
         pages, wanted = tee(self._workspace.pages(rows))
-        for page, record in zip(pages, self._records.each(wanted), strict=True):
-            yield unpack_text(record, page.row)
+        return zip(pages, self._records.each(wanted), strict=True)
 
     def _update(self, progress: Progress) -> None:
         """Each step is saved as it goes, so an interrupted update resumes."""

@@ -5,8 +5,10 @@ No text that came through the HTML parser can hold a NUL.
 
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.metadata import Metadata
@@ -15,6 +17,7 @@ from analysis.content.posts import Post
 from analysis.content.sections import Section
 
 _PROBE = 200
+_from_json = json.JSONDecoder().raw_decode
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,20 @@ class PageText(Text):
     """The text of the page stored at `row`."""
 
     row: int
+
+
+class SearchedText(NamedTuple):
+    """What the index takes of a `Text`, which is read in a third of the time."""
+
+    title: str
+    description: str
+    keywords: str
+    language: str
+    main_text: str
+    anchors: bytes  # as UTF-8, with a NUL after each URL and each text
+    sections: Sequence[tuple[int, Sequence[str], str]]
+    link_share: float
+    canonical: str
 
 
 def pack_text(text: Text) -> bytes:
@@ -53,6 +70,17 @@ def unpack_text(record: bytes, row: int) -> PageText:
         posts=[Post(*post) for post in posts],
         comments=comments,
         row=row,
+    )
+
+
+def unpack_searched(record: bytes) -> SearchedText:
+    *head, rest = (record + b"\0").split(b"\0", 9)
+    title, description, keywords, language, nested, count, start, main = map(bytes.decode, head[:-1])
+    main_text = head[-1].decode()[int(start) : int(main)] if start else main
+    sections, _, link_share, canonical = _from_json(nested)[0][:4]
+    anchors = rest.split(b"\0", int(count))[-1]
+    return SearchedText(
+        title, description, keywords, language, main_text, anchors, sections, link_share, canonical
     )
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +28,7 @@ _MOST_TEXT = 48_000_000
 _BEYOND_ASCII = 4
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """A page as the index takes it. `anchors` are its distinct links to other pages: (target URL, text).
 
     With `section_starts`, offsets into the body from 0, there is one of `headings` for each.
@@ -41,7 +41,7 @@ class Document:
     body: str
     headings: Sequence[str] = ()
     language: str | None = None
-    anchors: Sequence[tuple[str, str]] = ()
+    anchors: Sequence[tuple[str, str]] | bytes = ()  # or packed, each URL before its text
     metadata: str = ""  # searched as part of the body, though it does not tell duplicates apart
     section_starts: Sequence[int] = ()
     canonical: str = ""
@@ -104,7 +104,8 @@ class SegmentBuilder:
             [body[a:z] for a, z in pairwise([0, *starts[1:], len(body)])] if len(starts) > 1 else [body]
         )
         texts = pack([document.title, document.metadata, *headings, *sections])
-        links = pack([*chain.from_iterable(document.anchors)])
+        anchors = document.anchors
+        links = anchors if isinstance(anchors, bytes) else pack([*chain.from_iterable(anchors)])
         self._texts[language].append(texts)
         self._links[language].append(links)
         self._size += len(texts) + len(links) // 2
@@ -133,7 +134,7 @@ class SegmentBuilder:
         runs, links, distinct = [], [], dict[str, bytes]()
         for language in self._languages or [ENGLISH]:
             link_texts = LinkTexts(self._links.pop(language, []))
-            earlier = np.uint32(sum(packed.count(0) for packed in distinct.values()))
+            earlier = sum(packed.count(0) for packed in distinct.values())
             run, distinct[language] = number([link_texts.texts, *self._texts.pop(language, [])], ASCII_SPACES)
             run = np.where(run, run + earlier, 0) if earlier else run
             ends = np.flatnonzero(run[: len(link_texts.texts)] == 0)[: link_texts.texts.count(0)]
@@ -146,8 +147,8 @@ class SegmentBuilder:
         anchors = [link_texts.postings(run, vocabulary.lists) for link_texts, run in links]
         anchor_terms, anchor_targets, anchor_counts = map(np.concatenate, zip(*anchors, strict=True))
         inverted = invert(chunks, vocabulary.lists, fields, vocabulary.keys.astype(np.uint32), size)
-        lengths = np.bincount(fields, np.diff(inverted.text_starts) - 1, size * len(FIELDS))
-        lengths = lengths.astype(np.uint32).reshape(size, len(FIELDS))
+        totals = np.bincount(fields, np.diff(inverted.text_starts) - 1, size * len(FIELDS))
+        lengths = totals.astype(np.uint32).reshape(size, len(FIELDS))
         return Segment(
             **inverted._replace(sketches=without_short(inverted.sketches, lengths[:, BODY]))._asdict(),
             keys=vocabulary.keys,

@@ -59,10 +59,10 @@ class Vocabulary:
     """
 
     def __init__(self, chunks: Mapping[str, bytes], stems: Stems) -> None:
-        lists, keys, self._spellings = [], [], b""
+        lists, keys, self._spellings = list[Array](), list[Array](), b""
         for language, packed in chunks.items():
             numbers, words = number([_all_lists(packed)], SPACES)
-            lists.append(np.where(numbers, numbers + np.uint32(sum(map(len, keys))), 0))
+            lists.append(np.where(numbers, numbers + sum(len(earlier) for earlier in keys), 0))
             keys.append(stems.keys(words, language))
             self._spellings += words
         self.keys, terms = np.unique(np.concatenate(keys), return_inverse=True)
