@@ -9,14 +9,8 @@ from analysis.arrays import Labels
 from analysis.clustering.clusterers import Parameters
 from analysis.clustering.sites import find_sites
 from benchmarks.labelled_pages import LabelledPages
+from pagekin._clustering.study import PUBLISHED
 
-#: Pages; k-means accuracy; DBSCAN's tags, eps and points; its Weka accuracy and accuracy. The three tags of
-#: the largest run were not named, so the first three of tags5 stand in.
-PUBLISHED = (
-    (210, 0.9095, "tags10", 0.4, 10, 0.9429, 0.7762),
-    (628, 0.9094, "tags10", 0.29, 15, 0.9126, 0.7981),
-    (3939, 0.8855, "button,a,noscript", 0.08, 19, 0.8880, 0.871),
-)
 DRAWS = 5
 
 
@@ -44,7 +38,7 @@ def main() -> None:
         "| Default, `--level site`, against sites |",
         "| --- " * 7 + "|",
     ]
-    for size, published_kmeans, tags, eps, min_points, published_weka, published_accuracy in PUBLISHED:
+    for size, tags, eps, min_points, published_kmeans, published_weka, published_accuracy in PUBLISHED:
         draws = [random.permutation(len(genres))[:size] for _ in range(DRAWS if size < len(genres) else 1)]
         means = np.mean([measure(genres[np.sort(rows)], tags, eps, min_points) for rows in draws], axis=0)
         for table, shares in (

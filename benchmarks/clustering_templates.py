@@ -1,68 +1,51 @@
 """How well templates are found from HTML alone, on real labelled pages.
 
-python -m benchmarks.clustering_templates
+python -m benchmarks.clustering_templates [FOLDER]
+
+With the FOLDER of benchmarks.labelled_sites, it scores the sites that were set aside, and nothing else.
 """
 
 import gzip
 import json
+import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from itertools import permutations, product
+from collections.abc import Callable
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
-from selectolax.lexbor import LexborHTMLParser
 
 import pagekin
 from analysis.arrays import Labels
 from analysis.clustering.clusterers import Parameters
 from analysis.clustering.sites import find_sites
-from analysis.clustering.template_evidence import Evidence
-from analysis.clustering.templates import find_templates
+from analysis.page import Page
 from benchmarks.labelled_pages import DATA, LabelledPages
-from benchmarks.reference_web import MANUALS
+from benchmarks.labelled_sites import SET_ASIDE
 from crawler.importing import Document, add_documents
 
 METHODS: dict[str, Callable[[LabelledPages], Labels]] = {
-    "default": lambda site: find_templates(site.bits).labels,
-    "k-means, k given": lambda site: site.cluster("kmeans", "structure", Parameters(k=len(site.kinds()))),
+    "default": LabelledPages.templates,
+    "-k": LabelledPages.with_k_given,
+    "plain k-means": lambda site: site.cluster("kmeans", "structure", Parameters(k=len(site.kinds()))),
     "HDBSCAN": lambda site: site.cluster("hdbscan", "structure", Parameters()),
     "tags10 k-means": lambda site: site.cluster("kmeans", "tags10", Parameters(k=len(site.kinds()))),
 }
-JAVADOC_KINDS = ("package-summary", "package-tree", "package-use", "module-summary")
 
 
-def print_by_site(sites: dict[str, LabelledPages]) -> None:
-    scores = np.array(
-        [[site.score(run(site)).accuracy for run in METHODS.values()] for site in sites.values()]
-    )
+def print_by_site(sites: dict[str, LabelledPages], score: Callable[[LabelledPages, Labels], float]) -> None:
+    scores = np.array([[score(site, run(site)) for run in METHODS.values()] for site in sites.values()])
     print("| Site | " + " | ".join(METHODS) + " |\n" + "| --- " * (len(METHODS) + 1) + "|")
     for name, row in zip([*sites, "mean"], [*scores, scores.mean(axis=0)], strict=True):
         print(f"| {name} | " + " | ".join(f"{100 * score:.1f}" for score in row) + " |")
 
 
-def leave_one_site_out(sites: list[LabelledPages]) -> str:
-    """Choose the rule's constants on all sites but one, and score that one. Ties share the score."""
-    grid = product((0.1, 0.2, 0.3, 0.4), (0.4, 0.6, 0.9), (0.1, 0.25, 0.4), (0.06, 0.125, 0.25))
-    scores = np.array(
-        [
-            [
-                site.score(find_templates(site.bits, evidence=Evidence(*values)).labels).accuracy
-                for site in sites
-            ]
-            for values in grid
-        ]
-    )
-    others = scores.sum(axis=1, keepdims=True) - scores
-    held_out = [scores[others[:, n] >= others[:, n].max() - 1e-9, n].mean() for n in range(len(sites))]
-    means = scores.mean(axis=1)
-    return f"{np.mean(held_out):.1%} (all {len(scores)} settings: {means.min():.1%} to {means.max():.1%})"
+def accuracy(site: LabelledPages, clusters: Labels) -> float:
+    return site.score(clusters).accuracy
 
 
 def one_cluster(sites: list[LabelledPages]) -> str:
-    found = [
-        find_templates(site.bits[rows]).labels.max() + 1 for site in sites for rows in site.kinds().values()
-    ]
+    found = [site[rows].templates().max() + 1 for site in sites for rows in site.kinds().values()]
     return f"{found.count(1)} of {len(found)} kinds"
 
 
@@ -72,23 +55,10 @@ def rare_kinds(sites: list[LabelledPages], common: int) -> str:
     for site in sites:
         for many, few in permutations(site.kinds().values(), 2):
             if len(many) >= common:
-                labels = find_templates(site.bits[np.concatenate([many[:common], few[:10]])]).labels
+                labels = site[np.concatenate([many[:common], few[:10]])].templates()
                 rare, rest = labels[common:], labels[:common]
                 found.append(any((rare == c).sum() >= 8 and (rest == c).sum() <= 2 for c in set(rare) - {-1}))
     return f"{sum(found)} of {len(found)} pairs of kinds"
-
-
-def javadoc_pages() -> Iterator[tuple[str, str, str]]:
-    """Up to 1,000 pages of each kind, which the file's name gives."""
-    files: dict[str, list[Path]] = {}
-    for path in sorted(Path(MANUALS["java"][1]).glob("*/**/*.html")):
-        if path.stem in JAVADOC_KINDS:
-            files.setdefault(path.stem, []).append(path)
-        elif path.stem[0].isupper() and path.parent.name != "doc-files":
-            files.setdefault("class-use" if path.parent.name == "class-use" else "class", []).append(path)
-    for kind, paths in files.items():
-        for at in np.random.default_rng(0).permutation(len(paths))[:1000]:
-            yield paths[at].read_text(errors="replace"), "javadoc", kind
 
 
 def selectors_and_classify(folder: Path) -> None:
@@ -114,7 +84,7 @@ def selectors_and_classify(folder: Path) -> None:
     none = np.mean([one.cluster is None for one in placed])
     print(f"classify, {len(new)} new pages: {np.mean(right):.1%} right, {none:.1%} placed nowhere")
     outcomes = [
-        (bool(LexborHTMLParser(page["html"]).css_first(cluster.selector.text)), one.cluster == cluster)
+        (bool(Page.from_html(page["html"], "").css(cluster.selector.text)), one.cluster == cluster)
         for one, page in zip(placed, new, strict=True)
         for cluster in result.clusters
         if cluster.host == page["site"] and cluster.selector
@@ -125,14 +95,24 @@ def selectors_and_classify(folder: Path) -> None:
     )
 
 
+def set_aside(folder: Path) -> None:
+    for draw, title, score in (
+        ("balanced", "Accuracy", accuracy),
+        ("natural", "F1 by kind", LabelledPages.f1_by_kind),
+    ):
+        print(f"\n{title}, on the {draw} draw")
+        print_by_site({name: LabelledPages.read(name, folder, draw) for name in SET_ASIDE}, score)
+
+
 def main() -> None:
     templates, genres = LabelledPages.read("templates"), LabelledPages.read("genres")
-    print_by_site(templates.by_site())
+    print_by_site(templates.by_site(), accuracy)
     sites = list(templates.by_site().values())
-    mixed = find_templates(templates.bits).labels
+    mixed = templates.templates()
     apart = [site.score(mixed[templates.sites == site.sites[0]]).accuracy for site in sites]
     print(f"\nDefault, all sites under one host: {np.mean(apart):.1%}")
-    print(f"Default, leaving one site out: {leave_one_site_out(sites)}")
+    whole = LabelledPages.read("whole-site")
+    print(f"The whole baseball league, F1 by kind: {whole.f1_by_kind(whole.templates()):.3f}")
     by_site = genres.score(find_sites(genres.bits, np.arange(len(genres))).labels, by_site=True)
     print(f"Genres against site, --level site: {by_site.accuracy:.2%}")
     print(
@@ -140,11 +120,9 @@ def main() -> None:
     )
     print(f"One kind alone gives one cluster: {one_cluster(sites)}")
     print(f"10 pages found beside 100: {rare_kinds(sites, 100)}")
-    if javadoc := list(javadoc_pages()):
-        print(f"10 pages found beside 1,000, Javadoc: {rare_kinds([LabelledPages.of(javadoc)], 1000)}")
     with tempfile.TemporaryDirectory() as folder:
         selectors_and_classify(Path(folder))
 
 
 if __name__ == "__main__":
-    main()
+    set_aside(Path(sys.argv[1])) if sys.argv[1:] else main()

@@ -14,6 +14,7 @@ from analysis.clustering.url_patterns import path_of
 from benchmarks.reference_web import MANUALS as REFERENCE_MANUALS
 from benchmarks.reference_web import nginx
 from crawler.storage.workspace import Workspace
+from pagekin._clustering.wordings import wordings_in
 
 #: The package, its folder, and the page to start from.
 MANUALS = {
@@ -106,5 +107,5 @@ def _read(name: str, workspace: Workspace) -> Manual:
     pages = [paths[page.url] for page in workspace.pages()]
     for path, (_, targets) in zip(pages, workspace.links(), strict=True):
         links[path] = [paths[target] for target in targets if target in paths]
-    labels = find_templates(workspace.structure(), workspace.rows()).labels
+    labels = find_templates(workspace.structure(), workspace.rows(), wordings=wordings_in(workspace)).labels
     return Manual(name, links, dict(zip(pages, labels.tolist(), strict=True)))

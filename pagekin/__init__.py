@@ -17,7 +17,13 @@ _MODULES = {
     "cluster": "pagekin._clustering.running",
     "features": "pagekin._clustering.feature_ranking",
     "classify": "pagekin._clustering.classifying",
-    "rename_cluster": "pagekin._clustering.continuity",
+    "rename_cluster": "pagekin._clustering.user_names",
+    "split_cluster": "pagekin._clustering.correcting",
+    "merge_clusters": "pagekin._clustering.correcting",
+    "define_kind": "pagekin._clustering.correcting",
+    "undo_correction": "pagekin._clustering.correcting",
+    "tag_ratio_study": "pagekin._clustering.study",
+    "StudyRow": "pagekin._clustering.study",
     "Classification": "pagekin._clustering.results",
     "Cluster": "pagekin._clustering.results",
     "Clustering": "pagekin._clustering.results",
@@ -137,6 +143,7 @@ __all__ = [
     "SharedStatus",
     "Stage",
     "Status",
+    "StudyRow",
     "TemplateEstimate",
     "TemplateField",
     "TemplateFields",
@@ -150,6 +157,7 @@ __all__ = [
     "correlate_ranks",
     "crawl",
     "crawl_async",
+    "define_kind",
     "demo",
     "diff",
     "evaluate",
@@ -160,6 +168,7 @@ __all__ = [
     "import_clicks",
     "import_links",
     "import_pages",
+    "merge_clusters",
     "page",
     "pages",
     "rank",
@@ -172,8 +181,11 @@ __all__ = [
     "search",
     "serve",
     "shared_status",
+    "split_cluster",
     "status",
     "stream",
+    "tag_ratio_study",
+    "undo_correction",
     "verify",
 ]
 
@@ -187,10 +199,12 @@ if TYPE_CHECKING:
     from crawler.model.runs import Outage
     from crawler.storage.verifying import Fault
     from pagekin._clustering.classifying import classify
-    from pagekin._clustering.continuity import rename_cluster
+    from pagekin._clustering.correcting import define_kind, merge_clusters, split_cluster, undo_correction
     from pagekin._clustering.feature_ranking import features
     from pagekin._clustering.results import Classification, Cluster, Clustering
     from pagekin._clustering.running import cluster
+    from pagekin._clustering.study import StudyRow, tag_ratio_study
+    from pagekin._clustering.user_names import rename_cluster
     from pagekin._crawling.crawl import CrawlResult, crawl, crawl_async
     from pagekin._crawling.status import HostStatus, RenderVerdict, ShadowStatus, Status, status
     from pagekin._crawling.summaries import FocusSummary, SampleSummary, TemplateEstimate

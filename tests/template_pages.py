@@ -61,3 +61,24 @@ def groups_of(labels, names):
     for label, name in zip(labels, names, strict=True):
         groups.setdefault(int(label), set()).add(name)
     return sorted(sorted(group) for label, group in groups.items() if label >= 0)
+
+
+REPORTS = {
+    "sales": ["Region", "Units sold", "Revenue", "Margin"],
+    "staff": ["Employee", "Hired", "Salary", "Office"],
+    "stock": ["Shelf", "On hand", "Reorder at", "Supplier"],
+}
+
+
+def reports(start=0, **counts):
+    """Pages with one and the same markup and title, whose URLs say nothing: only their table headers differ."""
+    frame = html_of("listing").split("<main>")[0]
+    return [
+        (
+            f"http://shop.test/{start + number}-{list(REPORTS).index(kind)}",
+            f"{frame}<main><table><tr>{''.join(f'<th>{header}' for header in REPORTS[kind])}<tr><td>{number}</table>",
+            kind,
+        )
+        for kind, count in counts.items()
+        for number in range(count)
+    ]

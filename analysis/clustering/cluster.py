@@ -1,6 +1,6 @@
 """A cluster, as a person reads it. All strings but ours are crawled text: escape them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from analysis.clustering.match import Match
 
@@ -20,3 +20,5 @@ class Cluster:
     markup: tuple[str, ...] = ()
     #: A CSS selector that matches something in its pages and nothing in others.
     selector: Match | None = None
+    #: After k-means, the mean of each tag's ratio or column, unscaled; after k-medians, the median.
+    centroid: dict[str, float] | None = field(default=None, hash=False)

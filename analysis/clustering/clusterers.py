@@ -2,15 +2,15 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
-from analysis.arrays import NOISE, Labels, Points, at_most, chunks, numbered_by_size
+from analysis.arrays import NOISE, Labels, Points, at_most, chunks, members_by_label, numbered_by_size
 from analysis.clustering.dbscan import dbscan, estimate_eps, k_distances
 from analysis.clustering.evaluation import SILHOUETTE_POINTS, silhouette
-from analysis.clustering.kmeans import absolute_error, first_distinct, partition, squared_error
+from analysis.clustering.kmeans import Partition, absolute_error, first_distinct, partition, squared_error
 from analysis.errors import UsageError
 from analysis.progress import Progress
 
@@ -18,6 +18,7 @@ _MOST_CHOSEN_K = 12
 _DBSCAN_POINTS = 10
 _HDBSCAN_SAMPLE = 10_000
 _MOST_NEIGHBOURS = 100
+_OWN_ROOM, _STAND_INS = 0.1, 5000
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,33 @@ def _centres(points: Points, parameters: Parameters, progress: Progress, *, medi
         notes.append(f"k = {k} has the best silhouette up to {_MOST_CHOSEN_K}; -k sets another.")
     if k > len(points):
         raise UsageError(f"-k {k} asks for more clusters than there are pages: use -k {len(points)} or less.")
-    labels = numbered_by_size(run(points, len(first_distinct(points, k)), progress=progress))
+    labels, iterations = run(points, len(first_distinct(points, k)), progress=progress)
+    labels = numbered_by_size(labels)
     if (found := labels.max() + 1) < k:
         notes.append(f"The pages have too few different vectors for {k} clusters, so there are only {found}.")
     error = {"absolute error": absolute_error} if medians else {"squared error": squared_error}
-    return Fit(labels, {"k": k} | {name: of(points, labels) for name, of in error.items()}, tuple(notes))
+    figures = {"k": k, "iterations": iterations} | {name: of(points, labels) for name, of in error.items()}
+    return Fit(labels, figures, tuple(notes))
 
 
-def _best_k(sample: Points, run: Callable[[Points, int], Labels]) -> int:
+def kmeans_of_groups(points: Points, groups: Labels, parameters: Parameters, progress: Progress) -> Fit:
+    """k-means in which a group's points move together, if there are at least k groups."""
+    members = members_by_label(groups).values()
+    if len(members) < (parameters.k or 1):
+        return _centres(points, parameters, progress, medians=False)
+    means = np.array([points[rows].mean(axis=0) for rows in members])
+    # Groups that differ only in their words have one mean, so each gets a little room of its own.
+    means = np.hstack([means, _OWN_ROOM * np.eye(len(means))])
+    # Few rows stand for each group, in proportion to its size: a million would give the same.
+    copies = np.ceil(np.bincount(groups) * min(1, _STAND_INS / len(points))).astype(np.int64)
+    fit = _centres(np.repeat(means, copies, axis=0), parameters, progress, medians=False)
+    labels = numbered_by_size(fit.labels[np.cumsum(copies) - 1][groups])
+    return replace(fit, labels=labels, figures=fit.figures | {"squared error": squared_error(points, labels)})
+
+
+def _best_k(sample: Points, run: Callable[[Points, int], Partition]) -> int:
     most = min(len(first_distinct(sample, _MOST_CHOSEN_K)), len(sample) - 1)
-    return max(range(2, most + 1), key=lambda k: silhouette(sample, run(sample, k)) or 0, default=1)
+    return max(range(2, most + 1), key=lambda k: silhouette(sample, run(sample, k).labels) or 0, default=1)
 
 
 def _dbscan(points: Points, parameters: Parameters, progress: Progress) -> Fit:
@@ -70,10 +88,12 @@ def _dbscan(points: Points, parameters: Parameters, progress: Progress) -> Fit:
     if (eps := parameters.eps) is None:
         eps = estimate_eps(k_distances(points, min_points))
         notes.append(f"eps = {eps:g} is the knee of the k-distance curve, which --plot FILE draws.")
-    labels = numbered_by_size(dbscan(points, eps, min_points, progress).labels)
+    found = dbscan(points, eps, min_points, progress)
+    labels, core = numbered_by_size(found.labels), int(found.core.sum())
     if labels.max() == NOISE:
         notes.append("Every page is noise: raise --eps or lower --min-points.")
-    return Fit(labels, {"eps": eps, "min points": min_points}, tuple(notes))
+    counts = {"core points": core, "border points": int((labels != NOISE).sum()) - core}
+    return Fit(labels, {"eps": eps, "min points": min_points} | counts, tuple(notes))
 
 
 def _hdbscan(points: Points, parameters: Parameters, progress: Progress) -> Fit:

@@ -1,16 +1,17 @@
 """From labels to clusters that a person can read: names, URL patterns, examples, markup and selectors."""
 
-import html
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.arrays import NOISE, Indices, Labels, at_most, members_by_label
 from analysis.clustering.cluster import Cluster
+from analysis.clustering.match import Match, f_measure
+from analysis.clustering.name_clues import Sayings, form_of
 from analysis.clustering.names import Clues, made_distinct, name_clusters
+from analysis.clustering.selector_checks import measure_selectors
 from analysis.clustering.selectors import Markup
 from analysis.clustering.structure_bits import Bits, used_columns, weighted_points
 from analysis.clustering.url_patterns import best_pattern, path_of
@@ -22,9 +23,11 @@ from analysis.progress import Progress
 EXACT_PATTERN_PAGES = 20_000
 _SAMPLE_PAGES = 150
 _EXAMPLES = 5
-_PARSED_PAGES, _TITLED_PAGES = 2, 10
+_PARSED_PAGES, _TITLED_PAGES = 2, 16
 _MANY_CLUSTERS = 200
-_TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
+_CHECKED_PAGES = 400  # parsed to measure the selectors, over all hosts
+_SELECTOR_TRIES = 2
+_BROKEN_PROMISE = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ class _Study:
     sample: Indices  # the most typical first
     host: str | None
     tokens: set[Token]
-    titles: list[str]
+    sayings: list[Sayings]
+    form: str
 
 
 def describe_clusters(
@@ -72,12 +76,16 @@ def host_numbers(urls: Sequence[str]) -> tuple[list[str], Labels]:
 
 
 class Pages:
-    """The pages of a run: their URLs, their rows in `structure`, and how to get the HTML at some rows."""
+    """The pages of a run: their URLs, their rows in `structure`, and how to get the pages at some rows."""
 
     def __init__(
-        self, urls: Sequence[str], rows: Indices, structure: Bits, html_at: Callable[[Indices], list[str]]
+        self,
+        urls: Sequence[str],
+        rows: Indices,
+        structure: Bits,
+        pages_at: Callable[[Indices], Iterable[Page]],
     ) -> None:
-        self._urls, self._rows, self._structure, self._html_at = urls, rows, structure, html_at
+        self._urls, self._rows, self._structure, self._pages_at = urls, rows, structure, pages_at
         self._hosts, self._host_of = host_numbers(urls)
         self._by_host = dict(zip(self._hosts, members_by_label(self._host_of).values(), strict=True))
 
@@ -91,19 +99,22 @@ class Pages:
         typical = sample[np.argsort(-(points @ points.mean(axis=0)).round(5), kind="stable")]
         parsed = typical[: 1 if briefly else _PARSED_PAGES].tolist()
         titled = list(dict.fromkeys([*parsed, *at_most(2 if briefly else _TITLED_PAGES, members).tolist()]))
-        sources = self._html_at(self._rows[titled])
-        tokens = set.intersection(*(Page.from_html(source, "").tokens for source in sources[: len(parsed)]))
+        read = list(self._pages_at(self._rows[titled]))
+        tokens = set.intersection(*(page.tokens for page in read[: len(parsed)]))
         host, count = Counter(self._host_of[members].tolist()).most_common(1)[0]
         own_host = self._hosts[host] if count == len(members) else None
-        return _Study(cluster, members, typical, own_host or None, tokens, list(map(_title, sources)))
+        return _Study(
+            cluster, members, typical, own_host or None, tokens, list(map(Sayings.of, read)), form_of(read[0])
+        )
 
     def set_apart(self, studies: list[_Study], around: Indices, labels: Labels) -> list[Cluster]:
         markup = self._markup(studies, around[labels[around] == NOISE])
         marks = [markup.marks(number) for number in range(len(studies))]
         clues = [
-            Clues(len(s.members), self._paths(s.sample[:: 1 + len(s.sample) // 40]), s.titles, m)
+            Clues(len(s.members), self._paths(s.sample[:: 1 + len(s.sample) // 40]), s.sayings, s.form, m)
             for s, m in zip(studies, marks, strict=True)
         ]
+        selectors = self._selectors(markup, studies, around, labels)
         clusters = []
         paths_of: dict[str | None, tuple[Indices, list[str]]] = {}
         for number, (study, name) in enumerate(zip(studies, name_clusters(clues), strict=True)):
@@ -122,10 +133,50 @@ class Pages:
                 pattern=best_pattern(own, others, size, len(neighbours) - size),
                 examples=tuple(self._urls[position] for position in study.sample[:_EXAMPLES]),
                 markup=tuple(marks[number]),
-                selector=markup.selector(number),
+                selector=selectors.get(study.id),
             )
             clusters.append(cluster)
         return clusters
+
+    def _selectors(
+        self, markup: Markup, studies: list[_Study], around: Indices, labels: Labels
+    ) -> dict[int, Match]:
+        """One that does worse on parsed pages than its bits promised is chosen again, from other tokens."""
+        groups = list(members_by_label(labels[around] - NOISE).values())
+        drawn = [around[at_most(max(EXACT_PATTERN_PAGES // len(groups), 20), group)] for group in groups]
+        weights = np.concatenate(
+            [np.full(len(d), len(group) / len(d)) for d, group in zip(drawn, groups, strict=True)]
+        )
+        order = np.argsort(positions := np.concatenate(drawn))  # stored order is the quickest to read
+        positions, weights = positions[order], weights[order]
+        bits, budget = self._bits(positions), _CHECKED_PAGES * len(around) // len(self._urls)
+        best: dict[int, Match] = {}
+        shunned: dict[int, set[str]] = {study.id: set() for study in studies}
+        for _ in range(_SELECTOR_TRIES):
+            chosen = {
+                s.id: markup.selector(n, shunned[s.id]) for n, s in enumerate(studies) if s.id in shunned
+            }
+            if not (selectors := {cluster: selector for cluster, selector in chosen.items() if selector}):
+                break
+            measured = measure_selectors(
+                selectors,
+                bits,
+                labels[positions],
+                weights,
+                lambda at: self._pages_at(self._rows[positions[at]]),
+                budget,
+            )
+            best |= {
+                c: match
+                for c, match in measured.items()
+                if c not in best or f_measure(match) > f_measure(best[c])
+            }
+            shunned = {
+                cluster: shunned[cluster] | {condition.token for condition in selector.conditions}
+                for cluster, selector in selectors.items()
+                if f_measure(measured[cluster]) < selector.promise - _BROKEN_PROMISE
+            }
+        return best
 
     def _markup(self, studies: list[_Study], outliers: Indices) -> Markup:
         samples = [at_most(_SAMPLE_PAGES, outliers), *(study.sample for study in studies)]
@@ -142,8 +193,3 @@ class Pages:
 
     def _paths(self, positions: Indices) -> list[str]:
         return [path_of(self._urls[position]) for position in positions.tolist()]
-
-
-def _title(source: str) -> str:
-    found = _TITLE.search(source)
-    return " ".join(html.unescape(found[1]).split()) if found else ""

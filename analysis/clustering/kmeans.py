@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,12 @@ Start = Callable[[Points, int, np.random.Generator], Points]
 
 _MOST_STEPS = 500  # Weka's limit
 _START_POINTS = 50_000
+
+
+class Partition(NamedTuple):
+    labels: Labels
+    #: Passes over the points, with the last one, in which none moved.
+    iterations: int
 
 
 def _plus_plus(points: Points, k: int, random: np.random.Generator) -> Points:
@@ -87,22 +94,22 @@ def partition(
     seed: int = 0,
     restarts: int = 10,
     progress: Progress = no_progress,
-) -> Labels:
+) -> Partition:
     """The run with the least error. There must be at least `k` distinct points."""
     settle, error_of = (_settle_medians, absolute_error) if medians else (_settle_means, squared_error)
     begin = _plus_plus_by_l1 if medians and start == "kmeans++" else STARTS[start]
     random = np.random.default_rng(seed)
     runs = 1 if start in _FIXED_STARTS else restarts
-    best, least = np.zeros(len(points), np.int64), np.inf
+    best, least = Partition(np.zeros(len(points), np.int64), 0), np.inf
     for run in range(runs):
-        labels = settle(points, begin(points, k, random))
-        if (error := error_of(points, labels)) < least * (1 - 1e-9):
-            best, least = labels, error
+        found = settle(points, begin(points, k, random))
+        if (error := error_of(points, found.labels)) < least * (1 - 1e-9):
+            best, least = found, error
         progress("k-medians runs" if medians else "k-means runs", run + 1, runs)
     return best
 
 
-def _settle_means(points: Points, centres: Points) -> Labels:
+def _settle_means(points: Points, centres: Points) -> Partition:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
@@ -110,23 +117,23 @@ def _settle_means(points: Points, centres: Points) -> Labels:
     tolerance = 0 if len(points) <= _START_POINTS else 1e-4
     model = KMeans(len(centres), init=centres, n_init=1, max_iter=_MOST_STEPS, tol=tolerance)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the caller counts clusters
-        return np.asarray(model.fit_predict(points), np.int64)
+        return Partition(np.asarray(model.fit_predict(points), np.int64), int(model.n_iter_))
 
 
-def _settle_medians(points: Points, centres: Points) -> Labels:
+def _settle_medians(points: Points, centres: Points) -> Partition:
     from scipy.spatial.distance import cdist
 
     labels, distances = np.full(len(points), -1), np.empty(len(points))
-    for _ in range(_MOST_STEPS):
+    for step in range(1, _MOST_STEPS + 1):
         before = labels.copy()
         for part in chunks(len(points)):
             to_centres = cdist(points[part], centres, "cityblock")
             labels[part], distances[part] = to_centres.argmin(axis=1), to_centres.min(axis=1)
         members = members_by_label(labels)
         if len(members) == len(centres) and np.array_equal(labels, before):
-            break
+            return Partition(labels, step)
         for cluster, rows in members.items():
             centres[cluster] = np.median(points[rows], axis=0)
         if empty := set(range(len(centres))) - members.keys():  # start again at the worst-served point
             centres[min(empty)] = points[distances.argmax()]
-    return labels
+    return Partition(labels, _MOST_STEPS)

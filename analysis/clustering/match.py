@@ -12,3 +12,7 @@ class Match:
     precision: float
     #: The share of the cluster's pages that it matches.
     coverage: float
+
+
+def f_measure(match: Match) -> float:
+    return 2 * match.precision * match.coverage / (match.precision + match.coverage or 1)

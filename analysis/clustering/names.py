@@ -1,63 +1,76 @@
-"""Readable, distinct names for clusters, from the words in their URLs, titles and class names."""
+"""Readable, distinct names for clusters, from what their pages say that they are."""
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-_WORD = re.compile(r"[^\W\d_]{2,}")
-_TITLE_BREAK = re.compile(r"[^\w\s'’&.]|[\d_]|\.\s")
+from analysis.clustering.name_clues import Sayings, kinds_in, path_phrases
+
 _LONGEST = 40
 _GOOD_ENOUGH = 0.3
-#: Words that say nothing about a kind of page.
-_EMPTY = frozenset(
-    """
-    a an and asp aspx by cgi col container content contents div for from htm html http https in inner is jsp
-    com lg md of on outer page php row sm the to with wrap wrapper www xhtml xs
-    """.split()  # noqa: SIM905
-)
-#: Classes with these words belong to a site's frame, or to its styling.
-_FRAME = re.compile(
-    r"sidebar|menu|nav|header|footer|fluid|clear|button|btn|only|hidden|active|^body$|^tagline$"
-)
-# A URL or a body class is written to say what a page is; a title or another class often does too.
-_URL, _ROOT_CLASS, _TITLE, _CLASS = 1.0, 0.95, 0.85, 0.5
+# A URL or a title is written to say what a page is; a declared type, a class or a heading may do so.
+_URL, _TITLE, _DECLARED, _CLASS, _HEADING = 1.0, 0.9, 0.8, 0.6, 0.35
+_AGREEING = 0.2  # for a phrase that the URLs and the titles both have
 
 
 @dataclass(frozen=True)
 class Clues:
     size: int
     paths: Sequence[str]
-    titles: Sequence[str]
+    pages: Sequence[Sayings]
+    #: What its most typical page holds, such as "list".
+    form: str
     #: Tokens, and how well each marks the cluster, from 0 to 1.
     marks: dict[str, float]
 
 
 def name_clusters(clusters: Sequence[Clues]) -> list[str]:
     """A name for each of one site's clusters. Where two want the same, the better fit or the larger gets it."""
-    sizes = [clues.size for clues in clusters]
-    in_urls = _distinctive([clues.paths for clues in clusters], sizes, _path_phrases)
-    in_titles = _distinctive([clues.titles for clues in clusters], sizes, _title_phrases)
     offers = []
-    for number, clues in enumerate(clusters):
-        scored = [(_URL * score, phrase) for phrase, score in in_urls[number].items()]
-        scored += [(_TITLE * score, phrase) for phrase, score in in_titles[number].items()]
-        for score, phrase in [*scored, *_class_phrases(clues.marks)]:
-            score *= 0.6 if len(phrase) < 3 and phrase.isascii() else 1
-            if score >= _GOOD_ENOUGH:
-                offers.append((-round(score, 1), -clues.size, -phrase.count(" "), -score, phrase, number))
+    for number, score, phrase in _offers(clusters):
+        score *= 0.4 if len(phrase) < 3 and phrase.isascii() else 1
+        if score >= _GOOD_ENOUGH:
+            words = phrase.count(" ") + 1  # two say more than one, and more than three are a sentence
+            offers.append(
+                (-round(score, 1), -clusters[number].size, abs(words - 2.6), -score, phrase, number)
+            )
     names: dict[int, str] = {}
     taken = set()
     for *_, phrase, number in sorted(offers):
-        if number not in names and phrase.casefold() not in taken:
+        if number not in names and phrase not in taken:
             names[number] = phrase
-            taken.add(phrase.casefold())
-    largest = sizes.index(max(sizes))
-    if 2 * sizes[largest] > sum(sizes):
-        names.setdefault(largest, "general pages")
-    return [_shortened(names.get(number) or _by_example(clues)) for number, clues in enumerate(clusters)]
+            taken.add(phrase)
+    for number in sorted(set(range(len(clusters))) - names.keys(), key=lambda n: -clusters[n].size):
+        form = clusters[number].form
+        names[number] = f"{form} like {_example(clusters[number])}" if form in taken else form
+        taken.add(form)
+    return [_shortened(names[number][:1].upper() + names[number][1:]) for number in range(len(clusters))]
+
+
+def _offers(clusters: Sequence[Clues]) -> Iterator[tuple[int, float, str]]:
+    sizes = [clues.size for clues in clusters]
+    in_urls = _distinctive([[set(path_phrases(path)) for path in c.paths] for c in clusters], sizes)
+    in_titles = _distinctive([[page.in_title for page in c.pages] for c in clusters], sizes)
+    declared = _distinctive([[page.declared for page in c.pages] for c in clusters], sizes)
+    headings = _distinctive([[page.headings for page in c.pages] for c in clusters], sizes)
+    # What a site's only template has in all its titles or URLs is the site's name.
+    alone = 0.5 if len(clusters) == 1 else 1
+    for number, clues in enumerate(clusters):
+        urls, titles = in_urls[number], in_titles[number]
+        for phrase, score in urls.items():
+            said = max(titles.get(phrase, 0), titles.get(f"{phrase}s", 0))
+            yield number, alone * (_URL * score + _AGREEING * said * (1 + phrase.count(" ")) / 2), phrase
+        for weight, scores in (
+            (_TITLE * (alone == 1), titles),
+            (_DECLARED, declared[number]),
+            (_HEADING * alone, headings[number]),
+        ):
+            yield from ((number, weight * score, phrase) for phrase, score in scores.items())
+        for token, score in clues.marks.items():
+            yield from ((number, alone * _CLASS * score, kind) for kind in kinds_in(token))
 
 
 def made_distinct(names: Sequence[str], hosts: Sequence[str | None]) -> list[str]:
@@ -78,7 +91,7 @@ def made_distinct(names: Sequence[str], hosts: Sequence[str | None]) -> list[str
 
 
 def _distinctive(
-    clusters: Sequence[Sequence[str]], sizes: Sequence[int], phrases_of: Callable[[str], Iterable[str]]
+    clusters: Sequence[Sequence[Collection[str]]], sizes: Sequence[int]
 ) -> list[dict[str, float]]:
     """For each cluster, the phrases of its texts: scored 1 if all its texts have one and no others do.
 
@@ -88,7 +101,7 @@ def _distinctive(
     shares = []
     everywhere: dict[str, float] = defaultdict(float)
     for texts, size in zip(clusters, sizes, strict=True):
-        counts = Counter(phrase for text in texts for phrase in set(phrases_of(text)))
+        counts = Counter(phrase for text in texts for phrase in text)
         shares.append({phrase: count / len(texts) for phrase, count in counts.items()})
         for phrase, share in shares[-1].items():
             everywhere[phrase] += share * math.sqrt(size)
@@ -104,38 +117,11 @@ def _distinctive(
     ]
 
 
-def _path_phrases(path: str) -> Iterable[str]:
-    for segment in re.split(r"[/?&=]", unquote(path)):
-        words = _WORD.findall(re.sub(r"[0-9a-f]{8,}", " ", segment).lower())
-        if words != ["index", "html"]:
-            yield from _runs(words)
-
-
-def _title_phrases(title: str) -> Iterable[str]:
-    for part in _TITLE_BREAK.split(title[:200]):
-        yield from _runs([word for word in part.replace(". ", " ").split() if _WORD.search(word)])
-
-
-def _runs(words: list[str]) -> Iterable[str]:
-    for start in range(len(words)):
-        for end in range(start + 1, min(start + 4, len(words)) + 1):
-            if words[start].lower() not in _EMPTY and words[end - 1].lower() not in _EMPTY:
-                yield " ".join(words[start:end])
-
-
-def _class_phrases(marks: dict[str, float]) -> Iterable[tuple[float, str]]:
-    for place, (token, score) in enumerate(marks.items()):
-        if named := re.fullmatch(r"(\w+)[.#]([^>]+)(?:>\w+)?", token):
-            spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", named[2]).lower()
-            phrase = " ".join(word for word in _WORD.findall(spaced) if word not in _EMPTY)
-            if len(phrase) > 3 and not _FRAME.search(phrase):
-                yield (_ROOT_CLASS if named[1] == "body" else _CLASS - 0.03 * place) * score, phrase
-
-
-def _by_example(clues: Clues) -> str:
-    title = next(filter(None, clues.titles), "")
-    example = re.split(r"\s[|·—–-]\s", title)[0] or unquote(clues.paths[0])
-    return f"like {example}" if example else "pages"
+def _example(clues: Clues) -> str:
+    """The part of a typical page's title that the others' lack, or else its path."""
+    first, *others = (re.split(r"\s[|·—–-]\s|: ", page.title) for page in clues.pages)
+    own = [part for part in first if part and not (others and all(part in parts for parts in others))]
+    return re.sub(r"^[\d.]+\s+", "", own[0]) if own else unquote(clues.paths[0])
 
 
 def _shortened(name: str) -> str:

@@ -2,14 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices, Points
-from analysis.clustering.match import Match
 from analysis.clustering.structure_bits import BIT_WEIGHTS, PART_WEIGHTS, Bits
+from analysis.page import Page
 from analysis.page.structure import Token
 from analysis.page.vector_layout import structure_bit
 
@@ -19,6 +22,42 @@ _PARTS = len(PART_WEIGHTS)
 _MARKS = 5
 _MOST_CONDITIONS = 3
 _WORTH_A_CONDITION = 0.02
+
+
+class Condition(NamedTuple):
+    token: str
+    bits: Indices  # any of them stands for the token
+    is_wanted: bool
+
+
+@dataclass(frozen=True)
+class Selector:
+    conditions: list[Condition]
+    #: The F-measure that the structure bits promise.
+    promise: float
+
+    @cached_property
+    def text(self) -> str:
+        tokens = [condition.token.replace(">", " > ") for condition in self.conditions]
+        if len(tokens) == 1:
+            return tokens[0]
+        pairs = zip(tokens, self.conditions, strict=True)
+        text = "".join(f":has({token})" if c.is_wanted else f":not(:has({token}))" for token, c in pairs)
+        # `html:has(...)` cannot see the root's own class or children, which are tests on the root itself.
+        return "html" + re.sub(r":has\(html([.#][\w-]+)\)", r"\1", text.replace(":has(html > ", ":has(> "))
+
+    @cached_property
+    def _names(self) -> list[bytes]:
+        wanted = " ".join(condition.token for condition in self.conditions if condition.is_wanted)
+        return [name.encode() for name in re.findall(r"[.#]([\w-]+)", wanted)]
+
+    def matches(self, page: Page) -> bool:
+        """Looking for the names in the markup first saves most walks of the tree."""
+        return all(name in page.markup for name in self._names) and page.tree.css_first(self.text) is not None
+
+    def predicted(self, bits: Bits) -> NDArray[np.bool_]:
+        has = ((bits[:, c.bits // 8] >> c.bits % 8 & 1).any(axis=1) == c.is_wanted for c in self.conditions)
+        return np.asarray(np.all(list(has), axis=0))
 
 
 class Markup:
@@ -55,18 +94,18 @@ class Markup:
             self._names[columns[at]]: float(scores[at]) for at in order if scores[at] >= scores[order[0]] / 2
         }
 
-    def selector(self, owner: int) -> Match | None:
+    def selector(self, owner: int, shunned: Collection[str] = ()) -> Selector | None:
         """A few tokens that a page must have or lack, chosen one by one for the best F-measure."""
         inside = self._owners == owner
-        wanted = columns = self._selectors_of([owner])
+        wanted = columns = self._selectors_of([owner], shunned)
         holds, matched = self._has(wanted, self._pages), np.arange(len(inside))
         size, best = self._weights[inside].sum(), 0.0
-        conditions: list[str] = []
+        conditions: list[Condition] = []
         while len(wanted) and len(conditions) < _MOST_CONDITIONS and best < 1 - _WORTH_A_CONDITION:
             # The rivals have many tokens, so those wait until few pages are left to try them on.
             if len(conditions) == 1:
                 rivals = [other for other in range(len(self._columns)) if other != owner][:50]
-                unwanted = self._selectors_of(rivals)
+                unwanted = self._selectors_of(rivals, shunned)
                 columns = np.concatenate([wanted, unwanted])
                 holds = np.concatenate([holds, ~self._has(unwanted, self._pages.take(matched, axis=1))])
             weights, own = self._weights[matched], inside[matched]
@@ -75,19 +114,16 @@ class Markup:
             if conditions and scores[at] < best + _WORTH_A_CONDITION:
                 break
             holds, matched, best = holds[:, holds[at]], matched[holds[at]], scores[at]
-            condition = f":has({self._names[columns[at]].replace('>', ' > ')})"
-            conditions.append(condition if at < len(wanted) else f":not({condition})")
-        if not conditions:
-            return None
-        found = self._weights[matched[inside[matched]]].sum()
-        return Match(
-            _selector_text(conditions), float(found / self._weights[matched].sum()), float(found / size)
-        )
+            conditions.append(
+                Condition(self._names[columns[at]], self._bits_of[columns[at]], at < len(wanted))
+            )
+        return Selector(conditions, float(best)) if conditions else None
 
-    def _selectors_of(self, owners: Sequence[int]) -> Indices:
+    def _selectors_of(self, owners: Sequence[int], shunned: Collection[str]) -> Indices:
         used = np.zeros(len(self._names), bool)
         for owner in owners:
             used[self._columns[owner]] = True
+        used[[self._names.index(token) for token in shunned]] = False
         return np.flatnonzero(used & self._is_selector)
 
     def _has(self, columns: Indices, pages: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -98,11 +134,3 @@ class Markup:
         """People know a template by the names of its layout, sooner than by `div>p`."""
         plainness: Points = self._strength[columns] * np.where(self._named[columns], 1, 0.4)
         return plainness
-
-
-def _selector_text(conditions: list[str]) -> str:
-    # `html:has(...)` cannot see the root's own class or children, which are tests on the root itself.
-    if len(conditions) == 1:
-        return conditions[0].removeprefix(":has(").removesuffix(")")
-    text = re.sub(r":has\(html > ", ":has(> ", "".join(conditions))
-    return "html" + re.sub(r":has\(html([.#][\w-]+)\)", r"\1", text)

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from analysis.clustering.match import Match
+from analysis.clustering.match import Match, f_measure
 
 _PLACEHOLDERS = {"{id}": r"\d+", "{slug}": r"[^/?\n]+", "{path}": r"[^?\n]*"}
 _PIECES = re.compile(r"%[0-9A-Fa-f]{2}|\d+|[A-Za-z]+|.")
@@ -43,8 +43,7 @@ def best_pattern(members: Sequence[str], others: Sequence[str], size: int, other
 
 def _merit(match: Match) -> float:
     """The F-measure, leaning to coverage: of two poor patterns, the one that is true of all says more."""
-    f_measure = 2 * match.precision * match.coverage / (match.precision + match.coverage or 1)
-    return f_measure * math.sqrt(match.coverage)
+    return f_measure(match) * math.sqrt(match.coverage)
 
 
 def path_regex(pattern: str) -> str:

@@ -81,7 +81,7 @@ def _print_summary(result: "CrawlResult") -> None:
     elif result.changes:
         print_causes(result.changes, _CAUSES_SHOWN)
     elif result.clustering:
-        from pagekin._cli.cluster import print_templates
+        from pagekin._cli.cluster_tables import print_templates
 
         print()
         print_templates(result.clustering)

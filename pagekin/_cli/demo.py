@@ -23,7 +23,7 @@ def demo(
     ] = None,
 ) -> None:
     """Try it all on five small made-up sites. Needs no network."""
-    from pagekin._cli.cluster import print_templates
+    from pagekin._cli.cluster_tables import print_templates
     from pagekin._cli.fields import print_fields
 
     tell("Crawling five made-up sites (video, sport and forum), served on this machine...")

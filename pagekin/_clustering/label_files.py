@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import translate
 from pathlib import Path
 from unicodedata import normalize
@@ -96,21 +96,27 @@ def _by_rules(path: StrPath, rules: list[tuple[int, str, str]], urls: Sequence[s
         for spelling in (key, resolve(key) if "://" in key else None):
             exact.setdefault(spelling or key, number)
         if "*" in key or re.search(r"\{(id|slug|path)\}", key):
-            patterns.append((number, re.compile(_regex(key))))
+            patterns.append((number, url_test(key)))
 
     def rule_for(url: str) -> int | None:
         bare, own_path = url.partition("://")[2], path_of(url)
         for spelling in (url, bare, own_path, own_path[1:]):
             if spelling in exact:
                 return exact[spelling]
-        for number, pattern in patterns:
-            if pattern.fullmatch(url) or pattern.fullmatch(bare) or pattern.fullmatch(own_path):
+        for number, matches in patterns:
+            if matches(url):
                 return number
         return exact.get(host_of(url))
 
     chosen = [rule_for(url) for url in urls]
     _check_use(path, rules, set(chosen), urls[0])
     return [None if number is None else rules[number][2] for number in chosen]
+
+
+def url_test(pattern: str) -> Callable[[str], bool]:
+    """A pattern may be of the whole URL, of that without its scheme, or of the path."""
+    matches = re.compile(_regex(pattern)).fullmatch
+    return lambda url: bool(matches(url) or matches(url.partition("://")[2]) or matches(path_of(url)))
 
 
 def _regex(key: str) -> str:

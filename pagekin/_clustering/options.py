@@ -1,8 +1,9 @@
 """The options of a clustering: checked against each other, with `auto` resolved."""
 
+import json
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from analysis.clustering.clusterers import CLUSTERERS, Parameters
 from analysis.clustering.kmeans import STARTS
@@ -29,17 +30,18 @@ class Options:
     dimensions: int | None = None
 
     def resolved(self, *, has_pages: bool) -> "Options":
-        """After this, the method is `auto` only where that means finding templates or sites."""
+        """After this, the method is `auto` only for templates or sites, or with k for k-means of templates."""
         features = self.features.strip()
         features = STRUCTURE if features.lower() == STRUCTURE else features
         if features == STRUCTURE and has_pages and (self.select or self.project):
             features = "tags"
         method = self.method.lower().replace("-", "")
+        init = _START_SPELLINGS.get(self.init.lower(), self.init.lower())
+        is_plain = self.k is not None and (self.level.lower(), init) != (Options.level, Options.init)
         if method == AUTO and (self.eps is not None or self.min_points is not None):
             method = "dbscan"
-        elif method == AUTO and (self.k is not None or features != STRUCTURE or not has_pages):
+        elif method == AUTO and (is_plain or features != STRUCTURE or not has_pages):
             method = "kmeans"
-        init = _START_SPELLINGS.get(self.init.lower(), self.init.lower())
         project = self.project and self.project.lower()
         options = replace(
             self, method=method, level=self.level.lower(), features=features, init=init, project=project
@@ -47,6 +49,19 @@ class Options:
         options._check_values()
         options._check_combination()
         return options
+
+    @property
+    def algorithm(self) -> str:
+        return "kmeans" if self.method == AUTO and self.k is not None else self.method
+
+    @property
+    def finds_templates(self) -> bool:
+        return (self.algorithm, self.level) == (AUTO, "template")
+
+    @property
+    def settings(self) -> str:
+        """The same for runs whose clusters are meant to be the same."""
+        return AUTO if self.algorithm == AUTO else json.dumps(asdict(self))
 
     def parameters(self) -> Parameters:
         return Parameters(self.k, self.eps, self.min_points, self.init, self.restarts, self.seed)
@@ -71,7 +86,7 @@ class Options:
             ("--eps", self.eps, ("dbscan",)),
             ("--min-points", self.min_points, ("dbscan", "hdbscan")),
         ):
-            if value is not None and self.method not in methods:
+            if value is not None and self.algorithm not in methods:
                 raise UsageError(
                     f"{option} is for {' and '.join(methods)}, not {self.method}: drop one of them."
                 )

@@ -22,21 +22,21 @@ _MOST_CLASSES = 9
 _PANELS_ACROSS = 4
 
 
-def plot_format(path: StrPath) -> str:
+def plot_format(path: StrPath, option: str = "--plot") -> str:
     if (suffix := Path(path).suffix.lower()[1:]) not in _FORMATS:
-        raise UsageError(f"--plot {path} names no picture format: end it in .png, .svg or .pdf.")
+        raise UsageError(f"{option} {path} names no picture format: end it in .png, .svg or .pdf.")
     return suffix
 
 
 def plot_k_distances(path: StrPath, curve: Points, eps: float, min_points: int) -> None:
-    figure = _figure(7, 4.5)
+    figure = new_figure(7, 4.5)
     axes = figure.subplots()
     axes.plot(np.linspace(0, 100, len(curve)), curve)
     axes.axhline(eps, color="tab:red", linestyle="--", label=f"eps = {eps:g}")
     axes.set(xlabel="pages, sorted (%)", ylabel=f"distance that holds {min_points} pages")
     axes.set_title("k-distance: pages below the line are core points")
     axes.legend()
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def plot_histograms(
@@ -48,7 +48,7 @@ def plot_histograms(
     layers = np.unique(layer_of)
     across = min(_PANELS_ACROSS, len(names))
     down = -(-len(names) // across)
-    figure = _figure(3 * across + 2, 2.2 * down)
+    figure = new_figure(3 * across + 2, max(2.2 * down, 0.3 * len(layers)) + 0.3)
     for number, (name, column) in enumerate(zip(names, points.T, strict=True), 1):
         axes = figure.add_subplot(down, across, number)
         axes.hist(
@@ -58,28 +58,29 @@ def plot_histograms(
             histtype="stepfilled",
             color=[f"C{layer}" for layer in layers],
         )
-        axes.set_title(_literal(name))
+        axes.set_title(literal(name))
+        axes.locator_params(axis="x", nbins=3)  # ratios have many digits, and more labels would touch
     if commonest:
         from matplotlib.patches import Patch
 
-        titles = [_literal([*commonest, "others"][layer]) for layer in layers]
+        titles = [literal([*commonest, "others"][layer]) for layer in layers]
         figure.legend([Patch(color=f"C{layer}") for layer in layers], titles, loc="outside right upper")
     figure.supylabel("pages")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """matplotlib reads `$...$` as mathematics, and SVG cannot hold control codes."""
     return re.sub(r"[\x00-\x1f]", " ", text[:30]).replace("$", r"\$")
 
 
-def _figure(width: float, height: float) -> "Figure":
+def new_figure(width: float, height: float) -> "Figure":
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def _save(figure: "Figure", path: StrPath) -> None:
+def save_figure(figure: "Figure", path: StrPath) -> None:
     with open_output(path, binary=True) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format=plot_format(path))

@@ -1,37 +1,35 @@
 """`cluster`: from options to a stored, described and evaluated clustering."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from analysis.arrays import NOISE, Indices, Labels, Points, at_most, members_by_label
-from analysis.clustering.clusterers import CLUSTERERS, Fit
+from analysis.arrays import NOISE, Indices, members_by_label
 from analysis.clustering.dbscan import k_distances
-from analysis.clustering.describing import EXACT_PATTERN_PAGES, Pages, describe_clusters, host_numbers
-from analysis.clustering.evaluation import SILHOUETTE_POINTS, evaluate_clusters, silhouette
-from analysis.clustering.feature_scores import FeatureScore
-from analysis.clustering.sites import find_sites
-from analysis.clustering.structure_bits import used_columns, weighted_points
-from analysis.clustering.tag_ratios import chosen_tags, listed_names, tag_ratios
-from analysis.clustering.templates import Templates, find_templates
+from analysis.clustering.describing import EXACT_PATTERN_PAGES, Pages, describe_clusters
+from analysis.clustering.evaluation import evaluate_clusters
+from analysis.clustering.subsets import in_proportion
+from analysis.clustering.tag_ratios import chosen_tags, listed_names
 from analysis.errors import UsageError
 from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
-from pagekin._clustering.continuity import save_with_names, with_stable_ids
+from pagekin._clustering.continuity import with_stable_ids
+from pagekin._clustering.fitting import Columns, Fitted, fit_pages, fit_points, tag_columns
 from pagekin._clustering.label_files import Classes, classes_of
 from pagekin._clustering.options import AUTO, STRUCTURE, Options
 from pagekin._clustering.plots import plot_format, plot_k_distances
 from pagekin._clustering.results import Cluster, Clustering
-from pagekin._clustering.spaces import page_space, prepared, ranked_columns
+from pagekin._clustering.scatter import DRAWN_PAGES, plot_scatter
+from pagekin._clustering.spaces import prepared, ranked_columns
 from pagekin._clustering.stored import new_clustering
+from pagekin._clustering.user_names import save_with_names
 from pagekin._clustering.vector_files import read_vectors
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._output_files import open_output, write_csv
 
 _LISTED_OUTLIERS = 1000
-_MOST_TEMPLATES_AS_K = 100
 _NOT_CSV = (".arff", ".npy", ".json", ".jsonl", ".xlsx", ".gz")
 
 
@@ -55,18 +53,22 @@ def cluster(
     vectors: StrPath | None = None,
     output: StrPath | None = None,
     plot: StrPath | None = None,
+    scatter: StrPath | None = None,
+    axes: str | None = None,
+    sample: int | None = None,
     progress: Progress = no_progress,
 ) -> Clustering:
     """Group a workspace's pages by structure, and keep the result as its clustering.
 
     With no options it finds each site's templates. The options are those of `pagekin cluster`. With
-    `vectors` it clusters the rows of that file instead, and touches no workspace.
+    `vectors` it clusters the rows of that file instead, and touches no workspace. The result of a `sample`
+    is not kept.
     """
     options = Options(
         method, level, features, k, eps, min_points, seed, init, restarts, scale, select, project, dimensions
     ).resolved(has_pages=vectors is None)
-    _check_files(options, output, plot, inputs=(labels, vectors))
-    run = _Run(options, labels, plot, progress)
+    _check_output(output, inputs=(labels, vectors))
+    run = _Run(options, labels, sample, _Pictures(plot, scatter, axes).checked(options), progress)
     if vectors is not None:
         result = run.on_vectors(vectors)
     else:
@@ -87,13 +89,7 @@ def urls_and_classes(workspace: Workspace, labels: StrPath | None) -> tuple[list
     return urls, classes_of(urls, own, labels)
 
 
-def _check_files(
-    options: Options, output: StrPath | None, plot: StrPath | None, inputs: Sequence[StrPath | None]
-) -> None:
-    if plot is not None:
-        plot_format(plot)
-        if options.method != "dbscan":
-            raise UsageError("--plot draws DBSCAN's k-distance curve: add --method dbscan.")
+def _check_output(output: StrPath | None, inputs: Sequence[StrPath | None]) -> None:
     if output is not None and (str(output) == "-" or Path(output).suffix.lower() in _NOT_CSV):
         raise UsageError(
             "--output writes plain CSV to a file: end its name in .csv, or use `pagekin export clusters`."
@@ -102,38 +98,80 @@ def _check_files(
         raise UsageError(f"--output would overwrite the input {output}: choose another name.")
 
 
+@dataclass(frozen=True)
+class _Pictures:
+    plot: StrPath | None
+    scatter: StrPath | None
+    axes: str | None
+
+    def checked(self, options: Options) -> "_Pictures":
+        if self.plot is not None:
+            plot_format(self.plot)
+            if options.method != "dbscan":
+                raise UsageError(
+                    "--plot draws DBSCAN's k-distance curve: add --method dbscan, or use --scatter."
+                )
+        if self.scatter is not None:
+            plot_format(self.scatter, "--scatter")
+        if self.axes is not None and (self.scatter is None or len(listed_names(self.axes)) != 2):
+            raise UsageError(
+                "--axes names the two tags or columns of a plot, as in --scatter pages.png --axes a,img."
+            )
+        return self
+
+
 class _Run:
     def __init__(
-        self, options: Options, labels: StrPath | None, plot: StrPath | None, progress: Progress
+        self,
+        options: Options,
+        labels: StrPath | None,
+        sample: int | None,
+        pictures: _Pictures,
+        progress: Progress,
     ) -> None:
-        self._options, self._labels, self._plot, self._progress = options, labels, plot, progress
+        if sample is not None and sample < 1:
+            raise UsageError(f"--sample is {sample}: make it 1 or more.")
+        self._options, self._labels, self._sample = options, labels, sample
+        self._pictures, self._progress = pictures, progress
         self._notes: list[str] = []
         self._urls: list[str] | None = None
         self._classes: Classes = []
+        self._chosen: Indices = np.empty(0, np.int64)  # the positions in the input
 
     def on_pages(self, workspace: Workspace) -> Clustering:
-        tags = () if self._options.features == STRUCTURE else chosen_tags(self._options.features)
-        urls, self._classes = urls_and_classes(workspace, self._labels)
-        self._urls, rows = urls, workspace.rows()
+        if self._options.features != STRUCTURE:
+            chosen_tags(self._options.features)
+        self._urls, self._classes = urls_and_classes(workspace, self._labels)
+        rows, axes = workspace.rows()[self._choose()], self._pictures.axes
+        urls, plotted = self._urls, tag_columns(workspace, rows, axes) if axes else None
         if self._options.select:
-            counts = workspace.tag_counts()
-            self._select(ranked_columns(lambda at: tag_ratios(counts, rows[at], tags), tags, self._classes))
-        fit, score = (
-            self._by_default(workspace, urls) if self._options.method == AUTO else self._by_method(workspace)
+            self._select(tag_columns(workspace, rows, self._options.features))
+        options = self._options
+        fitted = fit_pages(workspace, rows, urls, options, self._progress)
+        labels = (
+            fitted.fit.labels
+            if self._sample
+            else with_stable_ids(workspace, urls, fitted.fit.labels, options)
         )
-        labels = with_stable_ids(workspace, urls, fit.labels, self._options)
+        fitted = replace(fitted, fit=replace(fitted.fit, labels=labels))
         pages = Pages(
-            urls, rows, workspace.structure(), lambda at: [*map(workspace.html, workspace.pages(at))]
+            urls, rows, workspace.structure(), lambda at: map(workspace.parsed, workspace.pages(at))
         )
-        method, level = self._options.method, self._options.level
-        by_host = (method, level) == (AUTO, "template")
         clusters = describe_clusters(
-            pages, labels, self._progress, by_host=by_host, are_sites=level == "site"
+            pages, labels, self._progress, by_host=options.finds_templates, are_sites=options.level == "site"
         )
         if len(urls) > EXACT_PATTERN_PAGES:
             self._notes.append(f"URL patterns are measured on up to {EXACT_PATTERN_PAGES:,} pages of a host.")
-        result = self._result(replace(fit, labels=labels), clusters, score)
-        return save_with_names(workspace, new_clustering(workspace, result, asdict(self._options))).result
+        if self._sample:
+            self._notes.append(
+                "The workspace keeps the clustering that it had, since this one is of a sample."
+            )
+        result = self._result(fitted, clusters)
+        self._draw_curve(fitted)
+        if not self._sample:
+            result = save_with_names(workspace, new_clustering(workspace, result, asdict(options))).result
+        self._draw_scatter(result, fitted, plotted)
+        return result
 
     def on_vectors(self, path: StrPath) -> Clustering:
         features = self._options.features
@@ -143,29 +181,49 @@ class _Run:
         if self._labels is not None:
             names = table.names or [str(number) for number in range(1, len(table.points) + 1)]
             self._classes = classes_of(names, table.classes, self._labels)
-        points, count = table.points, len(table.columns)
+        chosen, axes = self._choose(), self._pictures.axes
+        points, count = table.points[chosen] if self._sample else table.points, len(table.columns)
+        columns, plotted = Columns(table.columns, points.__getitem__), None
+        if axes:
+            both = read_vectors(path, listed_names(axes))
+            plotted = Columns(both.columns, both.points[chosen].__getitem__)
         self._options = replace(self._options, features=f"{count} column{'s' * (count > 1)}")
         if self._options.select:
-            best = self._select(ranked_columns(points.__getitem__, table.columns, self._classes))
+            best = self._select(columns)
             points = points[:, [table.columns.index(name) for name in best]]
-        fit, score = self._fit(prepared(points, self._options)[0], self._options)
-        members = members_by_label(fit.labels)
-        return self._result(
-            fit, [Cluster(n, f"cluster {n}", len(rows)) for n, rows in members.items()], score
-        )
+            columns = Columns(best, points.__getitem__)
+        fitted = fit_points(prepared(points, self._options)[0], columns, self._options, self._progress)
+        members = members_by_label(fitted.fit.labels)
+        result = self._result(fitted, [Cluster(n, f"cluster {n}", len(rows)) for n, rows in members.items()])
+        self._draw_curve(fitted)
+        self._draw_scatter(result, fitted, plotted)
+        return result
 
     def write(self, path: StrPath, result: Clustering) -> None:
         names = {cluster.id: cluster.name for cluster in result.clusters}
         width = 3 if result.evaluation is None else 4
         columns = ["url" if self._urls else "row", "cluster", "name", "label"]
         pages = zip(
-            self._urls or range(1, result.pages + 1), result.labels.tolist(), self._classes, strict=True
+            self._urls or (self._chosen + 1).tolist(), result.labels.tolist(), self._classes, strict=True
         )
         rows = ([key, label, names.get(label), known][:width] for key, label, known in pages)
         with open_output(path, binary=True) as file:
             write_csv(columns[:width], rows, file)
 
-    def _select(self, ranked: list[FeatureScore]) -> list[str]:
+    def _choose(self) -> Indices:
+        count = len(self._classes)
+        self._chosen = chosen = in_proportion(self._classes, self._sample or count, self._options.seed)
+        if len(chosen) < count:
+            self._classes = [self._classes[at] for at in chosen]
+            self._urls = self._urls and [self._urls[at] for at in chosen]
+            how = "in proportion to the classes" if any(self._classes) else "at random"
+            self._notes.append(
+                f"{len(chosen):,} of the {count:,} pages were drawn, {how}; --seed draws others."
+            )
+        return chosen
+
+    def _select(self, columns: Columns) -> list[str]:
+        ranked = ranked_columns(columns.at, tuple(columns.names), self._classes)
         best = [score.name for score in ranked[: self._options.select]]
         self._options = replace(self._options, features=",".join(best))
         if ranked[0].mutual_information is not None:
@@ -174,61 +232,36 @@ class _Run:
             )
         return best
 
-    def _by_default(self, workspace: Workspace, urls: list[str]) -> tuple[Fit, float | None]:
-        found = self._templates_or_sites(workspace, host_numbers(urls)[1])
-        if found.sample:
-            self._notes.append(
-                f"Fitted on a sample of {found.sample:,} pages, which takes in those that fitted no template; "
-                f"then all {len(urls):,} were placed."
-            )
-        scored = self._scored(found.labels)
-        bits = np.asarray(workspace.structure()[workspace.rows()[scored]])
-        points = weighted_points(bits, used_columns(bits)).astype(np.float64)
-        return Fit(found.labels), silhouette(points, found.labels[scored])
+    def _draw_curve(self, fitted: Fitted) -> None:
+        if self._pictures.plot is not None:
+            figures, points = fitted.fit.figures, fitted.points_at(np.arange(len(self._chosen)))
+            min_points = int(figures["min points"])
+            plot_k_distances(self._pictures.plot, k_distances(points, min_points), figures["eps"], min_points)
 
-    def _templates_or_sites(self, workspace: Workspace, hosts: Labels | None) -> Templates:
-        bits, rows, seed = workspace.structure(), workspace.rows(), self._options.seed
-        if self._options.level == "site":
-            return find_sites(bits, rows, seed=seed, progress=self._progress)
-        return find_templates(bits, rows, hosts, seed=seed, progress=self._progress)
+    def _draw_scatter(self, result: Clustering, fitted: Fitted, axes: Columns | None) -> None:
+        if self._pictures.scatter is not None:
+            plot_scatter(self._pictures.scatter, result, self._classes, fitted, axes)
 
-    def _by_method(self, workspace: Workspace) -> tuple[Fit, float | None]:
-        options = self._options
-        if options.features == STRUCTURE and options.method in ("kmeans", "kmedians") and options.k is None:
-            found = int(self._templates_or_sites(workspace, None).labels.max()) + 1
-            options = replace(options, k=min(max(found, 1), _MOST_TEMPLATES_AS_K))
-            self._notes.append(
-                f"k = {options.k} is the default method's count of {options.level}s; -k sets another."
-            )
-        return self._fit(page_space(workspace, workspace.rows(), options).points, options)
-
-    def _fit(self, points: Points, options: Options) -> tuple[Fit, float | None]:
-        fit = CLUSTERERS[options.method](points, options.parameters(), self._progress)
-        if options.project:
-            fit = replace(fit, figures=fit.figures | {f"{options.project} dimensions": points.shape[1]})
-        if self._plot is not None:
-            min_points = int(fit.figures["min points"])
-            plot_k_distances(self._plot, k_distances(points, min_points), fit.figures["eps"], min_points)
-        scored = self._scored(fit.labels)
-        return fit, silhouette(points[scored], fit.labels[scored])
-
-    def _scored(self, labels: Labels) -> Indices:
-        return at_most(SILHOUETTE_POINTS, np.flatnonzero(labels != NOISE))
-
-    def _result(self, fit: Fit, clusters: list[Cluster], score: float | None) -> Clustering:
+    def _result(self, fitted: Fitted, clusters: list[Cluster]) -> Clustering:
+        fit, method = fitted.fit, self._options.algorithm
+        if fitted.columns and method in ("kmeans", "kmedians"):
+            centroids = fitted.columns.centroids(fit.labels, medians=method == "kmedians")
+            clusters = [replace(cluster, centroid=centroids[cluster.id]) for cluster in clusters]
+        if self._pictures.scatter is not None and len(fit.labels) > DRAWN_PAGES:
+            self._notes.append(f"The scatter plot shows a random {DRAWN_PAGES:,} of the pages.")
         outliers = np.flatnonzero(fit.labels == NOISE)
         listed = outliers[:_LISTED_OUTLIERS].tolist()
         return Clustering(
-            method=self._options.method,
+            method=method,
             level=self._options.level,
             features=self._options.features,
             pages=len(fit.labels),
             clusters=tuple(clusters),
             noise=len(outliers),
-            outliers=tuple(self._urls[at] if self._urls else f"row {at + 1}" for at in listed),
+            outliers=tuple(self._urls[at] if self._urls else f"row {self._chosen[at] + 1}" for at in listed),
             labels=fit.labels,
             figures=fit.figures,
-            silhouette=score,
+            silhouette=fitted.silhouette(),
             evaluation=evaluate_clusters(self._classes, fit.labels),
             notes=(*self._notes, *fit.notes),
         )

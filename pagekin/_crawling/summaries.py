@@ -69,6 +69,7 @@ def focus_summary(status: Status, examples: Sequence[str]) -> FocusSummary:
 
     from analysis.clustering.likeness import like_examples
     from analysis.clustering.templates import find_templates
+    from pagekin._clustering.wordings import wordings_in
 
     with Workspace.open(status.workspace) as workspace:
         found = [page.row for page in map(workspace.find, examples) if page]
@@ -80,7 +81,8 @@ def focus_summary(status: Status, examples: Sequence[str]) -> FocusSummary:
                 failures[0] if failures else "No example was stored: give an HTML page, or raise --max-pages."
             )
         bits, rows = workspace.structure(), workspace.rows()
-        wanted = like_examples(bits, rows, find_templates(bits, rows).labels, np.searchsorted(rows, found))
+        templates = find_templates(bits, rows, wordings=wordings_in(workspace)).labels
+        wanted = like_examples(bits, rows, templates, np.searchsorted(rows, found))
         urls = tuple(page.url for page in workspace.pages(rows[wanted]))
     requests = _requests(status)
     return FocusSummary(requests, urls, len(urls) / requests)

@@ -10,7 +10,7 @@ from aiohttp import web
 from analysis.errors import UsageError
 from analysis.page.urls import key_of
 from crawler.storage.workspace import StoredPage
-from pagekin._clustering.continuity import rename_cluster
+from pagekin._clustering.user_names import rename_cluster
 from pagekin._search.results import SearchChunk, SearchHit, SearchResults
 from pagekin._texts import PageText
 from pagekin._web.legend import Group

@@ -113,7 +113,7 @@ class Guide(ABC):
         self._turn += 1
         if observation.structure is not None:
             pool.set(slot, state=State.PAGE, turn=self._turn, template=_UNPLACED)
-            pool.structures[slot] = observation.structure
+            pool.pages[slot] = observation.structure, observation.wording
             self._pages_since_clustering += 1
         elif pool.state(slot) is not State.PAGE:
             missed = State.MISSED if requested else State.REFUSED
@@ -139,13 +139,17 @@ class Guide(ABC):
     def _pages(self) -> Pages:
         """Between two clusterings, a new page joins the template of the page most like it."""
         pool = self.pool
-        slots = np.fromiter(pool.structures, np.int64)
-        bits = np.frombuffer(b"".join(pool.structures.values()), np.uint8).reshape(-1, STRUCTURE_BYTES)
+        slots = np.fromiter(pool.pages, np.int64)
+        bits = np.frombuffer(b"".join(own for own, _ in pool.pages.values()), np.uint8).reshape(
+            -1, STRUCTURE_BYTES
+        )
         column = pool.rows["template"]
         templates = column[slots].astype(np.int64)
         if self._pages_since_clustering > len(slots) * (1 - 1 / _GROWTH):
             hosts = pool.rows["host"][slots].astype(np.int64) if self._hosts_apart else None
-            templates = find_templates(bits, hosts=hosts).labels
+            templates = find_templates(
+                bits, hosts=hosts, wordings=lambda at: [pool.pages[s][1] for s in slots[at]]
+            ).labels
             self._pages_since_clustering = 0
         elif (new := templates == _UNPLACED).any():
             templates[new] = nearest_templates(bits[new], bits[~new], templates[~new])
@@ -155,7 +159,7 @@ class Guide(ABC):
 
     def _make_room(self) -> None:
         pool = self.pool
-        if len(pool.urls) <= POOL_URLS and len(pool.structures) <= 2 * _POOL_VISITS:
+        if len(pool.urls) <= POOL_URLS and len(pool.pages) <= 2 * _POOL_VISITS:
             return
         states = pool.rows["state"]
         waiting, visited = np.flatnonzero(states == State.WAITING), np.flatnonzero(states > State.CLOSED)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from analysis.clustering.wording import NO_WORDING, Wording, wording_of
 from analysis.page import Page
 from crawler.frontier.steered.cues import Cue, link_cues
 from crawler.model.outcomes import Outcome
@@ -16,13 +17,14 @@ class Observation(NamedTuple):
     structure: bytes | None = None  # if it gave a page
     links: Mapping[str, list[Cue]] = {}  # of a page or a sitemap
     redirect: str | None = None
+    wording: Wording = NO_WORDING
 
 
 def _of_page(page: Page, structure: bytes, links: Iterable[str]) -> Observation:
     """`links` are the crawler's own, which include some that stand in no link element."""
     cues = link_cues(page)
     onward = {link: cues.get(link, []) for link in links if link != page.url}
-    return Observation(page.url, Outcome.STORED, structure, onward)
+    return Observation(page.url, Outcome.STORED, structure, onward, wording=wording_of(page))
 
 
 def observations_of(visits: Iterable[Visit]) -> list[Observation]:

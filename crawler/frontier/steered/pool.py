@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from analysis.clustering.wording import Wording
 from analysis.page.urls import host_of
 from crawler.frontier.steered.cues import Cue, Family, url_cues
 
@@ -65,7 +66,7 @@ class Pool:
         self.urls: list[str] = []
         self.slots: dict[str, int] = {}  # a URL that redirects has the slot of its target
         self.hosts: dict[str, int] = {}
-        self.structures: dict[int, bytes] = {}  # of the pages, in order of arrival
+        self.pages: dict[int, tuple[bytes, Wording]] = {}  # with their structure, in order of arrival
         self.rows = Columns(state=0, host=0, folder=0, source=NOBODY, sightings=0, turn=0, template=0, lot=0)
         self.cues = Columns(family=0, source=NOBODY, latest=NOBODY, sightings=0)
         self._hosts_apart = hosts_apart
@@ -180,7 +181,7 @@ class Pool:
         leading = {url: slot for url, slot in ends if slot != NOBODY}
         self.urls = list(compress(self.urls, kept))
         self.slots = {url: slot for slot, url in enumerate(self.urls)} | leading
-        self.structures = {int(new_slot[slot]): bits for slot, bits in self.structures.items() if kept[slot]}
+        self.pages = {int(new_slot[slot]): page for slot, page in self.pages.items() if kept[slot]}
         self.rows.keep(kept)
         self.cues.keep(used)
         for columns, name in (self.rows, "source"), (self.cues, "source"), (self.cues, "latest"):

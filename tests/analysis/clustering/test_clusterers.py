@@ -72,9 +72,12 @@ def test_the_starts_are_what_their_names_say():
 
 def test_restarts_keep_the_least_error_and_seeds_differ():
     points = np.random.default_rng(2).random((200, 2))
-    once = [squared_error(points, partition(points, 9, start="random", seed=s, restarts=1)) for s in range(4)]
+    once = [
+        squared_error(points, partition(points, 9, start="random", seed=s, restarts=1).labels)
+        for s in range(4)
+    ]
     assert len(set(once)) > 1
-    assert squared_error(points, partition(points, 9, start="random", seed=0, restarts=20)) < once[0]
+    assert squared_error(points, partition(points, 9, start="random", seed=0, restarts=20).labels) < once[0]
 
 
 def test_k_medians_resists_an_outlier_that_k_means_gives_a_cluster():

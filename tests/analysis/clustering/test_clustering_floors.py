@@ -5,7 +5,6 @@ import pytest
 
 from analysis.clustering.clusterers import Parameters
 from analysis.clustering.sites import find_sites
-from analysis.clustering.templates import find_templates
 from benchmarks.labelled_pages import LabelledPages
 
 
@@ -20,7 +19,16 @@ def genres(shared_data):
 
 
 def test_templates_with_no_options(sites):
-    assert np.mean([site.score(find_templates(site.bits).labels).accuracy for site in sites]) >= 0.95
+    assert np.mean([site.score(site.templates()).accuracy for site in sites]) >= 0.95
+
+
+def test_templates_with_k_given(sites):
+    assert np.mean([site.score(site.with_k_given()).accuracy for site in sites]) >= 0.98
+
+
+def test_small_kinds_on_a_whole_site(shared_data):
+    site = LabelledPages.read("whole-site", shared_data)
+    assert site.f1_by_kind(site.templates()) >= 0.9
 
 
 def test_templates_by_k_means(sites):
@@ -29,9 +37,7 @@ def test_templates_by_k_means(sites):
 
 
 def test_one_kind_alone_is_one_cluster(sites):
-    counts = [
-        find_templates(site.bits[rows]).labels.max() + 1 for site in sites for rows in site.kinds().values()
-    ]
+    counts = [site[rows].templates().max() + 1 for site in sites for rows in site.kinds().values()]
     assert counts.count(1) >= 0.9 * len(counts)
 
 
@@ -41,3 +47,5 @@ def test_sites_with_no_options(genres):
 
 def test_genres_by_k_means(genres):
     assert genres.score(genres.cluster("kmeans", "structure", Parameters(k=3))).accuracy >= 0.97
+    assert genres.score(genres.with_k_given(3)).accuracy >= 0.97
+    assert genres.score(genres.with_k_given(5), by_site=True).accuracy >= 0.98

@@ -6,11 +6,76 @@ import pytest
 from analysis.clustering.sites import find_sites
 from analysis.clustering.stable_ids import carry_ids
 from analysis.clustering.templates import find_templates
-from tests.template_pages import CONTENT, bits_of, groups_of, html_of, shop
+from analysis.clustering.wording import wording_of
+from analysis.page import Page
+from tests.template_pages import CONTENT, bits_of, groups_of, html_of, reports, shop
 
 
 def templates_of(pages, **options):
-    return find_templates(bits_of([html for _, html, _ in pages]), **options)
+    sources = [html for _, html, _ in pages]
+    return find_templates(
+        bits_of(sources), wordings=lambda rows: [wording(sources[row]) for row in rows], **options
+    )
+
+
+def wording(html):
+    return wording_of(Page.from_html(html, "http://shop.test/"))
+
+
+def test_reports_in_one_frame_are_told_apart_by_their_table_headers():
+    assert (
+        templates_of(reports(sales=300, staff=30, stock=6)).labels.tolist() == [0] * 300 + [1] * 30 + [2] * 6
+    )
+
+
+def test_words_that_each_article_has_of_its_own_make_no_template():
+    draw, words = random.Random(0), [a + b + c for a in "bdgkl" for b in "aeiou" for c in "mnrst"]
+    pages = [
+        (
+            "",
+            f"<title>{' '.join(draw.sample(words, 4))}</title>{html_of('article', n)}<h3>{draw.choice(words)}</h3>",
+            "",
+        )
+        for n in range(200)
+    ]
+    assert set(templates_of(pages).labels) == {0}
+
+
+def test_a_section_that_the_title_and_a_link_name_makes_no_template():
+    sections = ["Garden Tools Outdoors", "Kitchen Pots Cooking", "Winter Coats Clothing"]
+    listing = html_of("listing").split("</title>")[1]
+    pages = [("", f"<title>{name}</title>{listing}<a href=/up>{name}</a>", "") for name in sections * 30]
+    assert set(templates_of(pages).labels) == {0}
+
+
+def test_wording_leaves_out_numbers_headlines_and_running_text():
+    assert (
+        wording("<h2>Week 12</h2><p>Rain").tolist()
+        == wording("<h2>Week 7</h2><h3><a href=/b>Sun</a></h3>").tolist()
+    )
+    assert (
+        wording("<h2><a href=#top>Week</a></h2>").tolist() == wording("<button>Week</button>").tolist() != []
+    )
+    assert len(wording("<frameset></frameset>")) == 0
+
+
+def test_beyond_the_sample_only_pages_that_markup_leaves_open_are_read():
+    kinds = [html for _, html, _ in shop(product=1) + reports(sales=1, staff=1)]
+    kind_of, read = np.repeat([0, 1, 2], [6000, 1500, 1000]), set()
+    known = [wording(html) for html in kinds]
+
+    def wordings(rows):
+        read.update(rows.tolist())
+        return [known[kind] for kind in kind_of[rows]]
+
+    assert find_templates(bits_of(kinds)[kind_of], wordings=wordings).labels.tolist() == kind_of.tolist()
+    assert len(read & set(range(6000))) < 1500
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(1, [85]), (2, [55, 30]), (3, [40, 30, 15])])
+def test_a_count_joins_the_likeliest_templates_first(count, sizes):
+    pages = reports(sales=40, staff=15) + shop(product=30)
+    assert np.bincount(templates_of(pages, count=count).labels).tolist() == sizes
 
 
 def test_each_kind_is_one_cluster_and_the_largest_is_first():

@@ -4,14 +4,16 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import pagekin
 from analysis.clustering.url_patterns import best_pattern
+from analysis.page.vector_layout import LAYOUT, structure_bit
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import load_clustering
-from tests.template_pages import groups_of, html_of, shop
+from tests.template_pages import groups_of, html_of, reports, shop
 
 PAGES = shop(article=40, product=25, listing=12)
 
@@ -33,9 +35,9 @@ def names(result):
 def test_each_cluster_is_described(folder):
     clusters = pagekin.cluster(workspace=folder).clusters
     assert [(c.size, c.name, c.pattern.text) for c in clusters] == [
-        (40, "blog", "/blog/{id}/{slug}"),
-        (25, "item", "/shop/item-{id}.html"),
-        (12, "search", "/search?page={id}"),
+        (40, "Blog", "/blog/{id}/{slug}"),
+        (25, "Item", "/shop/item-{id}.html"),
+        (12, "Search", "/search?page={id}"),
     ]
     assert all((c.pattern.precision, c.pattern.coverage, c.host) == (1, 1, "shop.test") for c in clusters)
     assert "article.post" in clusters[0].markup
@@ -58,11 +60,49 @@ def test_a_selector_can_ask_for_what_a_page_lacks(make_workspace):
         assert cluster.examples[0] in matched
 
 
+def test_a_selector_is_measured_on_parsed_pages(make_workspace):
+    # Both classes fall on one bit of the stored vector, which therefore cannot tell who has which.
+    names = (f"promo-{a}{b}{c}" for a in "ghijklmnop" for b in "ghijklmnop" for c in "ghijklmnop")
+    by_bit = {}
+    twins = next(
+        pair
+        for name in names
+        if len(pair := by_bit.setdefault(structure_bit(LAYOUT, f"div.{name}"), [])) == 2 or pair.append(name)
+    )
+    pages = reports(sales=30) + [
+        (url, f"{html}<div class={twins[n % 2]}></div>", k)
+        for n, (url, html, k) in enumerate(reports(staff=30))
+    ]
+    result = pagekin.cluster(workspace=make_workspace(pages))
+    assert len(result.clusters) == 2
+    for cluster in result.clusters:
+        matched = np.array(
+            [bool(LexborHTMLParser(html).css_first(cluster.selector.text)) for _, html, _ in pages]
+        )
+        own = result.labels == cluster.id
+        assert cluster.selector.coverage == pytest.approx(matched[own].mean())
+        assert cluster.selector.precision == pytest.approx(own[matched].mean())
+
+
+def test_names_are_singular_words_for_people_and_never_styling(make_workspace):
+    player = (
+        "<div class='embed-responsive'><iframe class='embed-responsive-item' allowfullscreen></iframe></div>"
+    )
+    talks = [(f"http://shop.test/{n}", html_of("listing").split("<main>")[0] + player, "") for n in range(20)]
+    people = [(f"http://shop.test/speakers/{n}", html_of("profile"), "") for n in range(15)]
+    scores = [(f"http://shop.test/box_scores/{n}.html", html_of("listing"), "") for n in range(10)]
+    assert names(pagekin.cluster(workspace=make_workspace(talks + people + scores))) == {
+        0: "Video",
+        1: "Speaker",
+        2: "Box score",
+    }
+
+
 def test_names_come_from_the_markup_when_urls_say_nothing(make_workspace):
     result = pagekin.cluster(
         workspace=make_workspace({f"http://a.test/{n}": page[1] for n, page in enumerate(PAGES)})
     )
-    assert names(result)[0] == "post"
+    assert names(result)[0] == "Post"
     assert len(set(names(result).values())) == 3
     assert result.clusters[0].pattern == pagekin.Match("/{id}", pytest.approx(40 / 77), 1)
 
@@ -86,7 +126,7 @@ def test_each_host_gets_its_own_templates_with_distinct_names(make_workspace):
     twin = [(url.replace("shop.test", "twin.test"), html, label) for url, html, label in PAGES[:65]]
     result = pagekin.cluster(workspace=make_workspace(PAGES + twin), labels="host")
     assert sorted(names(result).values()) == [
-        *("blog (shop.test)", "blog (twin.test)", "item (shop.test)", "item (twin.test)", "search")
+        *("Blog (shop.test)", "Blog (twin.test)", "Item (shop.test)", "Item (twin.test)", "Search")
     ]
     assert set(result.evaluation.table) == {"shop.test", "twin.test"}
 
@@ -117,7 +157,7 @@ def test_a_given_name_outlives_reruns_and_derived_data(folder, make_workspace, c
     with Workspace.open(folder) as workspace:
         shutil.rmtree(workspace.derived.folder)
     make_workspace(shop(start=100, product=50), folder)
-    assert names(pagekin.cluster(workspace=folder)) == {0: "Things for sale", 1: "blog", 2: "search"}
+    assert names(pagekin.cluster(workspace=folder)) == {0: "Things for sale", 1: "Blog", 2: "Search"}
     pagekin.rename_cluster(0, name="Goods", workspace=folder)
     assert names(pagekin.cluster(workspace=folder))[0] == "Goods"
     for cluster, name, cause in [(9, "x", "no cluster 9"), (1, " ", "empty"), (1, "Goods", "already")]:
@@ -211,7 +251,8 @@ def test_show_passes_over_the_run_options_of_the_settings_file(folder, cli, tmp_
     pagekin.cluster(workspace=folder)
     (tmp_path / "pagekin.toml").write_text('[cluster]\noutput = "out.csv"\nk = 2\n')
     code, out, err = cli("cluster", "-w", folder, "--show", "--all")
-    assert (code, out.splitlines()[0]) == (0, "3 templates in 77 pages")
+    assert code == 0
+    assert "3 templates in 77 pages" in out
     assert "Wrote" not in err
 
 

@@ -162,7 +162,7 @@ def test_exported_clusters(make_workspace):
     pagekin.rename_cluster(1, name="=1+1", workspace=folder)
     rows = list(csv.DictReader(io.StringIO(exported(folder, "clusters", "c.csv").read_text())))
     assert [(row["cluster"], row["name"], row["size"]) for row in rows] == [
-        ("0", "blog", "6"),
+        ("0", "Blog", "6"),
         ("1", "'=1+1", "5"),
     ]
     first = json.loads(exported(folder, "clusters", "c.jsonl").read_text().splitlines()[0])

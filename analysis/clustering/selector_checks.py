@@ -1,0 +1,52 @@
+"""Measure selectors by running them on parsed pages.
+
+The structure bits predict what a selector matches, but wrongly where two tokens share a bit. So they only sort
+the pages into strata, by cluster and prediction, and some pages of each stratum are parsed.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from analysis.arrays import Indices, Labels, Points, at_most, members_by_label
+from analysis.clustering.match import Match
+from analysis.clustering.selectors import Selector
+from analysis.clustering.structure_bits import Bits
+from analysis.page import Page
+
+_FEWEST_OF_A_STRATUM = 2
+
+
+def measure_selectors(
+    selectors: dict[int, Selector],
+    bits: Bits,
+    labels: Labels,
+    weights: Points,
+    pages_at: Callable[[Indices], Iterable[Page]],
+    budget: int,
+) -> dict[int, Match]:
+    """By cluster. Each row of `bits` stands for `weights` pages. With no more rows than `budget`, it is exact."""
+    keys = np.column_stack([labels, *(selector.predicted(bits) for selector in selectors.values())])
+    strata = list(members_by_label(np.unique(keys, axis=0, return_inverse=True)[1].ravel()).values())
+    shares = np.zeros(len(bits))
+    for stratum, quota in zip(strata, _quotas([len(stratum) for stratum in strata], budget), strict=True):
+        drawn = at_most(quota, stratum)
+        shares[drawn] = weights[stratum].sum() / len(drawn)
+    parsed = np.flatnonzero(shares)
+    found = np.array([[one.matches(page) for one in selectors.values()] for page in pages_at(parsed)])
+    matches = {}
+    for (cluster, selector), matched in zip(selectors.items(), found.T, strict=True):
+        own, pages = labels[parsed] == cluster, shares[parsed]
+        right = float(pages[own & matched].sum())
+        precision = right / float(pages[matched].sum()) if right else 0.0
+        matches[cluster] = Match(selector.text, precision, right / float(pages[own].sum()))
+    return matches
+
+
+def _quotas(sizes: Sequence[int], budget: int) -> list[int]:
+    """Equal for all strata, except that what a small one cannot use goes to the larger."""
+    quotas = [0] * len(sizes)
+    for done, at in enumerate(np.argsort(sizes, kind="stable").tolist()):
+        quotas[at] = min(sizes[at], max(_FEWEST_OF_A_STRATUM, budget // (len(sizes) - done)))
+        budget -= quotas[at]
+    return quotas
