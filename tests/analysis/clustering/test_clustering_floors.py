@@ -37,8 +37,10 @@ def test_templates_by_k_means(sites):
 
 
 def test_one_kind_alone_is_one_cluster(sites):
-    counts = [site[rows].templates().max() + 1 for site in sites for rows in site.kinds().values()]
-    assert counts.count(1) >= 0.9 * len(counts)
+    """Some kinds, labelled by path, do hold several sets of headings: batting, pitching and fielding, say."""
+    found = [site[rows].templates() for site in sites for rows in site.kinds().values()]
+    assert np.mean([labels.max() == 0 for labels in found]) >= 0.8
+    assert np.mean([np.mean(labels == 0) for labels in found]) >= 0.96
 
 
 def test_sites_with_no_options(genres):
