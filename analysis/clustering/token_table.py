@@ -14,7 +14,7 @@ _FIXED_ON = 3  # pages, at least
 #: What a word of each sort counts for in a distance, beside 1 for a layout element. The criterion has its own.
 _WORD_WEIGHTS = np.array([0, 1, 3, 1], np.float32)
 #: What a token of each part of the markup counts for in the criterion. Authors write the last two as well.
-_AMOUNTS = np.repeat(np.array([1, 1, 0.6, 0.6], np.float32), np.diff(PART_STARTS))
+_AMOUNTS = np.repeat(np.array([1, 1, 0.3, 0.3], np.float32), np.diff(PART_STARTS))
 
 
 class Vocabulary:
