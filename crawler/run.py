@@ -9,6 +9,7 @@ from pathlib import Path
 
 from analysis.errors import PagekinError
 from analysis.page.urls import host_of, name_of
+from crawler.browsing import Browsing
 from crawler.engine import logins, loop
 from crawler.engine.jobs import CrawlJob
 from crawler.engine.scheduler import Scheduler
@@ -47,6 +48,7 @@ class Plan:
     watch: Callable[[CrawlProgress], None] = lambda progress: None
     keep: Callable[[str], bool] | None = None  # the caller's own say in which URLs are followed
     trusts_seeds: bool = True  # to be private addresses
+    browser: str | None = None  # a program or a CDP address
 
 
 async def crawl_into(path: Path, plan: Plan) -> Path:
@@ -55,12 +57,15 @@ async def crawl_into(path: Path, plan: Plan) -> Path:
     named = [*options.seeds, *([plan.credentials.login.url] if plan.credentials.login else [])]
     trusted = {name_of(host_of(url)) for url in named if plan.trusts_seeds}
     guard = AddressGuard(trusted, allow_private=options.allow_private)
-    async with HttpClient(options, plan.credentials, guard) as client:
+    async with (
+        HttpClient(options, plan.credentials, guard) as client,
+        Browsing.open(plan.browser, client, options, plan.credentials) as browsing,
+    ):
         log_in = await logins.first_login(
             client, options, plan.credentials
         )  # if it fails, nothing has changed
         _claim(folder)
-        work = partial(_crawl, plan, HttpFetcher(client, options), log_in)
+        work = partial(_crawl, plan, HttpFetcher(client, options), browsing, log_in)
         shadows = (Folder(Path(shadow)) for shadow in options.shadows)
         return (await with_failover(work, folder, shadows, options.delay)).path
 
@@ -75,28 +80,35 @@ def _claim(folder: Folder) -> None:
 
 
 async def _crawl(
-    plan: Plan, fetcher: Fetcher, log_in: LogIn | None, folder: Folder, *, suspected: bool
+    plan: Plan, fetcher: Fetcher, browsing: Browsing, log_in: LogIn | None, folder: Folder, *, suspected: bool
 ) -> None:
     options, cancelled = plan.options, None
     command = Command.REFRESH if plan.revisits.refresh else Command.CRAWL
     async with Store.open(folder, command, suspected=suspected) as store:
-        scheduler = Scheduler(options)
+        scheduler, earlier = Scheduler(options), EarlierCopies(folder)
+        fetcher = await browsing.around(fetcher, store, earlier)
         fetcher = await logins.keeping_session(fetcher, options, plan.credentials, log_in, folder, scheduler)
         admission = await resuming.prepare(store, options, load_options(folder), plan.revisits, plan.keep)
         save_options(folder, options)
         shadows = Shadows(folder)
         if shadows.are_missing():
             await asyncio.to_thread(shadows.sync_in_passing)
-        earlier = EarlierCopies(folder)
+        is_local = plan.open_frontier is open_local_frontier
         try:
             await _keep_earlier_promises(store, scheduler, options)
-            async with plan.open_frontier(Crawl(options, store, scheduler, admission)) as frontier:
-                writer = Writer(options, frontier, scheduler, admission, earlier)
-                politeness = Politeness(options, writer.note_rest, writer.last_tries)
-                job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
-                await loop.run(job, shadows, frontier.totals, plan.watch)
-                await frontier.settle()
+            for is_last_round in False, True:
+                async with plan.open_frontier(Crawl(options, store, scheduler, admission)) as frontier:
+                    writer = Writer(options, frontier, scheduler, admission, earlier)
+                    politeness = Politeness(options, writer.note_rest, writer.last_tries)
+                    job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
+                    await loop.run(job, shadows, frontier.totals, plan.watch)
+                    may_go_on = is_local and not is_last_round and frontier.is_done()
+                    if not (may_go_on and await browsing.queue_misjudged(store)):
+                        await frontier.settle()
+                        break
         except (asyncio.CancelledError, SessionEnded) as error:
+            if is_local:
+                await browsing.queue_misjudged(store)
             cancelled = error
         finally:
             earlier.close()

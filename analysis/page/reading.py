@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.page import native, pdf, routes, urls
+from analysis.page import native, pdf, routes, shells, urls
 from analysis.page.charsets import markup_of
 from analysis.page.directives import header_links, refresh_of, robots_rules
 from analysis.page.headers import Headers, content_type_of
 from analysis.page.limits import Excess, PageLimits, PastLimit
 from analysis.page.links import LinkResolver
 from analysis.page.page_walk import COLUMNS, Walk
-from analysis.page.parsing import Tree, one_line, parse, without
+from analysis.page.parsing import Tree, parse
 
 PRODUCT_TOKEN = "pagekin"
 
@@ -22,8 +22,6 @@ _PAGE_RELATIONS = frozenset(
 _FEED_TYPE = re.compile(r"(?:rss|atom)(?![a-z])")
 _FORWARDING_SECONDS = 30  # a later refresh reloads a page that people stay on, or ends their login
 _SHADOW_ROOT = re.compile(rb"<template(?=[^<>]*\sshadowroot)", re.IGNORECASE)
-_SHELL_MAX_CHARACTERS = 100
-_SHELL_MAX_LINKS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +118,7 @@ class _Reader:
             tree = tree or parse(html)
             found = (resolver.resolve_route(href) for href, _ in routes.route_links(tree))
             links = tuple(dict.fromkeys([*links, *filter(None, found)]))[: self._limits.max_links]
-        may_be_shell = len(links) <= _SHELL_MAX_LINKS and _count_of("script", counts) > 0
+        may_be_shell = shells.may_be_shell(lambda tag: _count_of(tag, counts), len(links), html)
         return PageReading(
             counts,
             self._walk.structure,
@@ -132,7 +130,7 @@ class _Reader:
             forwards_to=resolver.resolve(self._forwards[0]) if self._forwards else None,
             noindex="noindex" in self._directives or "none" in self._directives,
             nofollow="nofollow" in self._directives or "none" in self._directives,
-            shell=may_be_shell and _is_shell(tree or parse(html)),
+            shell=may_be_shell and shells.is_shell(tree or parse(html), len(links)),
             rendered=rendered,
         )
 
@@ -186,15 +184,3 @@ class _Reader:
 
 def _count_of(tag: str, tag_counts: bytes) -> int:
     return memoryview(tag_counts).cast("I")[COLUMNS[tag]]
-
-
-def _is_shell(tree: Tree) -> bool:
-    scripts = [node for node in tree.css("script") if "json" not in (node.attrs.get("type") or "")]
-    if tree.body is None or not scripts:
-        return False
-    mount_point = tree.css_first("body [id]:empty, body app-root, body noscript") is not None
-    tree = without(tree, "script", "style", "noscript", "template")
-    text = one_line(tree.body.text(separator=" ")) if tree.body else ""
-    if mount_point:
-        return len(text) < _SHELL_MAX_CHARACTERS
-    return text.lower().rstrip(".… ") in ("", "loading") and tree.css_first("img, video, iframe") is None

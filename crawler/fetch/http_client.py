@@ -4,7 +4,8 @@ import ssl
 import sys
 import time
 from collections import OrderedDict
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property, lru_cache
 from types import TracebackType
 from typing import Self
@@ -92,16 +93,16 @@ class HttpClient:
         with_care: bool = False,
         method: str = "GET",
         body: bytes | None = None,
+        with_secrets: bool = True,
     ) -> Answer:
         """One request. Redirects are the caller's, so that scope, robots.txt and delays apply to each hop."""
         host, proxy = host_of(url), self._proxies.for_url(url)
         if host not in self._kept:
             await self._check_unresolved(name_of(host), proxy)
-        headers |= self._credentials.headers_for(url) or {}
+        if with_secrets:
+            self._add_secrets(url, headers)
         if not self._may_keep_alive(host) or with_care:
             headers["Connection"] = "close"
-        if cookies := self.cookies.header_for(url, headers.get("Cookie", "")):
-            headers["Cookie"] = cookies
         origin = origin_of(url)
         route = self._route_to(origin, proxy)
         wanted = url if route.proxy and not route.is_ssl() else url[len(origin) :]
@@ -112,6 +113,35 @@ class HttpClient:
         if "Set-Cookie" in answer.headers:
             self.cookies.receive(url, answer.headers.getall("Set-Cookie"))
         return answer
+
+    @asynccontextmanager
+    async def socket(
+        self, url: str, origin: str, protocols: Sequence[str], *, with_secrets: bool
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        """A WebSocket for a rendered page. `url` is spelled with http or https."""
+        proxy, headers = self._proxies.for_url(url), {"User-Agent": self._options.user_agent}
+        await self._check_unresolved(name_of(host_of(url)), proxy)
+        if with_secrets:
+            self._add_secrets(url, headers)
+        async with (
+            aiohttp.ClientSession(
+                connector=self._strict, connector_owner=False, middlewares=[_unredirected]
+            ) as session,
+            session.ws_connect(
+                URL(url, encoded=True),
+                protocols=protocols,
+                origin=origin,
+                headers=headers,
+                proxy=None if proxy is None or is_socks(proxy) else proxy,
+                ssl=self._tls,
+            ) as socket,
+        ):
+            yield socket
+
+    def _add_secrets(self, url: str, headers: dict[str, str]) -> None:
+        headers |= self._credentials.headers_for(url) or {}
+        if cookies := self.cookies.header_for(url, headers.get("Cookie", "")):
+            headers["Cookie"] = cookies
 
     async def _check_unresolved(self, name: str, proxy: URL | None) -> None:
         """The hosts that the resolver never sees, or lets pass because they are also a proxy's."""
@@ -133,6 +163,17 @@ class HttpClient:
         self._kept[host] = now
         self._kept.move_to_end(host)
         return True
+
+
+async def _unredirected(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp would follow a handshake's redirect, past the guard."""
+    answer = await send(request)
+    if answer.status != 101:
+        answer.close()
+        raise aiohttp.ClientConnectionError
+    return answer
 
 
 def _raise_open_file_limit() -> int:

@@ -55,6 +55,8 @@ async def prepare(
         await queue.again([Outcome.EXCLUDED])
     if options.documents and not earlier.documents:
         await queue.again([Outcome.NOT_HTML])
+    if options.render not in ("off", earlier.render) and earlier.render != "always":
+        await queue.again([Outcome.STORED])  # which a browser may change
     # Someone who runs a crawl again after its seed failed has mended something, and expects a new try.
     starts = [*seeds, *(landing for _, landing in seed_redirects)]
     await queue.again([*FAILED, *REFUSED, Outcome.NOT_HTML], among=starts)

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import PagekinError, UsageError
+from analysis.page.parsing import is_selector
 from analysis.page.pdf import require_pdfium
 from analysis.page.urls import host_of, parse_seed
+from crawler.fetch.browser.finding import find_browser
 from crawler.fetch.tls import tls_context
 from crawler.frontier.resuming import Revisits
 from crawler.frontier.steered.opening import Steering
@@ -95,13 +97,25 @@ def make_plan(
     options = earlier.updated(given, run.forget)
     if options.documents:
         require_pdfium()
+    _check_rendering(options, given, run)
     if options.ca_bundle:
         tls_context(options)
     for shadow in set(options.shadows) - set(earlier.shadows):
         _check_shadow(Folder(Path(shadow)), folder)
     if run.sample or examples:
-        return Plan(options, credentials, revisits, Steering([url for url, _ in examples]))
-    return Plan(options, credentials, revisits)
+        return Plan(
+            options, credentials, revisits, Steering([url for url, _ in examples]), browser=run.browser
+        )
+    return Plan(options, credentials, revisits, browser=run.browser)
+
+
+def _check_rendering(options: CrawlOptions, given: Mapping[str, Any], run: RunOptions) -> None:
+    if options.render != "off":
+        find_browser(run.browser)
+    elif name := next((name for name in ("wait_for", "scroll") if given.get(name)), None):
+        raise UsageError(f"{OPTIONS[name].flag} needs a browser: add --render auto or --render always.")
+    if options.wait_for is not None and not is_selector(options.wait_for):
+        raise UsageError(f"--wait-for {options.wait_for!r} is not a CSS selector: write, say, '.price'.")
 
 
 def _has_pages(folder: Folder) -> bool:
