@@ -32,13 +32,21 @@ _FORMS = [
     )
 ]
 _HAS_YEAR = re.compile(r"(?:19|20|')\d\d")
-#: A date, with or without its year, or an age.
-WHEN = re.compile(
+_WHEN = re.compile(
     rf"\b(?:\d+ ?[a-z]+|an? [a-z]+) ago\b|\b(?:today|yesterday),? (?:at )?\d+:\d\d|\b(?:vor|hace|há|il y a) \d+ \w+"
     rf"|\b\d{{1,4}}[-/.年]\d\d?[-/.月]\d{{1,4}}\b|\b(?:\d\d?\w{{0,2}}\.? (?:de )?{_MONTH}(?: de)?,? \d{{2,4}}"
     rf"|{_MONTH.replace('?P<name>', '?:')} \d{{1,4}})(?!\d)",
     re.IGNORECASE,
 )
+
+#: All that _WHEN finds has one of these, and they are found ten times as fast.
+_TRACES = re.compile("|".join([r"[-/.年]\d\d?[-/.月]\d", "ago|day|vor |hace |há |il y a ", *_MONTHS]))
+
+
+def time_in(text: str) -> str:
+    """The words that give a date, with or without its year, or an age. "" if there are none."""
+    found = _TRACES.search(text.lower()) and _WHEN.search(text)
+    return found[0] if found else ""
 
 
 def date_in(text: str, *, month_first: bool | None = None) -> str:

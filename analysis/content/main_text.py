@@ -5,6 +5,7 @@ the headline stays, a passage keeps all its blocks, and readers' comments stay o
 """
 
 import re
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
@@ -12,28 +13,22 @@ import numpy as np
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.headline import headline_of
 from analysis.content.model import measures as m
-from analysis.content.model.features import Features, Mask
-from analysis.content.model.forest import Floats
-from analysis.content.model.lexicon import Lexicon, Sign
+from analysis.content.model.choice import choose
+from analysis.content.model.features import Evidence
+from analysis.content.model.lexicon import FURNITURE, REMARKS, Lexicon, Sign
+from analysis.content.model.measures import Mask, Measures, Values, measure
 from analysis.content.model.trained import Model, shipped_model
 from analysis.content.threads import find_furniture
 from analysis.page import Page
 
-REMARKS = int(Sign.COMMENT | Sign.REVIEW)
-FURNITURE = int(
-    Sign.CONTROL | Sign.FORM | Sign.MENU | Sign.HEADER | Sign.FOOTER | Sign.SIDE | Sign.RELATED | Sign.BYLINE
-    | Sign.OVERLAY | Sign.PROMOTION
-)  # fmt: skip
-_FLOW = int(Sign.HEADING | Sign.PARAGRAPH | Sign.ITEM | Sign.TABLE | Sign.CODE | Sign.QUOTE)
-_MENU_DOUBT = 0.25
 _FORUM_ADDRESS = re.compile(r"forum|thread|topic|discuss|question|communit|/r/|item\?id=", re.IGNORECASE)
-_FORUM_NAME = re.compile(r"forum|question", re.IGNORECASE)
+_COMMENT = int(Sign.COMMENT)
 
 
 class Selection(NamedTuple):
     kept: Mask  # for each line, whether it is main text or a picture in it
     headline: int | None
-    features: Features | None  # None if there was nothing to judge
+    measures: Measures | None  # None if there was nothing to judge
 
 
 def main_lines(page: Page, boilerplate: Boilerplate) -> list[str]:
@@ -43,123 +38,66 @@ def main_lines(page: Page, boilerplate: Boilerplate) -> list[str]:
 
 
 def select(page: Page, boilerplate: Boilerplate, model: Model | None = None) -> Selection:
-    lines, model = page.layout.lines, model or shipped_model()
-    if not lines or page.is_pdf:
-        return Selection(np.ones(len(lines), bool), None, None)
-    features, headline, repeated = evidence_on(page, boilerplate, model.lexicon)
-    signs = features.parts[: len(lines), m.SIGNS_ABOVE]
-    if repeated is None and not features.link_share.any() and not (signs & (FURNITURE | REMARKS)).any():
-        return Selection(
-            np.ones(len(lines), bool), headline, features
-        )  # nothing here could be a site's frame
-    chances = model.chances(features, repeated)
-    chances[_comments(page, features, chances, headline)] = 0
-    chances[_menus(features, headline)] *= _MENU_DOUBT
-    kept = _likeliest(chances, features.words)
-    kept |= _rest_of_passages(features, kept)
-    if repeated is not None:  # bare labels that close every page
-        is_label = repeated & (features.prose == 0) & (signs & _FLOW == 0)
-        kept[(kept & ~is_label).cumsum().argmax() + 1 :] = False
-    _apply_site_marks(page, boilerplate, features, kept)
+    layout, model = page.layout, model or shipped_model()
+    if not layout.lines or page.is_pdf:
+        return Selection(np.ones(len(layout.lines), bool), None, None)
+    evidence = evidence_on(page, boilerplate, model.lexicon)
+    measures, headline = evidence.measures, evidence.headline
+    if not (evidence.repeated or any(layout.link_lengths) or measures.all_signs & (FURNITURE | REMARKS)):
+        return Selection(np.ones(measures.count, bool), headline, measures)  # nothing could be a site's frame
+    chances = model.chances(evidence)
+    if measures.all_signs & _COMMENT:
+        chances[_comments(page, evidence, chances)] = 0
+    kept = choose(evidence, chances)
+    _apply_site_marks(page, boilerplate, measures, kept)
     if headline is not None:
         kept[headline] = True
-        for heading in page.headings:
-            kept[heading.start : heading.end] |= heading.start <= headline < heading.end
-    elif repeated is not None and (above := kept.argmax() - 1) >= 0:  # a title that is not marked as one
-        kept[above] = not (repeated[above] or features.link_share[above] or signs[above] & FURNITURE)
-    _keep_pictures(page, features, kept)
-    return Selection(kept if kept.any() else ~kept, headline, features)
+        for _, _, start, end in page.headings:
+            if start <= headline < end:
+                kept[start:end] = True
+    return Selection(kept if np.count_nonzero(kept) else ~kept, headline, measures)
 
 
-def evidence_on(
-    page: Page, boilerplate: Boilerplate, lexicon: Lexicon
-) -> tuple[Features, int | None, Mask | None]:
-    """Also the headline, and which lines the template repeats, unless the page is better judged alone."""
-    lines, headline = page.layout.lines, headline_of(page, boilerplate.repeated)
-    features = Features(page.layout, lexicon, headline, is_article=page.is_article)
-    if boilerplate.repeated.isdisjoint(lines):
-        return features, headline, None
-    repeated = np.fromiter(map(boilerplate.repeated.__contains__, lines), bool, len(lines))
-    # Near-identical pages share even their headline and their prose.
-    if headline is None and 5 * features.words[~repeated].sum() <= features.prose.sum():
-        return evidence_on(page, Boilerplate(), lexicon)
-    return features, headline, repeated
+def evidence_on(page: Page, boilerplate: Boilerplate, lexicon: Lexicon) -> Evidence:
+    measures, headline = measure(page.layout, lexicon), headline_of(page, boilerplate.repeated)
+    if boilerplate.repeated.isdisjoint(page.layout.lines):
+        return Evidence(measures, headline, page.is_article, None)
+    repeated = bytes(map(boilerplate.repeated.__contains__, page.layout.lines))
+    # Near-identical pages share even their headline and their prose, and are better judged alone.
+    if headline is None and 5 * measures.words[~np.frombuffer(repeated, bool)].sum() <= measures.prose.sum():
+        return Evidence(measures, headline_of(page), page.is_article, None)
+    return Evidence(measures, headline, page.is_article, repeated)
 
 
-def _likeliest(chances: Floats, words: Floats) -> Mask:
-    """The lines that give the best expected F1, which are those whose chance is at least half of it."""
-    order = np.argsort(-chances)
-    expected = (chances * words)[order].cumsum()
-    scores = 2 * expected / (words[order].cumsum() + expected[-1] + 1e-6)
-    likeliest: Mask = (chances >= scores.max() / 2) & (words > 0)
-    return likeliest
-
-
-def _comments(page: Page, features: Features, chances: Floats, headline: int | None) -> Mask:
+def _comments(page: Page, evidence: Evidence, chances: Values) -> Mask:
     """The lines that the markup calls comments, if they follow an article and are not a forum's replies."""
-    named: Mask = features.parts[: features.count, m.SIGNS_ABOVE] & int(Sign.COMMENT) > 0
-    if not named.any() or (headline is not None and named[headline]):
+    named, prose = evidence.measures.have(_COMMENT), evidence.measures.prose
+    if evidence.headline is not None and named[evidence.headline]:
         return np.zeros_like(named)
-    likely = features.prose * (chances > 0.5)
-    said = (named * features.prose).nonzero()[0]
+    said = (named * prose).nonzero()[0]
     if not len(said):
         return named & (chances < 0.5)
-    outside = likely * ~named
+    outside = prose * (chances > 0.5) * ~named
     follows_article = outside[: said[0]].sum() > 2 * outside[said[0] : said[-1]].sum()
-    is_forum = _FORUM_ADDRESS.search(page.url) or _FORUM_NAME.search(" ".join(page.layout.names))
-    return named & (follows_article and (page.is_article or not is_forum))
+    return named & (follows_article and (page.is_article or not _is_a_forum(page)))
 
 
-def _menus(features: Features, headline: int | None) -> Mask:
-    """The lines of parts that the markup calls menus, and that are mostly links."""
-    named = (features.parts[:, m.SIGNS] & int(Sign.MENU)).nonzero()[0]
-    words = features.sums(np.array([features.words * features.link_share, features.words]))[:, named]
-    named = named[2 * words[0] > words[1]]
-    menus = np.zeros(features.count, bool)
-    for start, end in zip(features.start[named].tolist(), features.end[named].tolist(), strict=True):
-        if headline is None or not start <= headline < end:
-            menus[start:end] = True
-    return menus
+def _is_a_forum(page: Page) -> bool:
+    names = page.layout.packed.names.lower()
+    return bool(_FORUM_ADDRESS.search(page.url)) or b"forum" in names or b"question" in names
 
 
-def _rest_of_passages(features: Features, kept: Mask) -> Mask:
-    """Headings, paragraphs, items, cells and code among kept lines, unless something marks them as furniture."""
-    count, parent, signs = features.count, features.parent, features.parts[:, m.SIGNS_ABOVE]
-    shares = features.sums(np.array([kept * features.words, features.words]))
-    is_mostly_kept = shares[0] > 0.7 * shares[1]
-    holder = parent[:count]
-    for _ in range(2):  # from a cell to its row, its table and what holds that
-        holder = np.where(is_mostly_kept[holder], holder, parent[holder])
-    own_signs, passed = signs[:count] & ~signs[holder], kept.cumsum()
-    is_between = (passed > 0) & ((passed < passed[-1]) | (own_signs & int(Sign.CODE | Sign.TABLE) > 0))
-    is_plain = (own_signs & (FURNITURE | REMARKS | int(Sign.FIGURE)) == 0) & (features.link_share < 0.5)
-    rest: Mask = is_mostly_kept[holder] & is_plain & (signs[:count] & _FLOW > 0) & is_between
-    return rest
-
-
-def _apply_site_marks(page: Page, boilerplate: Boilerplate, features: Features, kept: Mask) -> None:
+def _apply_site_marks(page: Page, boilerplate: Boilerplate, measures: Measures, kept: Mask) -> None:
     """What a thread's posts say stays. What the site puts around each goes, as do the buttons of every page."""
-    lines, places = page.layout.lines, features.parts[: features.count, m.PLACE]
     stamps, furniture = find_furniture(page.layout, boilerplate.marks)
     if stamps:
-        thread = slice(stamps[0], None)
-        kept[thread] |= np.isin(places[thread], places[thread][(kept & (features.prose > 0))[thread]])
-        in_post = np.isin(features.parent[: features.count], features.parent[stamps])
-        in_post &= features.parent[: features.count] != features.count
-        kept |= in_post & (features.parts[: features.count, m.SIGNS] & int(Sign.PARAGRAPH) > 0)
+        thread, lines = slice(stamps[0], None), measures.parts[: measures.count]
+        places, parents = lines[thread, m.PLACE], lines[:, m.PARENT]
+        kept[thread] |= np.isin(places, places[(kept & (measures.prose > 0))[thread]])
+        is_in_post = np.isin(parents, parents[stamps]) & (parents != measures.count)
+        kept |= is_in_post & (lines[:, m.SIGNS] & int(Sign.PARAGRAPH) > 0)
         kept[furniture] = False
-    if not boilerplate.controls.isdisjoint(lines):
-        titles = {heading.start for heading in page.headings}
-        kept[[n for n, line in enumerate(lines) if line in boilerplate.controls and n not in titles]] = False
-
-
-def _keep_pictures(page: Page, features: Features, kept: Mask) -> None:
-    """A picture goes with the text around it."""
-    if pictures := page.layout.pictures:
-        words = features.sums(np.array([kept * features.words, features.words]))
-        holder = features.parent[pictures]
-        for _ in range(2):  # a figure's caption may have gone, or it may have none
-            is_figure = features.parts[holder, m.SIGNS_ABOVE] & int(Sign.FIGURE) > 0
-            holder = np.where(is_figure | (words[1, holder] == 0), features.parent[holder], holder)
-        own_signs = features.parts[pictures, m.SIGNS_ABOVE] & ~features.parts[holder, m.SIGNS_ABOVE]
-        kept[pictures] = (words[0, holder] > 0.5 * words[1, holder]) & (own_signs & FURNITURE == 0)
+    if boilerplate.controls:
+        for line in compress(count(), map(boilerplate.controls.__contains__, page.layout.lines)):
+            if kept[line] and not measures.signs[line] & int(Sign.HEADING):
+                kept[line] = False

@@ -140,12 +140,14 @@ def _shown_author(page: Page, near: range) -> str:
     for line in layout.lines[span]:
         if len(line) < _LONGEST_BYLINE and (found := _BYLINE.search(line)) and (name := name_in(found[1])):
             return name
-    boxes = (names for box, names in zip(layout.boxes, layout.names, strict=True) if box[1] in near)
-    hints = " ".join([*boxes, *layout.inlines[span], *(href for href, _ in layout.links)]).lower()
     # Searching the tree costs more than all the rest.
-    is_hinted = any(name in hints for name in ("author", "byline", "username"))
+    hints = b" ".join([layout.packed.names, layout.packed.inlines]).lower()
+    is_hinted = (
+        any(name in hints for name in (b"author", b"byline", b"username"))
+        or b"/author" in layout.packed.links
+    )
     for element in page.css(AUTHOR_ELEMENTS) if is_hinted else ():
-        lines = page.places.get(element.mem_id)
+        lines = page.lines_of(element)
         if lines and lines.start in near and len(lines) < _BELOW and (name := name_of(element)):
             return name
     return ""
@@ -167,8 +169,8 @@ def _shown_dates(page: Page, near: range) -> tuple[str, str]:
 
 def times_by_line(page: Page) -> dict[int, str]:
     """The exact time behind each line that has a <time> element, which may show only "3 days ago"."""
-    elements = [node for node in page.css("time[datetime]") if node.mem_id in page.places]
-    return {page.places[node.mem_id].start: node.attrs["datetime"] or "" for node in reversed(elements)}
+    placed = ((page.lines_of(node), node) for node in reversed(page.css("time[datetime]")))
+    return {lines.start: node.attrs["datetime"] or "" for lines, node in placed if lines is not None}
 
 
 def _first_date(texts: list[str | None]) -> str:

@@ -25,13 +25,13 @@ def section_starts(page: Page, kept: Sequence[object]) -> list[Section]:
     layout = page.layout
     targets = dict(layout.targets)
     openings = {start: (level, text, end) for level, text, start, end in page.headings}
-    for tag, start, end, _ in layout.boxes:
-        if tag in _TERM and start in targets and start not in openings:
+    for _, start, end, _ in layout.boxes_of(_TERM):
+        if start in targets and start not in openings:
             openings[start] = _TERM_LEVEL, " ".join(layout.lines[start:end]), end
-    for (_, start, _, _), names in zip(reversed(layout.boxes), reversed(layout.names), strict=True):
-        # The innermost box's id, which is the heading's own or its section's, outlasts a numbered marker.
-        if start in openings and (own := names.split("\t")[2]):
-            targets[start] = own
+    # The innermost box's id, which is the heading's own or its section's, outlasts a numbered marker.
+    if contested := openings.keys() & targets.keys():
+        for start, names in reversed(layout.boxes_from(contested)):
+            targets[start] = names.split("\t")[2] or targets[start]
     sections, path = [Section(0, (), "")], dict[int, str]()
     for start, (level, text, end) in sorted(openings.items()):
         if any(kept[start:end]):

@@ -12,9 +12,10 @@ from functools import lru_cache
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from analysis.page.layout import Layout
 from analysis.page.page import HEADING_LEVELS
 from analysis.page.parsing import tag_ids
-from analysis.page.text_walk import KINDS, Layout
+from analysis.page.text_walk import KINDS
 
 PROSE = 80  # a line with this many characters outside links is a sentence, not a label
 _FEWEST_PAGES = 3

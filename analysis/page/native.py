@@ -8,13 +8,14 @@ from types import ModuleType
 import selectolax.lexbor
 
 from analysis.page import page_walk, text_walk
+from analysis.page.layout import Layout, Packed, unpack_texts
 from analysis.page.limits import Excess, PageLimits
 from analysis.page.marking import Marker, Rules
 from analysis.page.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk
 from analysis.page.parsing import Node, Tree, parse
 from analysis.page.spelling import SPELLED_TAGS, Spelling, spelling_of
 from analysis.page.structure import ROOT_TAGS, level_of
-from analysis.page.text_walk import INLINE, KINDS, Layout, Walker
+from analysis.page.text_walk import INLINE, KINDS, Walker
 from analysis.page.vector_layout import NAMED_BY_ID, PART_STARTS, TAGS
 
 _KNOWN_PAGE = b"""<base href=/b/><body class="a b1"><div id=c role=main>one <a href=d#e>two</a><!-- f -->
@@ -35,15 +36,12 @@ def walk_tree(tree: Tree) -> Walk:
     return walk
 
 
-def lay_out(
-    body: Node, *, noscript: bool, pictures: bool = False, places: dict[int, range] | None = None
-) -> Layout:
-    """`pictures` makes images' alt texts count. `places` is filled with the lines of each visible node."""
+def lay_out(body: Node, *, noscript: bool, pictures: bool = False) -> Layout:
+    """`pictures` makes images' alt texts count."""
     if ROUTINE is None:
-        walker = Walker(noscript=noscript, pictures=pictures)
-        walker.places = {} if places is None else places
-        return walker.walk(body)
-    return Layout(*ROUTINE.lay_out(body.mem_id, noscript, pictures, _speller(body), places))
+        return Walker(noscript=noscript, pictures=pictures).walk(body)
+    lines, packed = ROUTINE.lay_out(body.mem_id, noscript, pictures, _speller(body))
+    return Layout(lines, Packed(*packed))
 
 
 def mark(body: Node, rules: Rules, kept: bytes, *, noscript: bool) -> tuple[str, int]:
@@ -69,11 +67,7 @@ def _unpacked(walk: str | tuple[bytes, bytes, bytes, bytes]) -> Walk | Excess:
     if isinstance(walk, str):
         return Excess(walk)
     tag_counts, structure, hrefs, notes = walk
-    return Walk(tag_counts, structure, _strings(hrefs), _strings(notes))
-
-
-def _strings(packed: bytes) -> list[str]:
-    return packed.decode(errors="replace").split("\0")[:-1]
+    return Walk(tag_counts, structure, unpack_texts(hrefs), unpack_texts(notes))
 
 
 def _load() -> ModuleType | None:
@@ -103,10 +97,11 @@ def _reads_the_known_page(routine: ModuleType) -> bool:
     assert tree.body is not None
     try:
         [walk] = routine.walk_pages((_KNOWN_PAGE,), 100, 100)
-        layout = routine.lay_out(tree.body.mem_id, False, False, None, None)
+        layout = routine.lay_out(tree.body.mem_id, False, False, None)
     except (MemoryError, RuntimeError):
         return False
-    return _unpacked(walk) == page_walk.walk(tree) and layout == Walker(noscript=False).walk(tree.body)
+    known = Walker(noscript=False).walk(tree.body)
+    return _unpacked(walk) == page_walk.walk(tree) and layout == (known.lines, known.packed)
 
 
 ROUTINE = _load()

@@ -1,12 +1,14 @@
 """One page, decoded once and parsed at most once. Every feature reads this."""
 
 import logging
-from collections.abc import Callable, Iterable
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
+from analysis.once import once
 from analysis.page import native, pdf, routes
 from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
+from analysis.page.layout import Layout, Packed
 from analysis.page.limits import PastLimit
 from analysis.page.links import LinkResolver
 from analysis.page.marking import Rules
@@ -14,28 +16,11 @@ from analysis.page.parsing import Node, Tree, one_line, parse, tag_ids
 from analysis.page.reading import PageReading, read_tree
 from analysis.page.structure import Token, elements_of
 from analysis.page.structured_data import Item, json_ld, microdata
-from analysis.page.text_walk import Layout, empty_layout
 
 HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{level}")}
 # With little text a page may be drawn by scripts, and have its content in <noscript> for crawlers.
 _LITTLE_TEXT, _SOME_TEXT = 1000, 200
 _OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
-
-Value = TypeVar("Value")
-
-
-class _once(Generic[Value]):
-    """As functools.cached_property, which in Python 3.11 lets only one thread at a time parse any page."""
-
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, page: object, owner: type) -> Value:
-        if page is None:
-            return self  # type: ignore[return-value]
-        value = vars(page)[self._compute.__name__] = self._compute(page)
-        return value
 
 
 class Heading(NamedTuple):
@@ -61,7 +46,7 @@ class Page:
         vars(page)["is_pdf"] = False
         return page
 
-    @_once
+    @once
     def _decoded(self) -> tuple[bytes, str]:
         if not self.is_pdf:
             return markup_of(self.body, content_type_of(self.headers))
@@ -73,7 +58,7 @@ class Page:
             )
             return b"", "utf-8"
 
-    @_once
+    @once
     def is_pdf(self) -> bool:
         """If so, its markup is simple HTML made from the file."""
         return pdf.is_pdf(self.body, content_type_of(self.headers))
@@ -93,11 +78,11 @@ class Page:
         """The encoding that the body is in."""
         return self._decoded[1]
 
-    @_once
+    @once
     def html(self) -> str:
         return self.markup.decode()
 
-    @_once
+    @once
     def tree(self) -> Tree:
         """Shared by all readers, so never change it: `parsing.without` gives a pruned copy."""
         return parse(self.markup)
@@ -105,12 +90,12 @@ class Page:
     def css(self, selector: str) -> list[Node]:
         return self.tree.css(selector)
 
-    @_once
+    @once
     def title(self) -> str:
         title = self.tree.css_first("title:not(svg title)")
         return one_line(title.text()) if title else ""
 
-    @_once
+    @once
     def meta(self) -> dict[str, str]:
         """The first content that is given for each <meta>'s name, http-equiv or property, in lower case."""
         found: dict[str, str] = {}
@@ -127,28 +112,28 @@ class Page:
         """Those of `meta` that Open Graph defines, such as `og:title` and `product:price:amount`."""
         return {name: value for name, value in self.meta.items() if name.startswith(_OPEN_GRAPH)}
 
-    @_once
+    @once
     def is_article(self) -> bool:
         """Whether its Open Graph type says so."""
         head = self.tree.head
         return bool(head and head.css_first('meta[property="og:type"][content=article i]'))
 
-    @_once
+    @once
     def json_ld(self) -> list[Item]:
         return list(json_ld(self.tree))
 
-    @_once
+    @once
     def microdata(self) -> list[Item]:
         return microdata(self.tree, self.absolute) if self.tree.css_first("[itemscope]") else []
 
-    @_once
+    @once
     def language(self) -> str:
         """As the markup declares it."""
         attributes = self.tree.root.attributes if self.tree.root else {}
         declared = one_line(attributes.get("lang") or attributes.get("xml:lang") or "")
         return declared or self.meta.get("content-language", "")
 
-    @_once
+    @once
     def _resolver(self) -> LinkResolver:
         hrefs = (base.attrs.get("href") for base in self.tree.tags("base"))
         return LinkResolver(self.url, next(filter(None, hrefs), None), self.encoding)
@@ -169,14 +154,14 @@ class Page:
         """A link's address as a browser shows it: of any scheme, with its fragment and every parameter."""
         return self._resolver.absolute(href)
 
-    @_once
+    @once
     def canonical(self) -> str:
         """The URL that a <link> names as the page's own, or ""."""
         links = (link.attrs for link in self.tree.tags("link"))
         hrefs = (link.get("href") for link in links if "canonical" in (link.get("rel") or "").lower().split())
         return next(filter(None, (self.resolve(href) for href in hrefs if href)), "")
 
-    @_once
+    @once
     def anchors(self) -> list[tuple[str, str]]:
         """Distinct pairs of another page's URL and the text of a visible link to it."""
         pairs = dict.fromkeys(self.layout.links)
@@ -188,12 +173,12 @@ class Page:
             resolved += [(url, text) for url, text in found if url and text and url != self.url]
         return list(dict.fromkeys(resolved))
 
-    @_once
+    @once
     def reading(self) -> PageReading:
         """What the crawl takes: links, canonical URL, robots directives, tag counts and structure bits."""
         return read_tree(self.url, self.body, self.markup, self.encoding, self.headers, self.tree)
 
-    @_once
+    @once
     def tokens(self) -> set[Token]:
         """What the structure bits stand for."""
         return {token for *_, tokens in elements_of(self.tree) for token in tokens}
@@ -203,12 +188,12 @@ class Page:
         """The lines of text that a browser shows, and the nested boxes that hold them."""
         return self._laid_out[0]
 
-    @_once
+    @once
     def _laid_out(self) -> tuple[Layout, bool]:
         """Also whether <noscript> is shown."""
         body = self.tree.body
         if body is None:  # a frameset
-            return empty_layout(), False
+            return Layout([], Packed()), False
         layout = native.lay_out(body, noscript=False, pictures=True)
         if (size := sum(map(len, layout.lines))) < _LITTLE_TEXT and body.css_first("noscript"):
             fuller = native.lay_out(body, noscript=True, pictures=True)
@@ -216,13 +201,9 @@ class Page:
                 return fuller, True
         return layout, False
 
-    @_once
-    def places(self) -> dict[int, range]:
-        """By `mem_id`, the lines of each visible text node and element."""
-        places: dict[int, range] = {}
-        if body := self.tree.body:
-            native.lay_out(body, noscript=self._laid_out[1], pictures=True, places=places)
-        return places
+    def lines_of(self, element: Node) -> range | None:
+        """Those of the layout that it is on, or None if it is not visible."""
+        return self.layout.lines_of(element.mem_id)
 
     def marked(self, rules: Rules, kept: bytes) -> str:
         """The lines for which `kept` is not 0, with marks for their structure: see marking.py."""
@@ -236,12 +217,14 @@ class Page:
             marked, _ = native.mark(body, rules, kept, noscript=True)
         return marked
 
-    @_once
+    @once
     def headings(self) -> list[Heading]:
         lines, pictures = self.layout.lines, set(self.layout.pictures)
         headings = []
-        for tag, start, end, _ in self.layout.boxes:
-            if tag in HEADING_LEVELS:
+        for tag, start, end, _ in self.layout.boxes_of(HEADING_LEVELS):
+            text = lines[start]
+            if end - start > 1:
                 words = [lines[line] for line in range(start, end) if line not in pictures]
-                headings.append(Heading(HEADING_LEVELS[tag], " ".join(words or lines[start:end]), start, end))
+                text = " ".join(words or lines[start:end])
+            headings.append(Heading(HEADING_LEVELS[tag], text, start, end))
         return headings

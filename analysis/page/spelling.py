@@ -26,7 +26,7 @@ class Spelling(NamedTuple):
     """What stands before and after an element's own text, or for all of it."""
 
     before: str = ""
-    after: str = ""
+    after: str = ""  # one ASCII character at most
     is_whole: bool = False
 
 

@@ -6,6 +6,7 @@ c/text_walk.c does the same many times faster, and a property test holds both to
 import re
 from typing import NamedTuple
 
+from analysis.page.layout import Draft, Layout
 from analysis.page.parsing import Node, tag_ids
 from analysis.page.spelling import spelling_of
 
@@ -48,23 +49,6 @@ _NUMBERS = re.compile("[0-9][0-9 \t\n\f\r]*")
 _HIDING_STYLES = (";display:none", ";visibility:hidden", ";visibility:collapse")
 
 
-class Layout(NamedTuple):
-    """A box is an element that covers whole lines. Boxes are listed as they end, so <body> comes last."""
-
-    lines: list[str]  # none is empty
-    link_lengths: list[int]  # for each line, its characters inside links
-    inlines: list[str]  # for each line, the tags and classes of the first inline elements that lead up to it
-    pictures: list[int]  # the lines that are an image's alt text
-    links: list[tuple[str, str]]  # of the links that have a text: the href without its fragment, and the text
-    targets: list[tuple[int, str]]  # the line at which each element with an id begins, and the id
-    boxes: list[tuple[int, int, int, int]]  # tag id, first line, the line after its last, first box inside it
-    names: list[str]  # for each box, its role, class, id, itemprop and aria-hidden, with tabs between them
-
-
-def empty_layout() -> Layout:
-    return Layout([], [], [], [], [], [], [], [])
-
-
 class _Open(NamedTuple):
     node: Node
     kind: int
@@ -76,12 +60,8 @@ class _Open(NamedTuple):
 
 
 class Walker:
-    """Besides its result, it can tell where each node went."""
-
     def __init__(self, *, noscript: bool, pictures: bool = False) -> None:
-        self.result = empty_layout()
-        #: By `mem_id`, the lines of each visible text node and element.
-        self.places: dict[int, range] = {}
+        self.result = Draft([], [], [], [], [], [], [], [], [])
         self._noscript = noscript
         self._pictures = pictures
         self._stack: list[_Open] = []
@@ -108,7 +88,7 @@ class Walker:
                 self._add_text(node)
             elif node.is_element_node and (kind := self._kind_of(node)) != UNSEEN:
                 children.append(node.iter(include_text=True) if self._enter(node, kind) else iter(()))
-        return self.result
+        return Layout.of(self.result)
 
     def _kind_of(self, node: Node) -> int:
         kind, attributes = KINDS.get(node.tag_id, INLINE), node.attributes
@@ -175,7 +155,7 @@ class Walker:
         self._verbatim -= kind == VERBATIM
         self._after_link = kind == LINK
         end = len(self.result.lines)
-        self.places[node.mem_id] = range(opened.line, end + (not self._on_new_line()))
+        self.result.places.append((node.mem_id, opened.line, end + (not self._on_new_line())))
         if end > opened.line and opened.on_new_line and self._on_new_line():
             self.result.boxes.append((node.tag_id, opened.line, end, opened.box))
             self.result.names.append("\t".join(node.attributes.get(name) or "" for name in _NAMING))
@@ -196,8 +176,6 @@ class Walker:
         text = node.text_content or ""
         self._after_link = False
         if not self._is_ornament(text.replace("\xa0", " ").strip(_BLANK)):
-            line = len(self.result.lines)
-            self.places[node.mem_id] = range(line, line + 1)
             self._add_words(text)
 
     def _is_ornament(self, text: str) -> bool:

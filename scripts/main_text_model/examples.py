@@ -105,7 +105,7 @@ def whole_site(site):
             labels = np.zeros(len(page.layout.lines), np.float32)
             for mark, value in ("[data-truth]", 1), ("[data-not-truth]", 0):
                 for node in page.css(mark):
-                    labels[page.places.get(node.mem_id, [])] = value
+                    labels[page.lines_of(node) or []] = value
             if labels.any() and len(labels) < 2000:
                 yield _example(
                     "whole site", site.name.rpartition("(")[2].strip(")"), page, labels, boilerplate
@@ -116,7 +116,7 @@ def plain_examples(seed):
     pages = [Page.from_html(html, "http://site.test/") for html in plain_site(seed, PAGES_PER_PLAIN_SITE)]
     boilerplate = learn_boilerplate([map(Sample.of, pages)])
     for page in pages[:2]:
-        edges = [page.places[node.mem_id].start for node in page.css("[data-truth]")]
+        edges = [page.lines_of(node).start for node in page.css("[data-truth]")]
         labels = np.zeros(len(page.layout.lines), np.float32)
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             labels[start:end] = 1
@@ -132,8 +132,7 @@ def _example(kind, site, page, labels, boilerplate):
 def _laid_out(page):
     """Without its tree, since thousands of those would not fit in memory."""
     _ = page.layout, page.title, page.headings, page.is_article
-    for name in "tree", "places":
-        vars(page).pop(name, None)
+    del vars(page)["tree"]
     return page
 
 

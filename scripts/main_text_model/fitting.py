@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.main_text import evidence_on
 from analysis.content.model import measures
-from analysis.content.model.forest import LEAVES, LEVELS, TREE, Forest
+from analysis.content.model.features import table_of
+from analysis.content.model.forest import LEAVES, LEVELS, TREE
 from analysis.content.model.lexicon import SLOTS, WEIGHT_UNIT, make_lexicon
 from analysis.content.model.trained import Model
 
@@ -49,12 +50,12 @@ def fit_model(examples):
 def fit_forests(examples, lexicons):
     chance, alone, with_site = np.random.default_rng(0), [], []
     for example, lexicon in zip(examples, lexicons, strict=True):
-        features, _, _ = evidence_on(example.page, Boilerplate(), lexicon)
-        rows, weights = sampled_rows(example, features, chance)
-        alone.append((example, features.alone()[rows], rows, weights))
-        features, _, repeated = evidence_on(example.page, example.boilerplate, lexicon)
-        if repeated is not None:
-            with_site.append((example, features.with_site(repeated)[rows], rows, weights))
+        evidence = evidence_on(example.page, Boilerplate(), lexicon)
+        rows, weights = sampled_rows(example, evidence.measures, chance)
+        alone.append((example, table_of(evidence)[rows], rows, weights))
+        evidence = evidence_on(example.page, example.boilerplate, lexicon)
+        if evidence.repeated is not None:
+            with_site.append((example, table_of(evidence)[rows], rows, weights))
     return fit_forest(alone, ALONE), fit_forest(with_site, WITH_SITE)
 
 
@@ -96,9 +97,9 @@ def fit_weights(examples):
     return common[is_kept].astype(np.uint16), rounded[is_kept].astype(np.int8)
 
 
-def sampled_rows(example, features, chance):
+def sampled_rows(example, measured, chance):
     """Lines and their weights. A line counts by what it adds to its page's score, short ones a little more."""
-    weights = (features.words + 2) ** 0.8 * features.is_text
+    weights = (measured.words + 2) ** 0.8 * measured.is_text
     weights /= max(weights @ example.labels, weights.sum() / 3, 1)
     odds = np.minimum(
         1, weights * ROWS_PER_PAGE * (0.4 if example.kind == "whole site" else 1) / weights.sum()
@@ -117,7 +118,7 @@ def fit_forest(cases, page_weights):
     trees = np.zeros(TREES, TREE)
     for tree, info in zip(trees, booster.dump_model()["tree_info"], strict=False):
         _fill(tree, info["tree_structure"], 1)
-    return Forest(trees)
+    return trees
 
 
 def _fill(tree, branch, node):

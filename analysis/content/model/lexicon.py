@@ -50,6 +50,12 @@ class Sign(IntFlag):
     SHOP = auto()
 
 
+REMARKS = int(Sign.COMMENT | Sign.REVIEW)
+FURNITURE = int(
+    Sign.CONTROL | Sign.FORM | Sign.MENU | Sign.HEADER | Sign.FOOTER | Sign.SIDE | Sign.RELATED | Sign.BYLINE
+    | Sign.OVERLAY | Sign.PROMOTION
+)  # fmt: skip
+
 _TAGS = {
     Sign.PICTURE: "img picture",
     Sign.CONTROL: "button input label option select textarea",

@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.content.model.features import Features, Mask
-from analysis.content.model.forest import Floats, Forest
+from analysis.content.model.features import COLUMNS_ALONE, COLUMNS_WITH_SITE, Evidence, Features
+from analysis.content.model.forest import Forest, sum_trees
 from analysis.content.model.lexicon import make_lexicon
+from analysis.content.model.measures import Measures, Values
+from analysis.page import native
 
 FILE = Path(__file__).parent / "data" / "main_text.npz"
 
@@ -18,25 +20,36 @@ class Model:
     def __init__(
         self, slots: NDArray[np.uint16], weights: NDArray[np.int8], alone: Forest, with_site: Forest
     ) -> None:
-        self._slots, self._weights, self._alone, self._with_site = slots, weights, alone, with_site
+        if alone["columns"].max() >= COLUMNS_ALONE or with_site["columns"].max() >= COLUMNS_WITH_SITE:
+            raise ValueError("The trees were trained on other features.")
+        self._slots, self._weights, self._forests = slots, weights, (alone, with_site)
+        self._packed = alone.tobytes(), with_site.tobytes()
         self.lexicon = make_lexicon(slots, weights)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as saved:
-            return cls(saved["slots"], saved["weights"], Forest(saved["alone"]), Forest(saved["with_site"]))
+            return cls(**saved)
 
     def save(self, path: Path) -> None:
-        forests = self._alone.trees, self._with_site.trees
-        np.savez_compressed(
-            path, slots=self._slots, weights=self._weights, alone=forests[0], with_site=forests[1]
-        )
+        alone, with_site = self._forests
+        np.savez_compressed(path, slots=self._slots, weights=self._weights, alone=alone, with_site=with_site)
 
-    def chances(self, features: Features, repeated: Mask | None) -> Floats:
-        """For each line, the chance that it is main text. `repeated` is None where nothing is known of the site."""
-        if repeated is None:
-            return features.smoothed(self._alone.chances(features.alone()))
-        return features.smoothed(self._with_site.chances(features.with_site(repeated)))
+    def chances(self, evidence: Evidence) -> Values:
+        """For each line, the chance that it is main text."""
+        knows_site = evidence.repeated is not None
+        if native.ROUTINE is not None:
+            return np.frombuffer(native.ROUTINE.line_chances(evidence.packed(), self._packed[knows_site]))
+        sums = sum_trees(self._forests[knows_site], Features(evidence).table())
+        return _smoothed(1 / (1 + np.exp(-sums.astype(float))), evidence.measures)
+
+
+def _smoothed(chances: Values, measures: Measures) -> Values:
+    """Lines that have one place in the markup, or stand side by side, mostly share their fate."""
+    weights, parents = np.sqrt(measures.words) + 1e-3, measures.parent[: measures.count]
+    by_place = measures.by_place(chances * weights) / measures.by_place(weights)
+    by_parent = np.bincount(parents, chances * weights)[parents] / np.bincount(parents, weights)[parents]
+    return 0.5 * chances + 0.35 * by_place + 0.15 * by_parent
 
 
 @cache

@@ -1,15 +1,18 @@
 /* analysis/content/model/measures.py, whose names and columns these are. */
-#include "native.h"
+#include "model.h"
 
-enum { SIZE, WORDS, LINKED, STOPS, COMMAS, DIGITS, CAPITALS, ENDING, WORDING, INLINE_WEIGHT, LINE_COLUMNS };
-enum { START, END, PARENT, SIGNS, WEIGHT, KIND, PLACE, SIGNS_ABOVE, DEPTH, TOTAL, LOWEST, HIGHEST, PART_COLUMNS };
 enum { NAME = 1, WORD, TAG };
-enum { SLOTS = 1 << 16, TAG_IDS = 256, PLACES = 2048, WEIGHT_SHIFT = 24, MAIN = 1 << 11, MOST_NAMES = 10, MOST_WORDS = 12 };
+enum { SLOTS = 1 << 16, TAG_IDS = 256, WEIGHT_SHIFT = 24, MOST_NAMES = 10, MOST_WORDS = 12 };
 enum { OTHER, LETTER, DIGIT, IDEOGRAPH };
 
-typedef int32_t Line[LINE_COLUMNS], Part[PART_COLUMNS];
 typedef struct { const int32_t *lexicon; int32_t weight, signs, count, first[2]; } Tally;
 typedef struct { Py_ssize_t first_inside, part; } Holder;
+
+typedef struct { /* a Layout, with its Packed fields */
+    PyObject *texts;
+    Text link_lengths, inlines, pictures, boxes, names;
+    Py_ssize_t count, box_count;
+} Source;
 
 static uint32_t hash_start(int kind) { return 0x811C9DC5u + kind; }
 static uint32_t hash_next(uint32_t hash, Py_UCS4 c) { return (hash ^ (c + 32 * (c - 'A' < 26))) * 0x01000193u; }
@@ -44,11 +47,8 @@ static void add_names(Tally *tally, const char *at, const char *end) {
 
 static int is_named_by_text(int slot) {
     static const char *const tags[] = {"section", "dt", "h1", "h2", "h3", "h4", "h5", "h6"};
-    static int slots[8];
-    for (int i = 0; i < 8; i++) {
-        if (!slots[i]) slots[i] = tag_slot(tags[i], tags[i] + strlen(tags[i]));
-        if (slots[i] == slot) return 1;
-    }
+    for (int i = 0; i < 8; i++)
+        if (slot == tag_slot(tags[i], tags[i] + strlen(tags[i]))) return 1;
     return 0;
 }
 
@@ -115,25 +115,24 @@ static inline Py_ALWAYS_INLINE void count_text(Line line, int kind, const void *
 static void inherit(Part part, const Part parent, Py_ssize_t count) {
     int is_wrapper = 10 * (Py_ssize_t)(part[END] - part[START]) > 9 * count, weight = is_wrapper ? 0 : part[WEIGHT];
     part[PLACE] = (parent[PLACE] * 33 + part[KIND] + 1) % PLACES;
-    part[SIGNS_ABOVE] = parent[SIGNS_ABOVE] | (is_wrapper ? part[SIGNS] & MAIN : part[SIGNS]);
+    part[SIGNS_ABOVE] = parent[SIGNS_ABOVE] | (is_wrapper ? part[SIGNS] & 1 << MAIN : part[SIGNS]);
     part[DEPTH] = parent[DEPTH] + 1, part[TOTAL] = parent[TOTAL] + weight;
     part[LOWEST] = Py_MIN(parent[LOWEST], weight), part[HIGHEST] = Py_MAX(parent[HIGHEST], weight);
 }
 
-/* Returns the number of parts, or -1 with an exception set. */
-static Py_ssize_t find_parts(Part *parts, Py_ssize_t count, PyObject *boxes, PyObject *names, Holder *holder,
-                             const int32_t *lexicon, const int32_t *tag_slots) {
-    Py_ssize_t found = count + 1, fields[4], length;
+/* Returns the number of parts. */
+static Py_ssize_t find_parts(Part *parts, const Source *from, Holder *holder, const int32_t *lexicon, const int32_t *tag_slots) {
+    Py_ssize_t count = from->count, found = count + 1;
     for (Py_ssize_t line = 0; line < count; line++) parts[line][START] = line, parts[line][END] = line + 1, parts[line][PARENT] = count;
     parts[count][END] = parts[count][PARENT] = count;
     *holder = (Holder){0, count};
-    for (Py_ssize_t box = PyList_GET_SIZE(boxes) - 2; box >= 0; box--) {
-        PyObject *tuple = PyList_GET_ITEM(boxes, box);
-        const char *name = PyUnicode_AsUTF8AndSize(PyList_GET_ITEM(names, box), &length);
-        int is_box = name && PyTuple_Check(tuple) && PyTuple_GET_SIZE(tuple) == 4;
-        for (int i = 0; is_box && i < 4; i++) is_box = (fields[i] = PyLong_AsSsize_t(PyTuple_GET_ITEM(tuple, i))) >= 0;
-        if (!is_box || fields[1] >= fields[2] || fields[2] > count) return PyErr_Format(PyExc_ValueError, "not a box"), -1;
-        Py_ssize_t tag = fields[0], start = fields[1], end = fields[2];
+    const char *at = from->names.start + from->names.length;
+    for (Py_ssize_t box = from->box_count - 1; box >= 0 && at > from->names.start; box--) {
+        const int64_t *fields = (const int64_t *)from->boxes.start + 4 * box, start = fields[1], end = fields[2];
+        const uint64_t tag = fields[0];
+        const char *names_end = --at;
+        while (at > from->names.start && at[-1]) at--;
+        if (box == from->box_count - 1 || start < 0 || start >= end || end > count) continue; /* <body> is the whole page */
         while (box < holder->first_inside) holder--;
         Py_ssize_t part = holder->part;
         if (end - start == 1) part = start;
@@ -142,43 +141,88 @@ static Py_ssize_t find_parts(Part *parts, Py_ssize_t count, PyObject *boxes, PyO
             for (Py_ssize_t line = start; line < end; line++) parts[line][PARENT] = part;
         }
         *++holder = (Holder){fields[3], part};
-        add_box(parts[part], tag_slots[tag < TAG_IDS ? tag : 0] & (SLOTS - 1), name, name + length, lexicon);
+        add_box(parts[part], tag_slots[tag < TAG_IDS ? tag : 0] & (SLOTS - 1), at, names_end, lexicon);
     }
     return found;
 }
 
-static int count_lines(Line *lines, Part *parts, PyObject *texts, PyObject *link_lengths, PyObject *inlines, const int32_t *lexicon) {
-    for (Py_ssize_t i = 0, length; i < PyList_GET_SIZE(texts); i++) {
-        PyObject *text = PyList_GET_ITEM(texts, i);
-        const char *elements = PyUnicode_AsUTF8AndSize(PyList_GET_ITEM(inlines, i), &length);
-        if (!elements || PyUnicode_GetLength(text) < 0) return 0;
-        add_inlines(lines[i], parts[i], elements, elements + length, lexicon);
-        if ((lines[i][LINKED] = PyLong_AsLong(PyList_GET_ITEM(link_lengths, i))) < 0 && PyErr_Occurred()) return 0;
+static void count_lines(Line *lines, Part *parts, const Source *from, const int32_t *lexicon) {
+    const char *at = from->inlines.start, *end = at + from->inlines.length;
+    const int64_t *link_lengths = (const int64_t *)from->link_lengths.start, *pictures = (const int64_t *)from->pictures.start;
+    for (Py_ssize_t i = 0; i < from->count; i++) {
+        PyObject *text = PyList_GET_ITEM(from->texts, i);
+        const char *next = next_of(at, end, 0);
+        add_inlines(lines[i], parts[i], at, next, lexicon), at = next + (next < end);
         if (PyUnicode_KIND(text) == 1) count_text(lines[i], 1, PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), lexicon);
         else count_text(lines[i], PyUnicode_KIND(text), PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), lexicon);
+        lines[i][LINKED] = link_lengths[i], lines[i][IS_TEXT] = 1;
     }
-    return 1;
+    for (size_t i = 0; i < from->pictures.length / 8; i++)
+        if ((uint64_t)pictures[i] < (uint64_t)from->count) lines[pictures[i]][IS_TEXT] = 0;
 }
 
+/* Needs the GIL. The strings keep their hashes for later look-ups. */
+static int find_originals(Line *lines, PyObject *texts) {
+    size_t slots = 16;
+    while (slots < 2 * (size_t)PyList_GET_SIZE(texts)) slots *= 2;
+    int32_t *seen = PyMem_Calloc(slots, sizeof(int32_t)); /* a hash table of line numbers, plus one */
+    if (!seen) return PyErr_NoMemory(), 0;
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(texts) && PyUnicode_GetLength(PyList_GET_ITEM(texts, i)) >= 0; i++) {
+        PyObject *text = PyList_GET_ITEM(texts, i);
+        size_t slot = PyObject_Hash(text) & (slots - 1);
+        while (seen[slot] && PyUnicode_Compare(text, PyList_GET_ITEM(texts, seen[slot] - 1))) slot = (slot + 1) & (slots - 1);
+        if (!seen[slot]) seen[slot] = i + 1;
+        lines[i][ORIGINAL] = seen[slot] - 1;
+    }
+    PyMem_Free(seen);
+    return !PyErr_Occurred();
+}
+
+#define BYTES(text) &(text).start, (Py_ssize_t *)&(text).length
+
+/* No other thread may change the list of lines meanwhile. */
 METHOD(measure) {
-    PyObject *texts, *link_lengths, *inlines, *boxes, *names, *result = NULL;
-    PyTypeObject *list = &PyList_Type;
+    PyObject *result = NULL;
+    Source from;
     Py_buffer lexicon, tag_slots;
-    if (!PyArg_ParseTuple(args, "O!O!O!O!O!y*y*", list, &texts, list, &link_lengths, list, &inlines, list, &boxes, list,
-                          &names, &lexicon, &tag_slots)) return NULL;
-    Py_ssize_t count = PyList_GET_SIZE(texts), box_count = PyList_GET_SIZE(boxes), found;
+    if (!PyArg_ParseTuple(args, "O!y#y#y#y#y#y*y*", &PyList_Type, &from.texts, BYTES(from.link_lengths), BYTES(from.inlines),
+                          BYTES(from.pictures), BYTES(from.boxes), BYTES(from.names), &lexicon, &tag_slots)) return NULL;
+    Py_ssize_t count = from.count = PyList_GET_SIZE(from.texts), box_count = from.box_count = from.boxes.length / 32, found;
     Line *lines = PyMem_Calloc(count + 1, sizeof(Line));
     Part *parts = PyMem_Calloc(count + box_count + 1, sizeof(Part));
-    Holder *holders = PyMem_Calloc(box_count + 1, sizeof(Holder));
+    Holder *holders = PyMem_Malloc((box_count + 1) * sizeof(Holder));
     if (!lines || !parts || !holders) PyErr_NoMemory();
-    else if (PyList_GET_SIZE(link_lengths) != count || PyList_GET_SIZE(inlines) != count || PyList_GET_SIZE(names) != box_count
-             || lexicon.len != 4 * SLOTS || tag_slots.len != 4 * TAG_IDS) PyErr_Format(PyExc_ValueError, "the sizes disagree");
-    else if ((found = find_parts(parts, count, boxes, names, holders, lexicon.buf, tag_slots.buf)) >= 0
-             && count_lines(lines, parts, texts, link_lengths, inlines, lexicon.buf)) {
+    else if (from.link_lengths.length != 8 * (size_t)count || lexicon.len != 4 * SLOTS || tag_slots.len != 4 * TAG_IDS)
+        PyErr_Format(PyExc_ValueError, "the sizes disagree");
+    else if (find_originals(lines, from.texts)) {
+        Py_BEGIN_ALLOW_THREADS
+        found = find_parts(parts, &from, holders, lexicon.buf, tag_slots.buf);
+        count_lines(lines, parts, &from, lexicon.buf);
         for (Py_ssize_t part = count + 1; part < found; part++) inherit(parts[part], parts[parts[part][PARENT]], count);
         for (Py_ssize_t line = 0; line < count; line++) inherit(parts[line], parts[parts[line][PARENT]], count);
+        Py_END_ALLOW_THREADS
         result = Py_BuildValue("y#y#", lines, count * (Py_ssize_t)sizeof(Line), parts, found * (Py_ssize_t)sizeof(Part));
     }
     PyMem_Free(lines), PyMem_Free(parts), PyMem_Free(holders), PyBuffer_Release(&lexicon), PyBuffer_Release(&tag_slots);
     return result;
+}
+
+int read_evidence(PyObject *packed, Evidence *e) {
+    Py_ssize_t repeated_count;
+    *e = (Evidence){0};
+    if (!PyArg_ParseTuple(packed, "y#y#npz#", &e->lines, &e->count, &e->parts, &e->part_count, &e->headline, &e->is_article,
+                          &e->repeated, &repeated_count)) return 0;
+    e->count /= sizeof(Line), e->part_count /= sizeof(Part);
+    if (e->count && e->count < e->part_count && e->headline < e->count && (!e->repeated || repeated_count == e->count)) return 1;
+    return PyErr_Format(PyExc_ValueError, "the sizes disagree"), 0;
+}
+
+int make_arrays(Evidence *e, int more) {
+    if (!(e->arrays = e->unused = PyMem_RawMalloc((4 + more) * e->part_count * sizeof(double)))) return 0;
+    BY_LINE(words, Py_MAX(e->lines[i][WORDS], 1) * e->lines[i][IS_TEXT]);
+    BY_LINE(link_share, (double)e->lines[i][LINKED] / e->lines[i][SIZE]);
+    BY_LINE(plain, words[i] * (1 - link_share[i]));
+    BY_LINE(prose, plain[i] * (plain[i] >= SENTENCE));
+    e->words = words, e->link_share = link_share, e->plain = plain, e->prose = prose;
+    return 1;
 }

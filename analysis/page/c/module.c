@@ -39,7 +39,9 @@ static PyMethodDef methods[] = {
     {"is_utf8", is_utf8, METH_VARARGS},
     {"resolve_plain", resolve_plain, METH_VARARGS},
     {"measure", measure, METH_VARARGS},
-    {"sum_trees", sum_trees, METH_VARARGS},
+    {"tabulate", tabulate, METH_VARARGS},
+    {"line_chances", line_chances, METH_VARARGS},
+    {"choose_lines", choose_lines, METH_VARARGS},
     {NULL},
 };
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

@@ -3,6 +3,7 @@
  * The parser is the lexbor inside selectolax. Only the accessor functions that lexbor exports for bindings are
  * called, found by name at load, so this needs none of its headers and knows none of its structs.
  */
+#pragma once
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdint.h>
@@ -60,4 +61,6 @@ METHOD(mark);
 METHOD(is_utf8);
 METHOD(resolve_plain);
 METHOD(measure);
-METHOD(sum_trees);
+METHOD(tabulate);
+METHOD(line_chances);
+METHOD(choose_lines);

@@ -1,9 +1,11 @@
-/* text_walk.Walker, function for function. */
+/* text_walk.Walker, function for function. A layout is made without the GIL. */
+#include "growing.h"
 #include "marking.h"
 
 enum { INLINE, BLOCK, BREAK, VERBATIM, LINK, IMAGE, UNSEEN, DIALOG, NOSCRIPT, STRUCK, SPELLED, SCRIPT };
 enum { KNOWN_TAGS = 512, MOST_INLINES = 6, NEAREST = 3 };
-enum { LINES, LINK_LENGTHS, INLINES, PICTURES, LINKS, TARGETS, BOXES, NAMES, RESULTS };
+/* layout.Packed, and then where each line begins and ends. */
+enum { LINK_LENGTHS, INLINES, PICTURES, LINKS, TARGET_LINES, TARGET_IDS, BOXES, NAMES, PLACES, LINES, RESULTS };
 enum { ROLE, CLASS, ID, ITEMPROP, ARIA_HIDDEN, HREF, ALT, STYLE, HIDDEN, OPEN, TYPE, NAME, ATTRIBUTES };
 #define TEXT(literal) {literal, sizeof literal - 1}
 static const Text attribute_names[] = {
@@ -19,17 +21,19 @@ typedef struct {
     int kind, on_new_line, is_whole;
     Py_ssize_t line, box;
     size_t offset;
-    PyObject *closing;
+    char closing; /* or 0 */
     Text attributes[ATTRIBUTES];
 } Open;
 
 typedef struct {
-    PyObject *results[RESULTS], *spell, *places;
+    Growing results[RESULTS];
+    PyObject *spell;
+    PyThreadState *released; /* while the GIL is given up */
     char *text; /* all that has been laid out; the room past its end is scratch space */
     size_t length, room, line_start, linked, depth, stack_room;
     Open *stack;
     Marker *marker; /* if there is one, the marked text is all that is wanted */
-    Py_ssize_t lines;
+    Py_ssize_t lines, boxes;
     Text inlines[2 * MOST_INLINES]; /* a tag and its class, in turns */
     int inline_count, noscript, pictures, failed, space, gap, verbatim, links, after_link, after_formula;
 } Walker;
@@ -38,7 +42,7 @@ typedef struct {
 static char *make_room(Walker *w, size_t bytes) {
     if (w->length + bytes >= w->room) {
         size_t room = 2 * (w->length + bytes) + 4096;
-        char *text = PyMem_Realloc(w->text, room);
+        char *text = PyMem_RawRealloc(w->text, room);
         if (!text) return w->failed = 1, NULL;
         w->text = text, w->room = room;
     }
@@ -49,13 +53,11 @@ static void add_newline(Walker *w) {
     if (make_room(w, 1)) w->text[w->length++] = '\n';
 }
 
-static void add_result(Walker *w, int list, PyObject *item) {
-    if (!item || PyList_Append(w->results[list], item)) w->failed = 1;
-    Py_XDECREF(item);
-}
+#define ADD_NUMBERS(w, result, ...) extend((w)->results + result, (int64_t[]){__VA_ARGS__}, sizeof (int64_t[]){__VA_ARGS__})
 
-static PyObject *string(const char *start, size_t length) {
-    return PyUnicode_DecodeUTF8(start ? start : "", length, "replace");
+static void add_ended(Walker *w, int result, Text text, char end) {
+    if (text.length) extend(w->results + result, text.start, text.length);
+    extend(w->results + result, &end, 1);
 }
 
 static int is_latin(const char *at, const char *end, char code) {
@@ -77,31 +79,18 @@ static size_t copy_single_spaced(char *to, const char *at, size_t length) {
 
 static int on_new_line(Walker *w) { return w->line_start == w->length; }
 
-static Py_ssize_t line_count(Walker *w) { return w->lines; }
-
 #define PLACE(w) &(Place){{w->text, w->length}, w->line_start, w->lines, w->depth, w->verbatim, w->space}
-
-/* Each part is followed by the separator, and every second one is led by `lead`. Made in the scratch space. */
-static PyObject *joined(Walker *w, const Text *parts, int count, char lead, char separator) {
-    size_t length = 0;
-    for (int i = 0; i < count; i++) length += parts[i].length + 2;
-    char *start = make_room(w, length), *to = start;
-    if (!start) return NULL;
-    for (int i = 0; i < count; i++) {
-        if (lead && i % 2 == 0) *to++ = lead;
-        if (parts[i].length) memcpy(to, parts[i].start, parts[i].length);
-        to += parts[i].length;
-        if (lead || i < count - 1) *to++ = separator;
-    }
-    return string(start, to - start);
-}
 
 static void add_line(Walker *w) {
     if (w->marker) mark_text(w->marker, PLACE(w));
     else {
-        add_result(w, LINES, string(w->text + w->line_start, w->length - w->line_start));
-        add_result(w, LINK_LENGTHS, PyLong_FromSize_t(w->linked));
-        add_result(w, INLINES, joined(w, w->inlines, w->inline_count, '<', ' '));
+        ADD_NUMBERS(w, LINES, w->line_start, w->length);
+        ADD_NUMBERS(w, LINK_LENGTHS, w->linked);
+        for (int i = 0; i < w->inline_count; i += 2) {
+            add_ended(w, INLINES, (Text){0}, '<');
+            add_ended(w, INLINES, w->inlines[i], ' '), add_ended(w, INLINES, w->inlines[i + 1], ' ');
+        }
+        add_ended(w, INLINES, (Text){0}, 0);
     }
     add_newline(w), w->lines++;
     w->line_start = w->length, w->linked = w->inline_count = w->after_formula = 0;
@@ -142,21 +131,6 @@ static void add_words(Walker *w, Text words) {
     w->length = to - w->text;
     if (w->length > before) w->gap = w->after_formula = 0;
     for (; w->links && before < w->length; before++) w->linked += (w->text[before] & 0xC0) != 0x80;
-}
-
-static void add_string(Walker *w, PyObject *words) {
-    Py_ssize_t length;
-    const char *start = PyUnicode_AsUTF8AndSize(words, &length);
-    if (start) add_words(w, (Text){start, length});
-    else w->failed = 1;
-}
-
-static void add_place(Walker *w, void *node, Py_ssize_t start, Py_ssize_t end) {
-    if (w->places == Py_None || w->failed) return;
-    PyObject *key = PyLong_FromVoidPtr(node), *lines = PyObject_CallFunction((PyObject *)&PyRange_Type, "nn", start, end);
-    if (!key || !lines || PyObject_SetItem(w->places, key, lines)) w->failed = 1;
-    Py_XDECREF(key);
-    Py_XDECREF(lines);
 }
 
 static Text word_at(PyObject *words, Py_ssize_t place) {
@@ -211,7 +185,6 @@ static void add_text(Walker *w, void *node) {
     text.start = lexbor.text(node, &text.length); /* a copy, which goes with the document */
     w->after_link = 0;
     if (!text.start || is_ornament(w, text)) return;
-    add_place(w, node, line_count(w), line_count(w) + 1);
     add_words(w, text);
 }
 
@@ -219,21 +192,26 @@ static void add_picture(Walker *w, Text alt, Text classes) {
     if (w->verbatim || !alt.length) return;
     int stands_alone = on_new_line(w) && !holds_any(classes, word_image_classes);
     w->gap = 1, add_words(w, alt), w->gap = 1;
-    if (stands_alone && !on_new_line(w)) add_result(w, PICTURES, PyLong_FromSsize_t(line_count(w))), add_line(w);
+    if (!stands_alone || on_new_line(w)) return;
+    ADD_NUMBERS(w, PICTURES, w->lines);
+    add_line(w);
 }
 
 /* Few elements need it, so spelling.py is asked, and has no twin here. */
 static void add_spelling(Walker *w, Open *opened) {
     char last = on_new_line(w) || (w->space && !w->verbatim) ? ' ' : w->text[w->length - 1];
     if (last & 0x80) last = 'x';
-    PyObject *before, *closing, *spelling =
-        PyObject_CallFunction(w->spell, "Ns#", PyLong_FromVoidPtr(opened->node), &last, (Py_ssize_t)!is_space(last));
-    if (spelling && PyArg_ParseTuple(spelling, "UUp", &before, &closing, &opened->is_whole)) {
-        opened->closing = Py_NewRef(closing);
-        w->gap |= opened->is_whole, add_string(w, before);
+    if (w->released) PyEval_RestoreThread(w->released);
+    PyObject *spelling = PyObject_CallFunction(w->spell, "Ns#", PyLong_FromVoidPtr(opened->node), &last, (Py_ssize_t)!is_space(last));
+    const char *before, *closing;
+    Py_ssize_t length;
+    if (spelling && PyArg_ParseTuple(spelling, "s#sp", &before, &length, &closing, &opened->is_whole)) {
+        opened->closing = *closing;
+        w->gap |= opened->is_whole, add_words(w, (Text){before, length});
         w->gap |= opened->is_whole, w->after_formula |= opened->is_whole;
     } else w->failed = 1;
     Py_XDECREF(spelling);
+    if (w->released) w->released = PyEval_SaveThread();
 }
 
 static void read_attributes(void *node, Text *found) {
@@ -285,12 +263,6 @@ static int kind_of(Walker *w, void *node, const Text *attributes) {
     return kind == LINK && !attributes[HREF].length ? INLINE : kind;
 }
 
-static void add_pair(Walker *w, int list, PyObject *first, PyObject *second) {
-    add_result(w, list, first && second ? PyTuple_Pack(2, first, second) : NULL);
-    Py_XDECREF(first);
-    Py_XDECREF(second);
-}
-
 static void note_names(Walker *w, const Open *opened) {
     Text tag = {0}, target = opened->attributes[ID];
     if (opened->kind != BLOCK && opened->kind != VERBATIM) {
@@ -299,13 +271,15 @@ static void note_names(Walker *w, const Open *opened) {
             w->inlines[w->inline_count++] = tag, w->inlines[w->inline_count++] = opened->attributes[CLASS];
     }
     if (!target.length && equals(tag, "a")) target = opened->attributes[NAME];
-    if (target.length) add_pair(w, TARGETS, PyLong_FromSsize_t(opened->line), string(target.start, target.length));
+    if (!target.length) return;
+    ADD_NUMBERS(w, TARGET_LINES, opened->line);
+    add_ended(w, TARGET_IDS, target, 0);
 }
 
 /* Returns whether the element is shown, and so is now on the stack. */
 static int enter(Walker *w, void *node) {
     if (w->depth == w->stack_room) {
-        Open *stack = PyMem_Realloc(w->stack, (2 * w->depth + 64) * sizeof(Open));
+        Open *stack = PyMem_RawRealloc(w->stack, (2 * w->depth + 64) * sizeof(Open));
         if (!stack) return !(w->failed = 1);
         w->stack = stack, w->stack_room = 2 * w->depth + 64;
     }
@@ -319,8 +293,8 @@ static int enter(Walker *w, void *node) {
     else if (kind == LINK) w->space |= w->after_link, w->links++;
     w->gap |= kind == STRUCK, w->after_link = 0, w->depth++;
     opened->node = node, opened->kind = kind, opened->on_new_line = on_new_line(w), opened->offset = w->length;
-    opened->line = line_count(w), opened->box = PyList_GET_SIZE(w->results[BOXES]);
-    opened->closing = NULL, opened->is_whole = 0;
+    opened->line = w->lines, opened->box = w->boxes;
+    opened->closing = 0, opened->is_whole = 0;
     if (!w->marker) note_names(w, opened);
     if (kind == IMAGE && w->pictures) add_picture(w, opened->attributes[ALT], opened->attributes[CLASS]);
     if (kind == SPELLED && !w->failed) add_spelling(w, opened);
@@ -334,24 +308,19 @@ static void add_link(Walker *w, const Open *opened) {
     length = copy_single_spaced(text, w->text + opened->offset, length);
     Text href = opened->attributes[HREF];
     const char *fragment = memchr(href.start, '#', href.length);
-    if (length) add_pair(w, LINKS, string(href.start, fragment ? (size_t)(fragment - href.start) : href.length), string(text, length));
+    if (fragment) href.length = fragment - href.start;
+    if (length) add_ended(w, LINKS, href, 0), add_ended(w, LINKS, (Text){text, length}, 0);
 }
 
-static void add_box(Walker *w, const Open *opened, Py_ssize_t end) {
-    add_result(w, NAMES, joined(w, opened->attributes, ARIA_HIDDEN + 1, 0, '\t'));
-    Py_ssize_t fields[] = {lexbor.tag_id(opened->node), opened->line, end, opened->box};
-    PyObject *box = PyTuple_New(4);
-    for (int i = 0; box && i < 4; i++) {
-        PyObject *field = PyLong_FromSsize_t(fields[i]);
-        if (field) PyTuple_SET_ITEM(box, i, field);
-        else Py_CLEAR(box);
-    }
-    add_result(w, BOXES, box);
+static void add_box(Walker *w, const Open *opened) {
+    for (int i = 0; i <= ARIA_HIDDEN; i++) add_ended(w, NAMES, opened->attributes[i], i < ARIA_HIDDEN ? '\t' : 0);
+    ADD_NUMBERS(w, BOXES, lexbor.tag_id(opened->node), opened->line, w->lines, opened->box);
+    w->boxes++;
 }
 
 static void leave(Walker *w, const Open *opened) {
     int kind = opened->kind;
-    if (opened->closing) add_string(w, opened->closing), Py_DecRef(opened->closing);
+    if (opened->closing) add_words(w, (Text){&opened->closing, 1});
     if (kind == VERBATIM && w->verbatim == 1) end_verbatim(w);
     else if (kind == BLOCK || kind == VERBATIM) end_line(w);
     else if (kind == LINK) w->links--;
@@ -359,9 +328,8 @@ static void leave(Walker *w, const Open *opened) {
     w->gap |= kind == STRUCK, w->verbatim -= kind == VERBATIM, w->after_link = kind == LINK;
     if (w->marker && !w->verbatim) mark_exit(w->marker, PLACE(w), kind == BLOCK || kind == VERBATIM, w->length > opened->offset);
     if (w->marker) return;
-    Py_ssize_t end = line_count(w);
-    add_place(w, opened->node, opened->line, end + !on_new_line(w));
-    if (end > opened->line && opened->on_new_line && on_new_line(w)) add_box(w, opened, end);
+    ADD_NUMBERS(w, PLACES, (uintptr_t)opened->node, opened->line, w->lines + !on_new_line(w));
+    if (w->lines > opened->line && opened->on_new_line && on_new_line(w)) add_box(w, opened);
 }
 
 static void walk_body(Walker *w, void *body) {
@@ -378,36 +346,45 @@ static void walk_body(Walker *w, void *body) {
         if (type != ELEMENT_NODE || !enter(w, node)) node = lexbor.next(node);
         else node = w->stack[w->depth - 1].is_whole ? NULL : lexbor.child(node);
     }
-    while (w->depth) Py_XDECREF(w->stack[--w->depth].closing);
+}
+
+static PyObject *layout_of(Walker *w) {
+    const int64_t (*edges)[2] = (void *)w->results[LINES].start;
+    PyObject *lines = PyList_New(w->lines), *packed = PyTuple_New(LINES), *item;
+    for (Py_ssize_t i = 0; lines && i < w->lines; i++)
+        if ((item = PyUnicode_DecodeUTF8(w->text + edges[i][0], edges[i][1] - edges[i][0], "replace"))) PyList_SET_ITEM(lines, i, item);
+        else Py_CLEAR(lines);
+    for (int i = 0; packed && i < LINES; i++)
+        if ((item = PyBytes_FromStringAndSize(w->results[i].start, w->results[i].length))) PyTuple_SET_ITEM(packed, i, item);
+        else Py_CLEAR(packed);
+    return Py_BuildValue("NN", lines, packed);
 }
 
 static PyObject *results_of(Walker w, unsigned long long body) {
     if (!is_bound()) return NULL;
     if (!permalink_signs) return PyErr_Format(PyExc_RuntimeError, "call set_text_rules() first");
-    PyObject *results = PyTuple_New(RESULTS);
-    if (!results) return NULL;
-    for (int i = 0; i < RESULTS; i++) {
-        if (!(w.results[i] = PyList_New(0))) w.failed = 1;
-        PyTuple_SET_ITEM(results, i, w.results[i]);
-    }
-    if (!w.failed) walk_body(&w, (void *)(uintptr_t)body);
-    PyMem_Free(w.text), PyMem_Free(w.stack);
-    if (!w.failed) return results;
-    Py_DECREF(results);
-    return PyErr_Occurred() ? NULL : PyErr_NoMemory();
+    void *top = (void *)(uintptr_t)body;
+    if (w.pictures && !w.marker) w.released = PyEval_SaveThread(); /* a whole page, and so worth the wait for the GIL */
+    walk_body(&w, top);
+    if (w.released) PyEval_RestoreThread(w.released);
+    for (int i = 0; i < RESULTS; i++) w.failed |= w.results[i].failed;
+    PyObject *results = w.failed ? NULL : w.marker ? Py_NewRef(Py_None) : layout_of(&w);
+    for (int i = 0; i < RESULTS; i++) PyMem_RawFree(w.results[i].start);
+    PyMem_RawFree(w.text), PyMem_RawFree(w.stack);
+    return results || PyErr_Occurred() ? results : PyErr_NoMemory();
 }
 
-/* Takes the address of a body, whose parser the caller keeps alive. `places` is a dictionary to fill, or None. */
+/* Takes the address of a body, whose parser the caller keeps alive. */
 METHOD(lay_out) {
     Walker w = {0};
     unsigned long long body;
-    if (!PyArg_ParseTuple(args, "KppOO", &body, &w.noscript, &w.pictures, &w.spell, &w.places)) return NULL;
+    if (!PyArg_ParseTuple(args, "KppO", &body, &w.noscript, &w.pictures, &w.spell)) return NULL;
     return results_of(w, body);
 }
 
 METHOD(mark) {
     Marker marker = {0};
-    Walker w = {.marker = &marker, .pictures = 1, .places = Py_None};
+    Walker w = {.marker = &marker, .pictures = 1};
     unsigned long long body;
     Py_ssize_t lines;
     if (!PyArg_ParseTuple(args, "KpOO!y#", &body, &w.noscript, &w.spell, &PyTuple_Type, &marker.rules, &marker.kept.start, &lines))

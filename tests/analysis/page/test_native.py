@@ -44,11 +44,8 @@ def test_the_compiled_code_agrees_with_its_twins_on_damaged_pages():
         assert native.walk_pages([page.markup], limits) == [parse_and_walk(page.markup, limits)], page.html
         assert page.reading.count_of("html")
         if body := page.tree.body:
-            places, walker = {}, Walker(noscript=True, pictures=True)
-            assert native.lay_out(body, noscript=True, pictures=True, places=places) == walker.walk(body), (
-                page.html
-            )
-            assert places == walker.places, page.html
+            twin = Walker(noscript=True, pictures=True).walk(body)
+            assert native.lay_out(body, noscript=True, pictures=True) == twin, page.html
 
 
 def test_bytes_that_are_not_utf8_do_no_harm():

@@ -18,7 +18,7 @@ def test_a_page_is_parsed_once_and_never_changed(monkeypatch):
     assert not parsed
     assert (one.title, one.reading.shell, one.headings[0].text) == ("T", True, "D")
     assert one.anchors == [("http://a.test/b/d", "D")]
-    assert all([one.tokens, one.places, outline_of(one).blocks, one.css("script")])
+    assert all([one.tokens, one.layout.lines, outline_of(one).blocks, one.css("script")])
     assert len(parsed) == 1
 
 
