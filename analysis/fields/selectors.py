@@ -6,6 +6,7 @@ begin with, and a page is searched whole only for their first steps.
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,20 +21,22 @@ _PLAIN = re.compile(r"([a-z][a-z0-9]*)(?::nth-of-type\(([1-9]\d*)\))?")
 SCOPE = ":scope"
 
 
-class Step(NamedTuple):
-    combinator: str  # " ", ">", "+" or "~"
-    compound: str  # what lexbor can test
-    holds: tuple[str, ...]
-    lacks: tuple[str, ...]
-    tag: str  # if the compound is no more than a tag and its position
-    position: int
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The end of a selector. Selectors that begin alike share their first steps."""
 
-
-Path = tuple[Step, ...]
+    before: "Step | None"
+    combinator: str  # " ", ">", "+" or "~"; none if it only tests the text of what the step before found
+    compound: str = ""  # what lexbor can test
+    holds: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    tag: str = ""  # if the compound is no more than a tag and its position
+    position: int = 0
+    whole: str = ""  # all the steps up to here, if lexbor can follow them by itself
 
 
 class Selector(NamedTuple):
-    paths: tuple[Path, ...]
+    ends: tuple[Step, ...]
     attribute: str | None
     own_text: bool
 
@@ -51,7 +54,7 @@ def compile_selector(css: str) -> Selector:
     endings = [_ENDING.search(part) for part in parts]
     kinds = {(found[1], found[2] or found[3]) for found in endings if found}
     try:
-        paths = tuple(
+        ends = tuple(
             _path(part[: found.start()] if found else part)
             for part, found in zip(parts, endings, strict=True)
         )
@@ -63,7 +66,7 @@ def compile_selector(css: str) -> Selector:
     if len(kinds) > 1:
         raise UsageError(f"The parts of {css!r} end differently: make a field of each.")
     own_text, attribute = kinds.pop() if kinds else (None, None)
-    return Selector(paths, attribute and attribute.lower(), bool(own_text))
+    return Selector(ends, attribute and attribute.lower(), bool(own_text))
 
 
 def _pieces(css: str) -> Iterator[str]:
@@ -79,36 +82,47 @@ def _pieces(css: str) -> Iterator[str]:
         yield held + "\x01"  # lexbor would close a bracket that was left open
 
 
-def _path(css: str) -> Path:
-    steps, combinator, compound = [], " ", ""
+def _path(css: str) -> Step:
+    step, combinator, compound = None, " ", ""
     for piece in _pieces(css.strip() + " "):
         if not piece.isspace() and piece not in (">", "+", "~"):
             compound += piece
             continue
         if compound:
-            steps.append(_step(combinator, compound))
+            step = _step(step, combinator, compound)
             combinator, compound = " ", ""
         if not piece.isspace():
-            if combinator != " " or not steps:
+            if combinator != " " or not step:
                 raise ValueError(css)
             combinator = piece
-    if not steps or combinator != " " or compound:
+    if not step or combinator != " " or compound:
         raise ValueError(css)
-    return tuple(steps)
+    return step
 
 
-def _step(combinator: str, compound: str) -> Step:
-    texts: tuple[list[str], list[str]] = [], []
-    for negated, text in _CONTAINS.findall(compound):
-        texts[bool(negated)].append(re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "\"'" else text)
-    compound = _CONTAINS.sub("", compound) or "*"
+@lru_cache(maxsize=16_384)
+def _step(before: Step | None, combinator: str, compound: str) -> Step:
+    if tests := _CONTAINS.findall(compound):
+        texts: tuple[list[str], list[str]] = [], []
+        for negated, text in tests:
+            texts[bool(negated)].append(re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "\"'" else text)
+        untested = _step(before, combinator, _CONTAINS.sub("", compound) or "*")
+        return Step(untested, "", holds=tuple(texts[0]), lacks=tuple(texts[1]))
     if "::" in re.sub(_STRING, "", compound) or "\x01" in compound:
         raise ValueError(compound)
-    if compound != SCOPE and not is_selector(compound):
+    if not is_selector(compound) if compound != SCOPE else before:
         raise ValueError(compound)
     plain = _PLAIN.fullmatch(compound)
     tag, position = (plain[1], int(plain[2] or 0)) if plain else ("", 0)
-    return Step(combinator, compound, tuple(texts[0]), tuple(texts[1]), tag, position)
+    whole = f"{before.whole} {combinator} {compound}" if before else compound
+    if compound == SCOPE or (before and not before.whole) or _leads_to_rows(combinator, compound):
+        whole = ""
+    return Step(before, combinator, compound, tag=tag, position=position, whole=whole)
+
+
+def _leads_to_rows(combinator: str, compound: str) -> bool:
+    """The source has `table > tr`, and so has parsel's tree, where a browser puts a <tbody> between."""
+    return combinator == ">" and compound.startswith("tr")
 
 
 class Finder:
@@ -116,47 +130,57 @@ class Finder:
 
     def __init__(self, scope: Node) -> None:
         self._scope = scope
-        self._found: dict[Path, list[Node]] = {}
-        self._texts: dict[int, str] = {}
+        self._found: dict[Step, list[Node]] = {}
+        self._texts: dict[Step, list[str]] = {}
 
     def find(self, selector: Selector) -> list[Node]:
         """In the page's order."""
-        if len(selector.paths) == 1:
-            return self._follow(selector.paths[0])
-        return _in_order([node for path in selector.paths for node in self._follow(path)])
+        if len(selector.ends) == 1:
+            return self._follow(selector.ends[0])
+        return self._in_order([node for end in selector.ends for node in self._follow(end)], "*")
 
-    def _follow(self, path: Path) -> list[Node]:
-        found = self._found.get(path)
+    def _follow(self, step: Step) -> list[Node]:
+        found = self._found.get(step)
         if found is None:
-            found = self._found[path] = self._take_last_step(path)
+            found = self._found[step] = self._take(step)
         return found
 
-    def _take_last_step(self, path: Path) -> list[Node]:
-        step = path[-1]
-        if step.holds or step.lacks:
-            unfiltered = self._follow((*path[:-1], step._replace(holds=(), lacks=())))
-            return self._with_text(unfiltered, step)
-        if len(path) == 1:
-            return [self._scope] if step.compound == SCOPE else self._scope.css(step.compound)
-        starts = self._follow(path[:-1])
-        if len(starts) == 1:
-            return _reached(starts[0], step)
-        return _in_order([node for start in starts for node in _reached(start, step)])
+    def _take(self, step: Step) -> list[Node]:
+        if step.before is None:
+            return self._scope.css(step.compound) if step.whole else [self._scope]
+        starts = self._follow(step.before)
+        if not step.combinator:
+            if (texts := self._texts.get(step.before)) is None:
+                texts = self._texts[step.before] = [node.text() for node in starts]
+            return _with_text(starts, texts, step)
+        if len(starts) < 2:
+            return _reached(starts[0], step) if starts else []
+        if step.whole and self._scope.tag == "html":  # within an item, lexbor would also look above it
+            return self._scope.css(step.whole)
+        found = [_reached(start, step) for start in starts]
+        if len(found := list(filter(None, found))) == 1:
+            return found[0]
+        return self._in_order([node for own in found for node in own], step.compound)
 
-    def _with_text(self, nodes: list[Node], step: Step) -> list[Node]:
-        texts, kept = self._texts, []
-        first = step.holds[0] if step.holds else ""
-        for node in nodes:
-            text = texts.get(node.mem_id)
-            if text is None:
-                text = texts[node.mem_id] = node.text()
-            if (
-                first in text
-                and all(t in text for t in step.holds)
-                and not any(t in text for t in step.lacks)
-            ):
-                kept.append(node)
-        return kept
+    def _in_order(self, nodes: list[Node], compound: str) -> list[Node]:
+        """Without repeats. Nodes that were reached from several others may have come in any order."""
+        if len(nodes) < 2:
+            return nodes
+        wanted, around = {node.mem_id for node in nodes}, self._scope
+        found = [node for node in around.css(compound) if node.mem_id in wanted]
+        if len(found) < len(wanted) and around.parent:  # they are in the item's siblings
+            return [node for node in around.parent.css(compound) if node.mem_id in wanted]
+        return found
+
+
+def _with_text(nodes: list[Node], texts: list[str], step: Step) -> list[Node]:
+    first = step.holds[0] if step.holds else ""
+    places = [at for at, text in enumerate(texts) if first in text]
+    for wanted in step.holds[1:]:
+        places = [at for at in places if wanted in texts[at]]
+    for unwanted in step.lacks:
+        places = [at for at in places if unwanted not in texts[at]]
+    return [nodes[at] for at in places]
 
 
 def _reached(start: Node, step: Step) -> list[Node]:
@@ -164,8 +188,7 @@ def _reached(start: Node, step: Step) -> list[Node]:
         found = start.css(step.compound)
         return found[1:] if found and found[0].mem_id == start.mem_id else found
     if step.combinator == ">":
-        if start.tag == "table" and step.compound.startswith("tr"):
-            # The source has `table > tr`, and so has parsel's tree, where a browser puts a <tbody> between.
+        if start.tag == "table" and _leads_to_rows(step.combinator, step.compound):
             return [row for body in start.iter() if body.tag == "tbody" for row in _reached(body, step)]
         if step.tag:
             found = [child for child in start.iter() if child.tag == step.tag]
@@ -188,22 +211,3 @@ def _matches(node: Node, step: Step) -> bool:
         return node.tag == step.tag
     first = node.css_first(step.compound)
     return first is not None and first.mem_id == node.mem_id
-
-
-def _in_order(nodes: list[Node]) -> list[Node]:
-    """Without repeats. Nodes that were reached from several others may have come in any order."""
-    distinct = list({node.mem_id: node for node in nodes}.values())
-    if len(distinct) < 2:
-        return distinct
-    places: dict[int, int] = {}
-
-    def address(node: Node) -> list[int]:
-        turns = []
-        while (parent := node.parent) is not None:
-            if node.mem_id not in places:
-                places.update((child.mem_id, at) for at, child in enumerate(parent.iter()))
-            turns.append(places[node.mem_id])
-            node = parent
-        return turns[::-1]
-
-    return sorted(distinct, key=address)

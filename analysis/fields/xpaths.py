@@ -29,8 +29,8 @@ def xpath_of(rule: Rule, readers: Sequence[Reader]) -> str:
     ):
         return ""
     selector = rule.selector
-    steps = [_step(step) for step in selector.paths[0]]
-    if len(selector.paths) > 1 or selector.attribute or selector.own_text or None in steps:
+    path = _path(selector.ends[0])
+    if len(selector.ends) > 1 or selector.attribute or selector.own_text or path is None:
         return ""
     after, end = rule.after, "".join(rule.before)
     for reader in readers:
@@ -42,26 +42,30 @@ def xpath_of(rule: Rule, readers: Sequence[Reader]) -> str:
         if text.strip() != "".join(reader.texts(rule)[:1]):
             return ""
     # XPath takes a no-break space for a letter.
-    xpath = f'normalize-space(translate(.{"".join(map(str, steps))}, "\xa0", " "))'
+    xpath = f'normalize-space(translate(.{path}, "\xa0", " "))'
     if not any("\xa0" in node.text() for reader in readers for node in reader.find(rule.css)[:1]):
-        xpath = f"normalize-space(.{''.join(map(str, steps))})"
+        xpath = f"normalize-space(.{path})"
     xpath = f'substring-after({xpath}, "{after}")' if after else xpath
     if end:
         xpath = f'substring-before(concat({xpath}, "{end}"), "{end}")'
     return f"normalize-space({xpath})"
 
 
-def _step(step: Step) -> str | None:
-    if step.compound == SCOPE:
+def _path(step: Step | None) -> str | None:
+    if step is None or step.compound == SCOPE:
         return ""
+    start = _path(step.before)
+    if start is None or any('"' in text for text in (*step.holds, *step.lacks)):
+        return None
+    if not step.combinator:
+        start += "".join(f'[contains(., "{text}")]' for text in step.holds)
+        return start + "".join(f'[not(contains(., "{text}"))]' for text in step.lacks)
     tag = re.match(r"[\w-]*", step.compound)
     assert tag is not None
     rest, tests = step.compound[tag.end() :], ""
     for pattern, test in _TESTS.items():
         tests += "".join(test.format(*found.groups()) for found in re.finditer(pattern, rest))
         rest = re.sub(pattern, "", rest)
-    if rest or step.combinator not in _AXES or any('"' in text for text in (*step.holds, *step.lacks)):
+    if rest or step.combinator not in _AXES:
         return None
-    tests += "".join(f'[contains(., "{text}")]' for text in step.holds)
-    tests += "".join(f'[not(contains(., "{text}"))]' for text in step.lacks)
-    return f"{_AXES[step.combinator]}{tag[0] or '*'}{tests}"
+    return f"{start}{_AXES[step.combinator]}{tag[0] or '*'}{tests}"
