@@ -65,19 +65,27 @@ def beside_parsel(kind: str, htmls: list[str], count: int, folder: Path) -> None
     found = pagekin.fields(workspace=workspace)[0].fields
     usable = [(own.name, own.selector) for own in found if not own.selector.startswith("json_ld:")]
     for selectors in (dict(usable), dict(usable[:5])):
-        lines = (f"{json.dumps(name)} = {{ css = {json.dumps(css)}, many = true }}" for name, css in selectors.items())
+        lines = (
+            f"{json.dumps(name)} = {{ css = {json.dumps(css)}, many = true }}"
+            for name, css in selectors.items()
+        )
         rules.write_text("\n".join(["[[template]]", "[template.fields]", *lines]))
         ours = processor_seconds(lambda: pagekin.extract(workspace=workspace, rules=rules, output=output))
         pages = list(islice(cycle(htmls), count))
         theirs = processor_seconds(lambda: with_parsel(pages, selectors, output))  # noqa: B023
-        print(f"{kind}, {len(selectors)} fields: {count / ours:,.0f} pages/s, {theirs / ours:.1f} times parsel", flush=True)
+        print(
+            f"{kind}, {len(selectors)} fields: {count / ours:,.0f} pages/s, {theirs / ours:.1f} times parsel",
+            flush=True,
+        )
 
 
 def as_it_grows(htmls: list[str], count: int, folder: Path) -> None:
     workspace, rules = imported(htmls, count, folder), folder / "rules.toml"
     finding = measure([*PAGEKIN, "fields", "-w", workspace, "-o", rules])
     applying = measure([*PAGEKIN, "extract", "-w", workspace, "--rules", rules, "-o", folder / "rows.csv"])
-    print(f"{count:,} pages: fields {finding.seconds:.1f} s; extract {applying.seconds:.1f} s, {applying.megabytes:.0f} MB")
+    print(
+        f"{count:,} pages: fields {finding.seconds:.1f} s; extract {applying.seconds:.1f} s, {applying.megabytes:.0f} MB"
+    )
 
 
 def main() -> None:

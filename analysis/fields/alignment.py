@@ -9,6 +9,7 @@ import re
 import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
@@ -16,12 +17,14 @@ from analysis.fields.elements import Element, likeness
 from analysis.fields.labels import Labelled, find_labelled
 from analysis.fields.marks import usable_marks
 from analysis.fields.rules import Reader
+from analysis.fields.selectors import quoted
 from analysis.fields.siblings import child_slots
 from analysis.fields.slots import Slot
 
 _HASHED = re.compile(r"[.#](?:css|sc|jsx|svelte)-|\d{3}|\d[a-zA-Z]+\d")
 
 _RARE = 0.1  # the share of exceptions that is put up with
+_MOST_USES = 6
 
 
 class _Handle(NamedTuple):
@@ -51,6 +54,26 @@ class Alignment:
 
     def inner_labels(self, element: Element) -> list[str]:
         return [labelled.label for labelled in self.labels_of.get(element, ()) if not labelled.beside]
+
+    @cached_property
+    def says_nothing(self) -> set[str]:
+        """Classes that many slots share only style them, and a folder that most links lead to is the whole site's."""
+        marks = Counter(mark for slot in self.slots for mark in slot.members[0].marks)
+        folders = Counter(slot.members[0].folder for slot in self.slots if slot.members[0].folder)
+        styles = {mark for mark, count in marks.items() if count > _MOST_USES}
+        return styles | {
+            folder for folder, count in folders.items() if count > max(_MOST_USES, folders.total() / 2)
+        }
+
+    def landmarks(self, element: Element) -> Iterator[str]:
+        """A selector's tests for the names and labels in it that occur once in a page."""
+        text = element.node.text()
+        for inner in element.walk():
+            for handle in self._handles.get(inner, ()) if inner in self._claimed else ():
+                if handle.label:
+                    yield from [f":contains({quoted(handle.label)})"] * (handle.label in text)
+                else:
+                    yield f":has({handle.mark})"
 
     def _find_handles(self, scopes: Sequence[Element]) -> dict[Element, list[_Handle]]:
         elements = [list(scope.walk()) for scope in scopes]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from analysis.fields.elements import Element, squeezed
+from analysis.fields.elements import Element, letters_of
 from analysis.fields.names import name_of
 from analysis.fields.readings import Reading
 from analysis.fields.rules import Field, Reader
@@ -45,7 +45,7 @@ class Column:
         elif not _take_turns(reading, self.lead):
             return False
         # One that is known only by its place may hold something else wherever the first is missing.
-        is_sure = not (shared and reading.slot and "nth" in reading.slot.css) or len(shared) == len(self.said)
+        is_sure = not (shared and reading.slot and reading.slot.is_placed) or len(shared) == len(self.said)
         is_sure = is_sure and reading.label != PAGE_TITLE
         would_repeat = bool(shared) and any(other.many for other in (reading, *self.used))
         if extra and is_sure and not would_repeat and len(self.used) < _MOST_RULES:
@@ -76,7 +76,7 @@ def distinct_columns(ranked: Sequence[Reading], *, lose_nothing: bool = False) -
     for reading in ranked:
         # A description for search engines is often the start of the one on the page.
         length = None if reading.many or lose_nothing else _SAME_START
-        own = {scope: squeezed("".join(texts))[:length] for scope, texts in reading.values.items()}
+        own = {scope: letters_of("".join(texts))[:length] for scope, texts in reading.values.items()}
         if not any(column.takes(reading, own, lose_nothing=lose_nothing) for column in columns):
             columns.append(Column([reading], [reading], own))
     return columns
@@ -86,18 +86,18 @@ def without_wholes(readings: Sequence[Reading]) -> list[Reading]:
     """Without those that say no more than several others, from inside them, say together."""
     inside: dict[Element, list[Reading]] = defaultdict(list)
     for reading in readings:
-        for member in reading.slot.members if reading.slot and reading.kind == "text" else ():
+        for member in reading.slot.members if reading.slot and reading.kind in ("text", "prose") else ():
             for element in [member, *member.ancestors()][:5]:
                 inside[element].append(reading)
 
     def is_whole(whole: Reading) -> bool:
-        if not whole.slot or whole.label or whole.many or whole.kind != "text":
+        if not whole.slot or whole.label or whole.many or whole.kind not in ("text", "prose"):
             return False
         said = 0
         for member in whole.slot.members:
-            rest = all_of_it = squeezed("".join(whole.values.get(member.scope, ())))
+            rest = all_of_it = letters_of("".join(whole.values.get(member.scope, ())))
             parts = [
-                [*map(squeezed, part.values.get(member.scope, ()))]
+                [*map(letters_of, part.values.get(member.scope, ()))]
                 for part in inside[member]
                 if not part.many
             ]

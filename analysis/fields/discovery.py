@@ -10,13 +10,13 @@ from analysis.fields.elements import SamplePage
 from analysis.fields.names import numbered
 from analysis.fields.readings import Reading
 from analysis.fields.rules import Field, Reader, Rule
+from analysis.fields.scoring import Scorer
 from analysis.fields.selectors import quoted
 from analysis.fields.slot_readings import read_slots
 from analysis.fields.slots import Slot
-from analysis.fields.worth import Appraiser
 
 MOST_FIELDS = 60
-_LEAST_WORTH = 0.3
+_LEAST_SCORE = 0.3
 _MOST_OF_A_LIST = 8
 _METAS = re.compile(
     r"(?:(?:og|article|product|book|music|video|profile):|citation_|dc\.)(?!.*(?:url|width|height|type|alt|locale)$)"
@@ -37,25 +37,32 @@ def all_readings(pages: Sequence[SamplePage]) -> list[Reading]:
     return [*read_slots(Alignment(bodies, readers)), *_declared(readers)]
 
 
-def find_fields(
-    pages: Sequence[SamplePage], readings: Sequence[Reading] | None = None, *, most: int = MOST_FIELDS
-) -> list[Field]:
+def find_fields(pages: Sequence[SamplePage], readings: Sequence[Reading] | None = None) -> list[Field]:
     """The most telling first."""
-    readings = readings or all_readings(pages)
-    appraiser = Appraiser(pages, readings)
+    columns = _best_columns(pages, readings or all_readings(pages), MOST_FIELDS)
+    readers = [page.reader for page in pages]
+    fields = (measured(column.field(name), readers) for name, column in columns.items())
+    return [field for field in fields if field.fill]
+
+
+def preview_fields(pages: Sequence[SamplePage], most: int) -> list[Field]:
+    """With a name and an example, but without the rules, which take long to write."""
+    columns = _best_columns(pages, all_readings(pages), most)
+    return [Field(name, (), examples=(own.lead.texts[0][:200],)) for name, own in columns.items()]
+
+
+def _best_columns(pages: Sequence[SamplePage], readings: Sequence[Reading], most: int) -> dict[str, Column]:
+    scorer = Scorer(pages, readings)
     fewest = 1 if len(pages) < 4 else max(2, 0.1 * len(pages))
-    worths = {reading: appraiser.worth(reading) for reading in readings if len(reading.values) >= fewest}
+    scores = {reading: scorer.score(reading) for reading in readings if len(reading.values) >= fewest}
     ranked = sorted(
-        (own for own in worths if worths[own] >= _LEAST_WORTH), key=lambda own: -round(worths[own], 3)
+        (own for own in scores if scores[own] >= _LEAST_SCORE), key=lambda own: -round(scores[own], 3)
     )
     ranked = list(_few_of_each_list(ranked))[: 4 * most]
-    wanted = {*without_wholes(ranked), appraiser.headline}
+    wanted = {*without_wholes(ranked), scorer.headline}
     columns = distinct_columns([reading for reading in ranked if reading in wanted])[:most]
-    names = [_name(column, appraiser.headline) for column in columns]
-    names = numbered(names, [column.lead for column in columns])
-    readers = [page.reader for page in pages]
-    fields = (measured(column.field(name), readers) for name, column in zip(names, columns, strict=True))
-    return [field for field in fields if field.fill]
+    names = [_name(column, scorer.headline) for column in columns]
+    return dict(zip(numbered(names, [column.lead for column in columns]), columns, strict=True))
 
 
 def _name(column: Column, headline: Reading | None) -> str:

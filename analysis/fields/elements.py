@@ -44,7 +44,7 @@ class Element:
         self.node, self.tag, self.parent = node, tag, parent
         self.scope = 0  # the number of the page, or of the list's item, that it is in
         self.attributes = attributes = node.attributes
-        #: Selectors of one step that name it: by `itemprop`, a test's id, its id and its classes.
+        #: Selectors of one step that name it: by `itemprop`, a test's id, its id, its classes, or as the <h1>.
         self.marks = _marks(
             tag,
             attributes.get("itemprop"),
@@ -126,8 +126,8 @@ class Element:
 
 
 class SamplePage:
-    def __init__(self, page: Page) -> None:
-        self.page = page
+    def __init__(self, page: Page, most_siblings: int = _MOST_SIBLINGS) -> None:
+        self.page, self._most_siblings = page, most_siblings
         self.reader = Reader(page)
         self._runs = 0
         self._with_tbody = _tables_with_tbody(page)
@@ -165,7 +165,7 @@ class SamplePage:
                 if (
                     tag in _SKIPPED
                     or depth > _DEEPEST
-                    or positions[tag] > _MOST_SIBLINGS
+                    or positions[tag] > self._most_siblings
                     or not _NAME.fullmatch(tag)
                 ):
                     previous = None
@@ -214,6 +214,7 @@ def _marks(
     return (
         *marks,
         *(f"{tag}.{name}" for name in names if _NAME.fullmatch(name) and not _PASSING.fullmatch(name)),
+        *[tag] * (tag == "h1"),
     )
 
 
@@ -221,7 +222,7 @@ def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def squeezed(text: str) -> str:
+def letters_of(text: str) -> str:
     """Its letters and digits, in one case."""
     return re.sub(r"[\W_]+", "", text).casefold()
 

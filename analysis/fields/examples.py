@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from analysis.errors import PagekinError
 from analysis.fields.columns import measured
-from analysis.fields.elements import SamplePage, squeezed
+from analysis.fields.elements import SamplePage, letters_of
+from analysis.fields.example_rules import Candidate, rules_to
 from analysis.fields.names import name_of, slug
 from analysis.fields.readings import Reading
 from analysis.fields.rules import Field, Reader, Rule
-from analysis.fields.ways import Way, ways_to
-from analysis.fields.worth import Appraiser
+from analysis.fields.scoring import Scorer
 
 #: By the number of a page in the sample: a field's values there, which are none if the page lacks the field.
 Wanted = Mapping[int, Sequence[str]]
@@ -23,7 +23,7 @@ _MOST_RULES = 3
 
 
 class _Trial(NamedTuple):
-    way: Way
+    candidate: Candidate
     values: list[list[str]]  # for each page of the sample
 
 
@@ -31,7 +31,7 @@ class ExampleLearner:
     def __init__(self, pages: Sequence[SamplePage], readings: Sequence[Reading]) -> None:
         self._pages, self._readings = pages, readings
         self._readers = [page.reader for page in pages]
-        self._appraiser = Appraiser(pages, readings)
+        self._scorer = Scorer(pages, readings)
 
     def field(self, name: str, wanted: Wanted, *, as_list: bool) -> Field:
         """Raises PagekinError if a value is not on its page."""
@@ -41,7 +41,7 @@ class ExampleLearner:
             # A second example needs a rule of its own only where the first one's fails.
             if values and not _same(_texts(self._readers[scope], Field(name, tuple(rules), many)), values):
                 chosen = self._choose(name, wanted, scope)
-                rules += [trial.way.rule for trial in chosen]
+                rules += [trial.candidate.rule for trial in chosen]
                 many = many or (None if any(len(own) > 1 for t in chosen for own in t.values) else many)
         return measured(Field(name, tuple(dict.fromkeys(rules)), many), self._readers)
 
@@ -57,16 +57,16 @@ class ExampleLearner:
 
     def _ranked(self, name: str, wanted: Wanted, scope: int, values: Sequence[str]) -> list[_Trial]:
         trials = []
-        for way in ways_to(values, self._pages[scope], scope, self._readings):
-            found = [reader.texts(way.rule) for reader in self._readers]
+        for candidate in rules_to(values, self._pages[scope], scope, self._readings):
+            found = [reader.texts(candidate.rule) for reader in self._readers]
             if _same(found[scope], values):
-                trials.append(_Trial(way, found))
+                trials.append(_Trial(candidate, found))
         return sorted(trials, key=lambda trial: -round(self._merit(name, trial, trials, wanted, values), 6))
 
     def _merit(
         self, name: str, trial: _Trial, all_trials: list[_Trial], wanted: Wanted, values: Sequence[str]
     ) -> float:
-        reading, rule = trial.way.reading, trial.way.rule
+        reading, rule = trial.candidate.reading, trial.candidate.rule
         given = [value for own in wanted.values() for value in own]
         filled = [own for own in trial.values if own]
         # A page counts as far as its value resembles those given.
@@ -77,16 +77,20 @@ class ExampleLearner:
         )
         merit += 3 * fmean(_same(trial.values[scope], own) for scope, own in wanted.items())
         positions = rule.css.count(":nth") + rule.css.count(":last") + abs(rule.part) / 2
-        merit += (0.15 if positions or trial.way.is_cut else 0.5) * (len({tuple(own) for own in filled}) > 1)
-        others = [other for other in all_trials if other.way.reading is not reading]
+        merit += (0.15 if positions or trial.candidate.is_cut else 0.5) * (
+            len({tuple(own) for own in filled}) > 1
+        )
+        others = [other for other in all_trials if other.candidate.reading is not reading]
         merit += 0.3 * max((_agreement(trial, other) for other in others), default=0)
         merit += 0.3 * ([text.strip() for text in values] in trial.values)
         merit -= (
-            0.15 * min(positions, 4) + 0.35 * trial.way.is_cut + 0.2 * rule.css.endswith(("(title)", "(alt)"))
+            0.15 * min(positions, 4)
+            + 0.35 * trial.candidate.is_cut
+            + 0.2 * rule.css.endswith(("(title)", "(alt)"))
         )
         if reading:
             merit += 0.4 * bool(set(slug(name).split("_")) & set(name_of(reading).split("_")))
-            merit += 0.25 * bool(reading.label and reading.slot) + 0.5 * self._appraiser.prominence(reading)
+            merit += 0.25 * bool(reading.label and reading.slot) + 0.5 * self._scorer.prominence(reading)
         return merit
 
 
@@ -96,7 +100,7 @@ def _texts(reader: Reader, field: Field) -> list[str]:
 
 
 def _same(found: Sequence[str], wanted: Sequence[str]) -> bool:
-    return {squeezed(text) or text for text in found} == {squeezed(text) or text for text in wanted}
+    return {letters_of(text) or text for text in found} == {letters_of(text) or text for text in wanted}
 
 
 def _agreement(one: _Trial, other: _Trial) -> float:
@@ -112,7 +116,7 @@ def _with_stand_ins(ranked: list[_Trial]) -> list[_Trial]:
         both = [_same(own, theirs) for own, theirs in zip(known, trial.values, strict=True) if own and theirs]
         gained = [theirs for own, theirs in zip(known, trial.values, strict=True) if theirs and not own]
         is_sure = (
-            ":nth" not in trial.way.rule.css
+            ":nth" not in trial.candidate.rule.css
             and len(both) > 2
             and all(both)
             and len({tuple(own) for own in known}) > 2

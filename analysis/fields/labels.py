@@ -100,6 +100,9 @@ def _candidates(element: Element, is_scope: bool) -> Iterator[Labelled]:
         if isinstance(part, str):
             if ":" in part or "：" in part:
                 yield from _labels_in_run(element, part, more_follows=_has_text(parts[at + 1 : at + 4]))
+        elif at == 0 and part.tag in HEADINGS - {"h1"} and _is_words(following) and "\n" not in parts:
+            if part.runs <= 3 and _could_label(part.text) and not _is_grade(part.text):
+                yield Labelled(element, part.text, False, True)
         elif part.runs == 1 and _could_label(part.first) and _has_text(parts[at + 1 : at + 4]):
             if isinstance(following, Element) and _label_beside(following):
                 continue
@@ -113,6 +116,10 @@ def _candidates(element: Element, is_scope: bool) -> Iterator[Labelled]:
                 and not _is_grade(part.first)
             ):
                 yield Labelled(element, part.first, False, True)
+
+
+def _is_words(part: Element | str) -> bool:
+    return isinstance(part, str) and has_words(part)
 
 
 def _has_text(parts: list[Element | str]) -> bool:
@@ -167,9 +174,28 @@ def _label_beside(value: Element) -> Labelled | None:
     return Labelled(value, label.first, True, declared) if declared or is_pair else None
 
 
+def _rest_of_line(parts: list[Element | str]) -> Iterator[Element | str]:
+    """Up to the next label."""
+    return takewhile(
+        lambda part: part != "\n" and not _COLON.search(part if isinstance(part, str) else part.first), parts
+    )
+
+
+def _is_link_like(link: Element, part: Element | str) -> bool:
+    return isinstance(part, Element) and (part.tag, part.classes, part.folder) == (
+        "a",
+        link.classes,
+        link.folder,
+    )
+
+
 def _goes_on(value: Element, parent: Element) -> bool:
     """Whether what follows an element belongs to the same value, as a second author or paragraph does."""
     at = parent.parts.index(value) + 1
+    if value.tag == "a" and any(
+        _is_link_like(value, part) for part in _rest_of_line(parent.parts[at : at + 3])
+    ):
+        return True
     following = [
         part
         for part in parent.parts[at : at + 2]

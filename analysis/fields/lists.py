@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from analysis.fields.elements import Element, SamplePage, likeness
-from analysis.fields.regions import is_frame, is_hidden
+from analysis.fields.regions import is_frame, is_hidden, is_promotion
 
 _LONG_ITEM = 400  # characters, beyond which an item is no more of an item
 _MOST_SIBLINGS = 4
@@ -61,7 +61,7 @@ def _groups(parents: list[Element], page_size: int, weight: float) -> Iterator[t
     joined = {tag: own for tag, own in by_tag.items() if len(own) > 2 and _sameness(own) > 0.7}
     groups = [*joined.values(), *(own for own in by_class.values() if own[0].tag not in joined)]
     for group in groups:
-        inner = min(weight, 0.2) if all(_is_aside(element, page_size) for element in group) else weight
+        inner = min(weight, max(_weight(element, page_size) for element in group))
         if len(parents) > 4 and 2 * len({element.parent for element in group}) < len(parents):
             inner = min(inner, 0.4)  # something that a few items of another list happen to hold
         if len(group) > 1:
@@ -70,9 +70,13 @@ def _groups(parents: list[Element], page_size: int, weight: float) -> Iterator[t
     yield from ((own, weight) for own in by_class.values() if 1 < len(own) < len(joined.get(own[0].tag, ())))
 
 
-def _is_aside(element: Element, page_size: int) -> bool:
-    is_wrapper = element.size > 0.7 * page_size and element.linked < 0.7 * element.size
-    return not is_wrapper and (is_frame(element) or is_hidden(element))
+def _weight(element: Element, page_size: int) -> float:
+    """What a list in it counts for."""
+    if element.size > 0.7 * page_size and element.linked < 0.7 * element.size:
+        return 1  # it wraps the page, whatever it is called
+    if is_frame(element) or is_hidden(element):
+        return 0.2
+    return 0.5 if is_promotion(element) else 1
 
 
 def _sameness(items: Sequence[Element]) -> float:

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from analysis.fields.elements import HEADINGS, Element, word_set
-from analysis.fields.looks import look_of
 from analysis.fields.readings import Reading
 from analysis.fields.regions import WORD
+from analysis.fields.value_types import is_address, value_type
 
 # Words for how a thing looks or is laid out, which say nothing of what it is.
 _EMPTY_WORDS = word_set("""
     a abs absolute align alt antialiased area auto badge base baseline between bg big black block blue
-    body bold border bot bottom box boxlink btn button capitalize cell center clean clear col cols column
-    component cont container content contents control css ct ctl dark data default detail details display
+    body bold border bot bottom box btn button capitalize cell center clean clear col cols column
+    component cont container content contents control css ct ctl cursor dark data default detail details display
     div el element emerald end entry extrabold field first flex float fluid font full gap gray green grey
-    grid group grow holder hover hyper id img indigo info inline inner innerbox is italic item items js
+    grid group grow holder hover hyper id img indigo info inline inner invisible is italic item items js
     jsx justify label large last layout lbl leading left lg li light line link links list lit lnk main max
     md medium middle min mod module mui muted no none noprint normal nowrap object of offset orange order
-    outer overflow pad padding page panel pic place placeholder plain primary prose pull quiet red region
+    outer overflow pad padding page panel pic place placeholder plain pointer primary prose pull quiet red region
     relative rich right root rounded row sc secondary section semibold shadow shrink size skip slate sm
     small snug space span sprite start std stone strong style styled styles tab table tbl td text the
     tight tiny top tr tracking transition truncate txt typography ui ul underline unstyled uppercase url
@@ -47,6 +47,10 @@ def name_of(reading: Reading) -> str:
         )
     if reading.ending == "::attr(datetime)":
         return f"{name.removesuffix('time').rstrip('_')}_datetime".lstrip("_")
+    if reading.cuts.part == 2 and (lead := slug(reading.cuts.split)):
+        return f"{name}_{lead}".lstrip("_")
+    if name.endswith(("url", "urls")) and reading.slot and not is_address(reading.texts[0]):
+        return f"{name}_text"
     return name or "text"
 
 
@@ -54,7 +58,7 @@ def _names(reading: Reading) -> Iterator[str]:
     yield reading.label
     if not reading.slot:
         return
-    members = reading.slot.members[:40]
+    members, empty = reading.slot.members[:40], reading.slot.alignment.says_nothing
     is_text = reading.kind in ("text", "prose")
     levels = [members]
     while len(levels) < 7 and (
@@ -75,30 +79,31 @@ def _names(reading: Reading) -> Iterator[str]:
         yield f"{_row_heading(own)} {_usual([column_heading(element) for element in own])}"
     if reading.kind == "link" and len(texts := {member.text for member in members}) == 1:
         yield " ".join(texts.pop().split()[:3])
-    look = look_of(reading.texts) if is_text else ""
+    look = value_type(reading.texts) if is_text else ""
     if look and (reading.cuts.part or not members[0].marks):
         yield _usual([_label_of(element, reading) for element in levels[min(1, len(levels) - 1)]])
-        yield next((name for own in near if look in (name := _class_name(own))), look)
+        yield next((name for own in near if look in (name := _class_name(own, empty))), look)
     for own in levels[len(near) : 3] if reading.slot.parent and reading.slot.parent.label else ():
         yield _usual([_label_of(element, reading) for element in own])
     for own in near:
-        yield _class_name(own)
+        yield _class_name(own, empty)
         yield _TAG_NAMES.get(own[0].tag, "")
         if own[0].tag in HEADINGS and reading.slot.list_slot:
             yield "title"
-        if len(folder := _usual([element.folder for element in own])) > 5 and fmean(e.size for e in own) < 25:
+        folder = _usual([element.folder for element in own])
+        if len(folder) > 5 and folder not in empty and fmean(e.size for e in own) < 25:
             yield folder
     if is_text:
         yield look
         yield _unit(reading.texts)
         yield _usual([_words_before(member) for member in members])
     if any(own[0].tag in HEADINGS for own in near):
-        yield "heading" if reading.slot.alignment.slots[0].css == "body" else "title"
+        yield "heading" if reading.slot.alignment.slots[0].known_step == "body" else "title"
     if reading.kind == "prose" or (is_text and reading.length > 150):
         yield "text"
     for own in levels[len(near) :] if reading.kind != "image" else ():
         yield _usual([_label_of(element, reading) for element in own])
-        yield _class_name(own)
+        yield _class_name(own, empty)
 
 
 def _usual(texts: list[str]) -> str:
@@ -150,8 +155,8 @@ def column_heading(cell: Element) -> str:
     return ""
 
 
-def _class_name(elements: list[Element]) -> str:
-    marks = Counter(mark for element in elements for mark in element.marks)
+def _class_name(elements: list[Element], empty: set[str]) -> str:
+    marks = Counter(mark for element in elements for mark in element.marks if mark not in empty)
     for mark, count in marks.items():
         name = re.split(r'[.#]|="', mark, maxsplit=1)[-1]
         if count > len(elements) / 2 and not re.search(
@@ -159,7 +164,7 @@ def _class_name(elements: list[Element]) -> str:
         ):
             words = [word.lower() for word in WORD.findall(name)]
             if telling := [word for word in words if len(word) > 2 and word not in _EMPTY_WORDS]:
-                return " ".join(list(dict.fromkeys(telling))[-2:])
+                return " ".join(list(dict.fromkeys(telling))[-3:])
     return ""
 
 
@@ -187,8 +192,12 @@ def _qualifiers(reading: Reading) -> Iterator[str]:
     """What the parts around it are called, the nearest first."""
     slot = reading.slot
     while slot and (slot := slot.parent):
-        if slot.parent and (name := slug(_class_name(slot.members[:40]))):
+        if slot.parent and (name := slug(_class_name(slot.members[:40], slot.alignment.says_nothing))):
             yield name
+
+
+def _stems(name: str) -> set[str]:
+    return {word.removesuffix("s") for word in name.split("_")}
 
 
 def numbered(names: list[str], readings: list[Reading]) -> list[str]:
@@ -196,10 +205,9 @@ def numbered(names: list[str], readings: list[Reading]) -> list[str]:
     names = [{"url": "link", "cluster": "cluster_name"}.get(name, name) for name in names]
     distinct: list[str] = []
     for name, reading in zip(names, readings, strict=True):
-        qualified = [
-            f"{own}_{name}" for own in _qualifiers(reading) if not set(own.split("_")) & set(name.split("_"))
-        ]
-        others = (*qualified[:2], *(f"{name}_{n}" for n in range(2, 2 * len(names) + 2)))
+        qualified = [f"{own}_{name}" for own in _qualifiers(reading) if not _stems(own) & _stems(name)]
+        plural = [f"{name}s"] * (reading.many and f"{name}s" in _qualifiers(reading))
+        others = (*plural, *qualified[:2], *(f"{name}_{n}" for n in range(2, 2 * len(names) + 2)))
         distinct.append(
             next(o for o in others if o not in distinct and o not in names) if name in distinct else name
         )

@@ -10,12 +10,12 @@ from analysis.fields.columns import Column, distinct_columns, measured, without_
 from analysis.fields.discovery import MOST_FIELDS
 from analysis.fields.elements import Element, SamplePage, has_words
 from analysis.fields.lists import ItemList, find_lists, followers, selectors_for
-from analysis.fields.looks import is_address
 from analysis.fields.names import column_heading_above, numbered
 from analysis.fields.readings import Reading
 from analysis.fields.regions import is_hidden
 from analysis.fields.rules import Field, Reader
 from analysis.fields.slot_readings import read_slots
+from analysis.fields.value_types import is_address
 
 _MOST_ITEMS = 400
 _PAGES_ASKED = 6
@@ -116,7 +116,7 @@ def _columns(pages: Sequence[SamplePage], each: str, tails: tuple[str, ...]) -> 
             key=lambda reading: (
                 -len(reading.values),
                 not reading.label,
-                reading.slot and reading.slot.frailty,
+                reading.slot and reading.slot.fragility,
             ),
         ),
         lose_nothing=True,

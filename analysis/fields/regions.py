@@ -12,6 +12,7 @@ _ELSEWHERE = re.compile(
     r"|sharing|social|newsletter|cookies?|login|signin|counter|visitors?|more (?:from|like|by|in)"
     r"|you (?:may|might)|other \w+s)\b"
 )
+_PROMOTION = re.compile(r"\b(?:carousel|slider|related|recommend\w*|trending|popular|upsell|also)\b")
 _FRAME = re.compile(
     r"\b(?:nav|navbar|navigation|\w*menu|masthead|toolbar|tools|sidebar|aside|rail|modal|popup|dropdown"
     r"|\w*nav|facets?|filters?|contentinfo|complementary)\b"
@@ -30,6 +31,11 @@ def _names_of(element: Element) -> str:
 def is_frame(element: Element) -> bool:
     """A menu, a side bar or a footer."""
     return bool(_FRAME.search(_names_of(element))) or is_page_footer(element)
+
+
+def is_promotion(element: Element) -> bool:
+    """A strip of other things that the site would like to show."""
+    return bool(_PROMOTION.search(_names_of(element)))
 
 
 def is_page_footer(element: Element) -> bool:

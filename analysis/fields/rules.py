@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from analysis.fields.declared import declared_values
+from analysis.fields.json_ld import declared_values
 from analysis.fields.selectors import Finder, Selector, compile_selector
 from analysis.page import Page, native
 from analysis.page.parsing import Node, one_line

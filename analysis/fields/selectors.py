@@ -114,10 +114,17 @@ def _step(before: Step | None, combinator: str, compound: str) -> Step:
         raise ValueError(compound)
     plain = _PLAIN.fullmatch(compound)
     tag, position = (plain[1], int(plain[2] or 0)) if plain else ("", 0)
-    whole = f"{before.whole} {combinator} {compound}" if before else compound
-    if compound == SCOPE or (before and not before.whole) or _leads_to_rows(combinator, compound):
-        whole = ""
-    return Step(before, combinator, compound, tag=tag, position=position, whole=whole)
+    return Step(
+        before, combinator, compound, tag=tag, position=position, whole=_whole(before, combinator, compound)
+    )
+
+
+def _whole(before: Step | None, combinator: str, compound: str) -> str:
+    if before is None:
+        return "" if compound == SCOPE else compound
+    if before.whole and _leads_to_rows(combinator, compound):
+        return f"{before.whole} > tbody > {compound}" if re.match(r"table(?![\w-])", before.compound) else ""
+    return before.whole and f"{before.whole} {combinator} {compound}"
 
 
 def _leads_to_rows(combinator: str, compound: str) -> bool:
@@ -130,6 +137,7 @@ class Finder:
 
     def __init__(self, scope: Node) -> None:
         self._scope = scope
+        self._is_page = scope.tag == "html"  # within an item, lexbor would also look above it
         self._found: dict[Step, list[Node]] = {}
         self._texts: dict[Step, list[str]] = {}
 
@@ -148,6 +156,8 @@ class Finder:
     def _take(self, step: Step) -> list[Node]:
         if step.before is None:
             return self._scope.css(step.compound) if step.whole else [self._scope]
+        if step.whole and self._is_page and self._branches(step.before):
+            return self._scope.css(step.whole)
         starts = self._follow(step.before)
         if not step.combinator:
             if (texts := self._texts.get(step.before)) is None:
@@ -155,12 +165,14 @@ class Finder:
             return _with_text(starts, texts, step)
         if len(starts) < 2:
             return _reached(starts[0], step) if starts else []
-        if step.whole and self._scope.tag == "html":  # within an item, lexbor would also look above it
-            return self._scope.css(step.whole)
         found = [_reached(start, step) for start in starts]
         if len(found := list(filter(None, found))) == 1:
             return found[0]
         return self._in_order([node for own in found for node in own], step.compound)
+
+    def _branches(self, step: Step) -> bool:
+        """Whether the way to it leads through several elements, when one search of the page is quicker."""
+        return (step.before is not None and self._branches(step.before)) or len(self._follow(step)) > 1
 
     def _in_order(self, nodes: list[Node], compound: str) -> list[Node]:
         """Without repeats. Nodes that were reached from several others may have come in any order."""

@@ -1,7 +1,7 @@
 """Slots for children that are known only by their tag, class and place: one each, or a list."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from statistics import fmean
 
@@ -23,7 +23,7 @@ def _is_list(members: list[Element], counts: list[int], *, in_list: bool) -> boo
     if members[0].tag in ("td", "th"):
         return usual > 2 and is_built and fmean(member.runs for member in members) >= 2
     is_grid = in_list and is_built and fmean(likeness(*pair) for pair in pairs) > 0.9 and members[0].runs > 2
-    is_linked = fmean(bool(member.linked) for member in members) > 0.8
+    is_linked = fmean(bool(member.linked) or member.tag == "a" for member in members) > 0.8
     is_counted = members[0].parent is not None and members[0].parent.tag == "ol" and not is_linked
     if (
         times < 0.8 * len(counts)
@@ -48,8 +48,8 @@ def child_slots(slot: Slot, usable: set[str], claimed: set[Element]) -> Iterator
     groups: dict[str, list[Element]] = defaultdict(list)
     for child in children:
         if child not in claimed:
-            known = [mark for mark in child.classes if mark in support and child.tag not in ("td", "tr")]
-            groups[max(known, key=support.__getitem__) if known else child.tag].append(child)
+            classes = [mark for mark in child.classes if mark in support and child.tag not in ("td", "tr")]
+            groups[max(classes, key=support.__getitem__) if classes else child.tag].append(child)
     for compound, members in groups.items():
         way = " > tbody > " if members[0].in_tbody else " > "
         inside = set(members)
@@ -65,12 +65,42 @@ def child_slots(slot: Slot, usable: set[str], claimed: set[Element]) -> Iterator
             if not slot.list_slot and fmean(member.runs for member in members) < 2:
                 yield from _ends_of(members, slot, way + compound.removesuffix(":not([class])"))
         else:
-            places: dict[int, list[Element]] = defaultdict(list)
-            for member in members:
-                places[member.position].append(member)
             compound = compound.removesuffix(":not([class])")
+            places: dict[int, list[Element]] = defaultdict(list)
+            steps = (
+                _by_content(members, way + compound, slot.alignment.landmarks) if not slot.list_slot else {}
+            )
+            yield from (Slot(own, slot, slot.alignment, step) for step, own in steps.items())
+            known = {member for own in steps.values() for member in own}
+            for member in (member for member in members if member not in known):
+                places[member.position].append(member)
             for position, own in sorted(places.items()):
                 yield Slot(own, slot, slot.alignment, f"{way}{compound}:nth-of-type({position})")
+
+
+def _by_content(
+    members: list[Element], step: str, landmarks: Callable[[Element], Iterator[str]]
+) -> dict[str, list[Element]]:
+    """A sibling that some pages lack shifts the rest. Those are then known by what they hold, or what they follow."""
+    parents = len({member.parent for member in members})
+    holders: dict[str, list[Element]] = defaultdict(list)
+    for member in members:
+        for test in dict.fromkeys(landmarks(member)):
+            holders[test].append(member)
+    steps: dict[str, list[Element]] = {}
+    free = set(members)
+    for test, own in sorted(holders.items(), key=lambda pair: -len(pair[1])):
+        is_single = len({member.parent for member in own}) == len(own) >= 0.8 * parents
+        if is_single and free.issuperset(own) and len({member.position for member in own}) > 1:
+            steps[step + test] = own
+            free -= set(own)
+    after = {member.previous: member for member in members}
+    for css, own in list(steps.items()):
+        following = [after[member] for member in own if after.get(member) in free]
+        if len(following) >= 0.8 * parents:
+            steps[f"{css} + {following[0].tag}"] = following
+            free -= set(following)
+    return steps
 
 
 def _ends_of(items: list[Element], parent: Slot, step: str) -> Iterator[Slot]:

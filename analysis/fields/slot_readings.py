@@ -1,7 +1,6 @@
 """The ways in which each slot can be read: whole, in parts, as a link or as an image."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from statistics import fmean
 
 from analysis.fields.alignment import Alignment
@@ -15,7 +14,7 @@ from analysis.fields.slot_traits import (
     is_one_word,
     is_prose,
     is_section,
-    opening_heading,
+    opening_headings,
     share,
     usual_label,
 )
@@ -90,9 +89,10 @@ def _readings(slot: Slot) -> Iterator[Reading]:
     if slot.is_list and slot.members[0].tag == "p" and fmean(member.size for member in slot.members) > 100:
         yield read_slot(slot, "prose", Rule())
     elif is_prose(slot):
-        heading = opening_heading(slot)
-        whole = read_slot(slot, "prose", Rule(after=heading), label=label or heading)
-        yield replace(whole, is_spare=begins_with_label)
+        headings = opening_headings(slot)
+        for heading in headings or [""]:
+            cuts = Rule(after=heading, before=tuple(f"\n{own}\n" for own in headings if own != heading))
+            yield read_slot(slot, "prose", cuts, label=label or heading, spare=begins_with_label)
     elif is_plain:
         yield from own_words(slot, label)
     elif fmean(member.runs for member in slot.members) <= 8:

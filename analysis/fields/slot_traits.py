@@ -110,17 +110,15 @@ def is_prose(slot: Slot) -> bool:
     return flowing > 0.6 * size and paragraphs > 0.25 * size and not is_fixed
 
 
-def opening_heading(slot: Slot) -> str:
-    """The template's own heading, such as "Description", if next to nothing comes before it or without it."""
-    first = {
-        m: next((c.first for c in m.children if c.tag in HEADINGS and c.start - m.start < 4), "")
-        for m in slot.members
-    }
-    heading, count = Counter([own for member, own in first.items() if member.size > 100] or [""]).most_common(
-        1
-    )[0]
-    is_fixed = count > 2 and all(own == heading or member.size <= 100 for member, own in first.items())
-    return heading if is_fixed else ""
+def opening_headings(slot: Slot) -> list[str]:
+    """The template's own headings, such as "Summary" and "Description", if next to nothing comes before them."""
+    firsts = Counter(
+        next((c.first for c in member.children if c.tag in HEADINGS and c.start - member.start < 4), "")
+        for member in slot.members
+        if member.size > 100
+    )
+    fixed = {heading: count for heading, count in firsts.items() if heading and count > 1}
+    return list(fixed) if sum(fixed.values()) > max(2, 0.95 * firsts.total()) and len(fixed) <= 3 else []
 
 
 def has_fixed_parts(slot: Slot) -> bool:

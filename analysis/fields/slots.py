@@ -1,12 +1,13 @@
 """A slot: the elements that play one part in each of a template's pages, and the selector for them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from analysis.fields.elements import Element
 from analysis.fields.labels import Labelled
-from analysis.fields.writing import joined, label_step, shortest
+from analysis.fields.selector_writing import joined, label_step, shortest
 
 if TYPE_CHECKING:
     from analysis.fields.alignment import Alignment
@@ -47,11 +48,30 @@ class Slot:
         return shortest([slot.step for slot in chain], self.alignment.readers)
 
     @cached_property
-    def frailty(self) -> int:
+    def fragility(self) -> int:
         """How much it rests on that another page may do differently: positions, or where links lead."""
         if self.is_named or not self.parent:
             return int("[href" in self.known_step)
-        return self.parent.frailty + 2 * ("nth" in self.known_step)
+        return self.parent.fragility + 2 * ("nth" in self.known_step)
+
+    @cached_property
+    def is_placed(self) -> bool:
+        """Whether a position stands anywhere in its selector."""
+        return "nth" in self.known_step or bool(self.parent and self.parent.is_placed)
+
+    @cached_property
+    def is_misaligned(self) -> bool:
+        """Whether it is found by a position at which pages have different labels, as when rows are optional."""
+        if self.is_named or not self.parent:
+            return False
+        if "nth" in self.known_step and not self.list_slot:
+            labels_of = self.alignment.labels_of
+            labels = Counter(
+                next((labels_of[e][0].label for e in m.walk() if e in labels_of), "") for m in self.members
+            )
+            if len(labels) > 2 and max(labels.values()) < len(self.members) / 2:
+                return True
+        return self.parent.is_misaligned
 
     @cached_property
     def list_slot(self) -> "Slot | None":

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean, median
 
-from analysis.fields.elements import HEADINGS, INLINE_TAGS, Element
-from analysis.fields.looks import look_of
+from analysis.fields.elements import HEADINGS, INLINE_TAGS, Element, has_words
 from analysis.fields.readings import Reading, read_slot
 from analysis.fields.rules import Rule
 from analysis.fields.slot_traits import (
@@ -17,6 +16,7 @@ from analysis.fields.slot_traits import (
     share,
 )
 from analysis.fields.slots import Slot
+from analysis.fields.value_types import value_type
 
 _SEPARATORS = ("\n", " | ", " · ", " • ")
 
@@ -32,7 +32,9 @@ def after_label(slot: Slot, label: str) -> Reading:
             following.update(
                 (other, None) for other in labels[labels.index(label) + 1 :][:1] if other in value
             )
-    reading = read_slot(slot, "text", Rule(after=label, before=tuple(following)), label=label)
+    reading = read_slot(
+        slot, "text", Rule(after=label, before=(*following, *_closing_link(slot))), label=label
+    )
     if not reading.values:
         return reading
     if separator := _between_links(reading):
@@ -43,6 +45,19 @@ def after_label(slot: Slot, label: str) -> Reading:
         holds_labels(slot) and not share(slot, lambda m: bool(m.own_runs))
     )
     return in_lines(replace(reading, is_spare=is_section or (holds_a_list(slot) and not following)))
+
+
+def _closing_link(slot: Slot) -> tuple[str, ...]:
+    """`See more`: the words of the only link in the values, if it ends several that differ."""
+    words, rests = "", set()
+    for member in slot.members:
+        for link in (element for element in member.walk() if element.tag == "a" and element.size):
+            if link.first != (words := words or link.first):
+                return ()
+            rest, _, end = member.text.rpartition(words)
+            if member.own_runs and not has_words(end):
+                rests.add(rest)
+    return (words,) if len(rests) > 1 else ()
 
 
 def in_lines(reading: Reading) -> Reading:
@@ -115,7 +130,7 @@ def _around_date(whole: Reading) -> list[Reading]:
         if whole.slot and not whole.is_spare and fmean(text.count(word) == 1 for text in whole.texts) > 0.9:
             cuts = (replace(whole.cuts, split=word, part=part) for part in (1, -1))
             halves = [read_slot(whole.slot, "text", own, whole.ending) for own in cuts]
-            dates = [look_of(half.texts) == "date" for half in halves]
+            dates = [value_type(half.texts) == "date" for half in halves]
             if sum(dates) == 1 and all(half.values for half in halves):
                 lead = whole.label.removesuffix(" by").removesuffix(" on")
                 labels = (whole.label, f"{lead} {word}" if word.strip().isalpha() else "")
@@ -150,8 +165,14 @@ def _parts(whole: Reading) -> Iterator[Reading]:
         is_steady = sum(abs(count - usual) <= 1 for count in counts) >= 0.7 * len(counts) and len(counts) > 2
         if 1 < usual <= 8 and not whole.slot.is_list and (is_steady or len(counts) == 1):
             places = [*range(1, usual), usual if _is_regular(whole, separator) else -1]
+            split = separator.strip(" ")
+            # `3 May` over `by Ann`: the word belongs to the separator.
+            for lead in (f"{separator}{word} " for word in _LEADS_IN if usual == 2):
+                split = (
+                    lead if all(text.count(lead) == text.count(separator) for text in whole.texts) else split
+                )
             for part in places:
-                cuts = replace(whole.cuts, split=separator.strip(" "), part=part)
+                cuts = replace(whole.cuts, split=split, part=2 if part < 0 and split.endswith(" ") else part)
                 if (reading := read_slot(whole.slot, "text", cuts, label=whole.label)).values:
                     yield reading
             return
@@ -167,7 +188,7 @@ def _without_lead(reading: Reading) -> Reading:
             break
         lead.append(words[0])
     rests = [text[len(" ".join(lead)) :].strip() for text in reading.texts]
-    if look_of(rests) not in ("date", "price", "phone") or look_of(reading.texts):
+    if value_type(rests) not in ("date", "price", "phone") or value_type(reading.texts):
         while lead and lead[-1].lower() not in _LEADS_IN:
             lead.pop()
     first = reading.slot.members[0]

@@ -102,7 +102,7 @@ def _read(text: str, conventions: _Conventions) -> tuple[object, str]:
         is_currency = not re.fullmatch("[A-Z]{3}", sign) or sign in _currencies()
         if number is not None and is_currency:
             return number, _SIGNS.get(sign, sign)
-    return _moment(plain, conventions) or text, ""
+    return _moment(plain.removesuffix("."), conventions) or text, ""
 
 
 @lru_cache(maxsize=1)

@@ -73,7 +73,9 @@ def fields(
         suggest(f"extract --rules {shlex.quote(str(output))} --output table.csv", workspace)
     else:
         how = f"--examples {shlex.quote(str(examples))} " if examples else _choice(templates[0], match)
-        suggest(f"extract {how}{'--records ' * records}--output table.csv", workspace)
+        # Lists side by side lose which values belong together.
+        is_listing = not examples and sum(field.many for field in templates[0].fields[:8]) > 4
+        suggest(f"extract {how}{'--records ' * (records or is_listing)}--output table.csv", workspace)
 
 
 def _choice(template: "TemplateFields", match: str | None) -> str:

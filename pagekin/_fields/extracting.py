@@ -14,7 +14,7 @@ from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._exchange.destinations import Destination
 from pagekin._exchange.selection import Clusters
 from pagekin._fields.example_files import Examples
-from pagekin._fields.plans import Job, Plan
+from pagekin._fields.plans import ChosenPages, Plan
 from pagekin._fields.rows import Extraction, Rows
 from pagekin._fields.rule_files import read_rules
 
@@ -55,9 +55,9 @@ def extract(
     destination = None if output is None and format is None else Destination.choose(output, format)
     templates = read_rules(rules) if rules is not None else None
     with Workspace.open(Path(workspace)) as opened:
-        job = Job(opened, cluster, match, progress)
+        pages = ChosenPages(opened, cluster, match, progress)
         if (
-            templates and len(templates) == 1 and not job.selection.is_everything
+            templates and len(templates) == 1 and not pages.selection.is_everything
         ):  # the user has chosen its pages
             plan = Plan([replace(templates[0], host="", path="", signs=())])
         elif templates or tables:
@@ -65,7 +65,7 @@ def extract(
         elif named and (each or not records):
             plan = Plan([Template("", named, each or "")])
         else:
-            found = job.find(examples, records=records)
+            found = pages.find(examples, records=records)
             plan = Plan.of(
                 [
                     replace(own, template=replace(own.template, fields=named or own.template.fields))
@@ -74,7 +74,7 @@ def extract(
             )
         is_checked = bool(templates or (named and not records) or each)
         rows = Rows(
-            job, plan, tables=tables, records=records and not named, typed=typed, is_checked=is_checked
+            pages, plan, tables=tables, records=records and not named, typed=typed, is_checked=is_checked
         )
     if destination:
         rows.write(destination)

@@ -22,7 +22,7 @@ class FillRates:
         self._pages[id(template)] += 1
         self._rows[id(template)] += len(rows)
         for row in rows:
-            self._filled[id(template)].update([name for name, value in row.items() if value])
+            self._filled[id(template)].update([name for name, value in row.items() if value is not None])
 
     def warnings(self, *, every_template: bool) -> Iterator[str]:
         """Without `every_template`, only some pages were read, so a template may well have had none."""

@@ -15,7 +15,7 @@ from analysis.fields.records import find_records
 from analysis.fields.rules import Field, Reader, Rule
 from analysis.fields.templates import Template, path_for, signs_of
 from pagekin._fields.example_files import Example
-from pagekin._fields.samples import Family, Sampler, spread
+from pagekin._fields.samples import ClusterGroup, Sampler, spread
 
 log = logging.getLogger("pagekin")
 
@@ -25,56 +25,52 @@ _URLS = 500
 
 @dataclass(frozen=True)
 class Found:
-    family: Family
+    group: ClusterGroup
     template: Template
 
 
 class TemplateFinder:
     def __init__(self, sampler: Sampler) -> None:
         self._sampler, self._workspace = sampler, sampler.workspace
-        self._readers: dict[Family, Reader] = {}
+        self._readers: dict[ClusterGroup, Reader] = {}
 
-    def own_fields(self, family: Family, *, records: bool) -> Found:
+    def own_fields(self, group: ClusterGroup, *, records: bool) -> Found:
         """The template has no fields if its pages have no list, or do not differ."""
 
         def make() -> dict[str, Any]:
-            pages = self._sampler.sample(family)
+            pages = self._sampler.sample(group)
             if not records:
                 fields = find_fields(pages)
-                return asdict(Template("", tuple(fields), signs=self._signs(family, fields)))
+                return asdict(Template("", tuple(fields), signs=self._signs(group, fields)))
             each, fields = find_records(pages) or ("", [])
             return asdict(Template("", tuple(fields), each, signs=(each,) if each else ()))
 
-        name = f"{'records' if records else 'fields'}/{self._sampler.families.index(family)}"
-        return Found(
-            family, replace(_template(self._sampler.remembered(name, make)), name=self._name(family))
-        )
+        name = f"{'records' if records else 'fields'}/{self._sampler.groups.index(group)}"
+        return Found(group, replace(_template(self._sampler.remembered(name, make)), name=self._name(group)))
 
     def from_examples(self, examples: Sequence[Example]) -> list[Found]:
         """Examples that name the same fields show one kind of page, wherever the clustering put them."""
         kinds: dict[frozenset[str], list[Example]] = {}
         for example in examples:
-            names, family = frozenset(example.fields), self._family_of(example.row)
-            same = [
-                key for key, own in kinds.items() if key == names or self._family_of(own[0].row) == family
-            ]
+            names, group = frozenset(example.fields), self._group_of(example.row)
+            same = [key for key, own in kinds.items() if key == names or self._group_of(own[0].row) == group]
             kinds.setdefault(same[0] if same else names, []).append(example)
         return [self._learn(own) for own in kinds.values()]
 
-    def _family_of(self, row: int) -> Family:
+    def _group_of(self, row: int) -> ClusterGroup:
         sampler = self._sampler
         cluster = sampler.labels[np.searchsorted(sampler.rows, row)]
-        for family in sampler.families:
-            if cluster in family.clusters or row in family.outliers:
-                return family
-        return Family((), (row,))
+        for group in sampler.groups:
+            if cluster in group.clusters or row in group.outliers:
+                return group
+        return ClusterGroup((), (row,))
 
     def _learn(self, examples: list[Example]) -> Found:
-        family = _joined([self._family_of(example.row) for example in examples])
+        group = _joined([self._group_of(example.row) for example in examples])
         rows = list(dict.fromkeys(example.row for example in examples))
-        if not family.clusters:
-            family = _joined([family, *self._nearest(rows[0], family)])
-        pages = self._sampler.sample(family, rows)
+        if not group.clusters:
+            group = _joined([group, *self._nearest(rows[0], group)])
+        pages = self._sampler.sample(group, rows)
         readings = all_readings(pages)
         learner, fields = ExampleLearner(pages, readings), []
         for name in dict.fromkeys(name for example in examples for name in example.fields):
@@ -90,53 +86,53 @@ class TemplateFinder:
             )
         if not fields:
             raise PagekinError("The examples hold no values: give some, as they stand on the page.")
-        family = _joined(
-            [family, *(other for other in self._sampler.families if self._also_has(other, family, fields))]
+        group = _joined(
+            [group, *(other for other in self._sampler.groups if self._also_has(other, group, fields))]
         )
-        signs = self._signs(family, [*fields, *find_fields(pages, readings)])
-        return Found(family, Template(self._name(family), tuple(fields), signs=signs))
+        signs = self._signs(group, [*fields, *find_fields(pages, readings)])
+        return Found(group, Template(self._name(group), tuple(fields), signs=signs))
 
-    def _nearest(self, row: int, own: Family) -> list[Family]:
-        """For an outlier that was not among those compared, the family whose signs it shows."""
-        if own in self._sampler.families:
+    def _nearest(self, row: int, own: ClusterGroup) -> list[ClusterGroup]:
+        """For an outlier that was not among those compared, the group whose signs it shows."""
+        if own in self._sampler.groups:
             return []
         [page] = self._sampler.pages([row])
         fits = {
             f: self.own_fields(f, records=False).template.fit(page.reader)
-            for f in self._sampler.families[:_MOST_OTHERS]
+            for f in self._sampler.groups[:_MOST_OTHERS]
         }
         return [max(fits, key=fits.__getitem__)] if any(fits.values()) else []
 
-    def _also_has(self, other: Family, family: Family, fields: list[Field]) -> bool:
+    def _also_has(self, other: ClusterGroup, group: ClusterGroup, fields: list[Field]) -> bool:
         """Whether its pages have what was asked for, in places that are no page's by chance."""
         telling = [
             field for field in fields if any(map(_is_telling, field.rules)) and (field.fill or 0) > 0.5
         ]
-        if len(telling) < 2 or _joined([family, other]) == family:
+        if len(telling) < 2 or _joined([group, other]) == group:
             return False
         stored = self._workspace.pages(spread(self._sampler.rows_of(other), 3))
         readers = [Reader(self._workspace.parsed(page)) for page in stored]
         return bool(np.mean([bool(reader.value(field)) for reader in readers for field in telling]) >= 0.75)
 
-    def _signs(self, family: Family, fields: Sequence[Field]) -> tuple[str, ...]:
+    def _signs(self, group: ClusterGroup, fields: Sequence[Field]) -> tuple[str, ...]:
         others = [
-            other for other in self._sampler.families if _joined([family, other]) != family and other.clusters
+            other for other in self._sampler.groups if _joined([group, other]) != group and other.clusters
         ]
         return signs_of(fields, [self._typical(other) for other in others[:_MOST_OTHERS]])
 
-    def _typical(self, family: Family) -> Reader:
-        if family not in self._readers:
-            [stored] = self._workspace.pages(spread(self._sampler.rows_of(family), 1))
-            self._readers[family] = Reader(self._workspace.parsed(stored))
-        return self._readers[family]
+    def _typical(self, group: ClusterGroup) -> Reader:
+        if group not in self._readers:
+            [stored] = self._workspace.pages(spread(self._sampler.rows_of(group), 1))
+            self._readers[group] = Reader(self._workspace.parsed(stored))
+        return self._readers[group]
 
-    def _name(self, family: Family) -> str:
+    def _name(self, group: ClusterGroup) -> str:
         clusters = self._sampler.clustering.clusters if self._sampler.clustering else ()
-        return next((cluster.name for cluster in clusters if cluster.id in family.clusters), "other pages")
+        return next((cluster.name for cluster in clusters if cluster.id in group.clusters), "other pages")
 
     def portable(self, found: Found) -> Template:
         """With what tells its pages in another crawl. An address outlasts a redesign, and so is preferred."""
-        inside = np.isin(self._sampler.rows, self._sampler.rows_of(found.family))
+        inside = np.isin(self._sampler.rows, self._sampler.rows_of(found.group))
         own, others = self._sampler.rows[inside], self._sampler.rows[~inside & (self._sampler.labels >= 0)]
         urls, other_urls = (
             [page.url for page in self._workspace.pages(spread(rows, _URLS))] for rows in (own, others)
@@ -153,11 +149,11 @@ def _is_telling(rule: Rule) -> bool:
     return bool(rule.json_ld) or (not rule.css.startswith("head") and any(sign in rule.css for sign in ".#["))
 
 
-def _joined(families: Sequence[Family]) -> Family:
+def _joined(groups: Sequence[ClusterGroup]) -> ClusterGroup:
     clusters, outliers = (
-        {n for family in families for n in getattr(family, part)} for part in ("clusters", "outliers")
+        {n for group in groups for n in getattr(group, part)} for part in ("clusters", "outliers")
     )
-    return Family(tuple(sorted(clusters)), tuple(sorted(outliers)))
+    return ClusterGroup(tuple(sorted(clusters)), tuple(sorted(outliers)))
 
 
 def _template(record: dict[str, Any]) -> Template:

@@ -10,7 +10,7 @@ from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._exchange.selection import Clusters
 from pagekin._fields.example_files import Examples
-from pagekin._fields.plans import Job
+from pagekin._fields.plans import ChosenPages
 from pagekin._fields.rule_files import write_rules
 
 
@@ -63,17 +63,17 @@ def fields(
             "--output names a file for the rules, such as rules.toml: `pagekin extract` writes rows."
         )
     with Workspace.open(Path(workspace)) as opened:
-        job = Job(opened, cluster, match, progress)
-        found = job.find(examples, records=records)
+        pages = ChosenPages(opened, cluster, match, progress)
+        found = pages.find(examples, records=records)
         if output is not None:
             if not found:
                 raise PagekinError("No fields were found, so there are no rules: name some with --examples.")
-            write_rules([job.finder.portable(own) for own in found], output)
+            write_rules([pages.finder.portable(own) for own in found], output)
         return [
             TemplateFields(
                 own.template.name,
-                own.family.clusters,
-                len(job.sampler.rows_of(own.family)),
+                own.group.clusters,
+                len(pages.sampler.rows_of(own.group)),
                 own.template.each or None,
                 tuple(map(summary, own.template.fields)),
             )

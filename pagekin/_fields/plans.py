@@ -33,8 +33,8 @@ class Plan:
     def of(cls, found: Sequence[Found]) -> "Plan":
         return cls(
             [own.template for own in found],
-            {cluster: own.template for own in reversed(found) for cluster in own.family.clusters},
-            {row: own.template for own in reversed(found) for row in own.family.outliers},
+            {cluster: own.template for own in reversed(found) for cluster in own.group.clusters},
+            {row: own.template for own in reversed(found) for row in own.group.outliers},
         )
 
     def passes_over(self, cluster: int | None) -> bool:
@@ -48,7 +48,7 @@ class Plan:
         return best_fit([template for template in self.templates if template.signs], reader)
 
 
-class Job:
+class ChosenPages:
     """The chosen pages of an open workspace."""
 
     def __init__(
@@ -67,7 +67,7 @@ class Job:
     def sampler(self) -> Sampler:
         if self.clustering is None and len(self.workspace.rows()) >= _FEWEST_TO_CLUSTER:
             self.clustering = _cluster(self.workspace, self.progress)
-        # A pattern may pick out a kind that the clustering missed. A cluster shares its family's fields.
+        # A pattern may pick out a kind that the clustering missed. A cluster shares its group's fields.
         rows = self.selection.rows if self._match else self.workspace.rows()
         return Sampler(self.workspace, self.clustering, rows, self.progress)
 
@@ -90,13 +90,13 @@ class Job:
     def _own_fields(self, records: bool) -> Iterator[Found]:
         sampler, chosen = self.sampler, self.selection.clusters
         wanted = [
-            own for own in sampler.families if not chosen or NOISE in chosen or chosen & set(own.clusters)
+            own for own in sampler.groups if not chosen or NOISE in chosen or chosen & set(own.clusters)
         ]
         # One page alone does not show which of its text is the template's, but it does show its list.
         several = [own for own in wanted if records or len(sampler.rows_of(own)) > 1]
-        for done, family in enumerate(several or wanted):
+        for done, group in enumerate(several or wanted):
             self.progress("Finding fields", done, len(several or wanted))
-            if (found := self.finder.own_fields(family, records=records)).template.fields:
+            if (found := self.finder.own_fields(group, records=records)).template.fields:
                 yield found
 
 

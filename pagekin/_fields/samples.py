@@ -8,15 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from analysis.arrays import NOISE, Indices
+from analysis.fields.cluster_groups import outline, with_same_fields
 from analysis.fields.elements import SamplePage
-from analysis.fields.kinship import families, outline
 from analysis.progress import Progress
 from crawler.storage.derived.cache import Entry
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.stored import StoredClustering
 
 #: Raise it when the same pages would give other fields.
-VERSION = 1
+VERSION = 2
 SAMPLE_PAGES = 32
 _FEWEST_PAGES = 8
 _SAMPLE_BYTES = 3_000_000
@@ -25,7 +25,7 @@ _OUTLIERS_TO_COMPARE = 40
 
 
 @dataclass(frozen=True)
-class Family:
+class ClusterGroup:
     """Clusters, and some of the outliers, whose pages have the same fields."""
 
     clusters: tuple[int, ...]
@@ -52,47 +52,47 @@ class Sampler:
         return self.workspace.derived.entry(name, made_from, make)
 
     @cached_property
-    def families(self) -> list[Family]:
+    def groups(self) -> list[ClusterGroup]:
         """The largest first."""
-        found = self.remembered("field-families", self._find_families)["families"]
-        return [Family(tuple(clusters), tuple(outliers)) for clusters, outliers in found]
+        found = self.remembered("field-groups", self._find_groups)["groups"]
+        return [ClusterGroup(tuple(clusters), tuple(outliers)) for clusters, outliers in found]
 
-    def _find_families(self) -> Entry:
+    def _find_groups(self) -> Entry:
         ids = [int(id) for id in np.unique(self.labels) if id != NOISE]
         each = max(3, _PAGES_TO_COMPARE // max(len(ids), 1))
         outliers = spread(self.rows[self.labels == NOISE], _OUTLIERS_TO_COMPARE)
-        groups = [*(spread(self.rows[self.labels == id], each) for id in ids), *([row] for row in outliers)]
-        if len(groups) == 1:
-            return {"families": [(ids, outliers)]}
+        parts = [*(spread(self.rows[self.labels == id], each) for id in ids), *([row] for row in outliers)]
+        if len(parts) == 1:
+            return {"groups": [(ids, outliers)]}
         outlines = []
-        for done, rows in enumerate(groups, 1):
+        for done, rows in enumerate(parts, 1):
             outlines.append([outline(page) for page in self.pages(rows)])
-            self.progress("Comparing templates", done, len(groups))
+            self.progress("Comparing templates", done, len(parts))
         found = [
-            Family(
-                tuple(ids[n] for n in own if n < len(ids)), tuple(groups[n][0] for n in own if n >= len(ids))
+            ClusterGroup(
+                tuple(ids[n] for n in own if n < len(ids)), tuple(parts[n][0] for n in own if n >= len(ids))
             )
-            for own in families(outlines)
+            for own in with_same_fields(outlines)
         ]
-        found.sort(key=lambda family: -len(self.rows_of(family)))
-        return {"families": [(family.clusters, family.outliers) for family in found]}
+        found.sort(key=lambda group: -len(self.rows_of(group)))
+        return {"groups": [(group.clusters, group.outliers) for group in found]}
 
-    def rows_of(self, family: Family) -> Indices:
-        return self.rows[np.isin(self.labels, family.clusters) | np.isin(self.rows, family.outliers)]
+    def rows_of(self, group: ClusterGroup) -> Indices:
+        return self.rows[np.isin(self.labels, group.clusters) | np.isin(self.rows, group.outliers)]
 
-    def sample(self, family: Family, first: Sequence[int] = ()) -> list[SamplePage]:
-        """The pages at `first`, and others from each of the family's clusters by its size."""
-        rows = self.rows_of(family)
+    def sample(self, group: ClusterGroup, first: Sequence[int] = ()) -> list[SamplePage]:
+        """The pages at `first`, and others from each of the group's clusters by its size."""
+        rows = self.rows_of(group)
         sizes = [page.size for page in self.workspace.pages(spread(rows, SAMPLE_PAGES))]
         count = min(max(_SAMPLE_BYTES * len(sizes) // max(sum(sizes), 1), _FEWEST_PAGES), SAMPLE_PAGES)
-        groups = [
-            *(self.rows[self.labels == id] for id in family.clusters),
-            np.array(family.outliers, np.int64),
+        parts = [
+            *(self.rows[self.labels == id] for id in group.clusters),
+            np.array(group.outliers, np.int64),
         ]
-        least = 2 if len(groups) <= count // 2 else 0
+        least = 2 if len(parts) <= count // 2 else 0
         drawn = {
             row
-            for own in groups
+            for own in parts
             for row in spread(own, max(least, round(count * len(own) / max(len(rows), 1))))
         }
         return list(self.pages([*first, *sorted((drawn or set(spread(rows, count))) - set(first))]))

@@ -11,7 +11,7 @@ from aiohttp import web
 from analysis.progress import no_progress
 from crawler.storage.workspace import Workspace
 from pagekin._exchange.destinations import Destination
-from pagekin._fields.plans import Job, Plan
+from pagekin._fields.plans import ChosenPages, Plan
 from pagekin._fields.rows import Rows
 from pagekin._web.legend import noun_for
 from pagekin._web.questions import LIBRARY, group_of
@@ -28,8 +28,8 @@ def _rows(request: web.Request) -> Rows:
     """From a workspace of its own, so that no search waits for a table."""
     records = request.query.get("rows") == "items"
     with Workspace.open(request.app[LIBRARY].folder) as workspace:
-        job = Job(workspace, int(request.match_info["id"]), None, no_progress)
-        return Rows(job, Plan.of(job.find(None, records=records)), records=records)
+        pages = ChosenPages(workspace, int(request.match_info["id"]), None, no_progress)
+        return Rows(pages, Plan.of(pages.find(None, records=records)), records=records)
 
 
 @routes.get("/templates/{id:[0-9]{1,9}}/table")

@@ -11,7 +11,7 @@ from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._demo.marker import demo_hosts
-from pagekin._fields.glimpses import glimpses
+from pagekin._fields.previews import field_previews
 from pagekin._findings.survey import StoredInventory, findings
 from pagekin._output_files import open_output
 from pagekin._texts import PageTexts
@@ -63,7 +63,7 @@ def _page(pages: StoredInventory, texts: PageTexts, progress: Progress) -> str:
         page_count=len(pages),
         clustering=pages.clustering and pages.clustering.result,
         legend=legend,
-        fields=glimpses(pages.workspace, pages.clustering),
+        fields=field_previews(pages.workspace, pages.clustering),
         cards=[
             (group, schematic_of(pages.workspace, group.cluster), findings_of(group, kinds))
             for group in legend.groups

@@ -1,9 +1,9 @@
 import parsel
 import pytest
 
+from analysis.fields.cluster_groups import outline, with_same_fields
 from analysis.fields.discovery import find_fields
 from analysis.fields.elements import SamplePage
-from analysis.fields.kinship import families, outline
 from analysis.fields.rules import Reader
 from analysis.page import Page
 from tests.book_shop import ORIGIN, book, book_page, shelf_page
@@ -88,6 +88,41 @@ def test_labels_in_lines_lists_and_definitions():
     }
 
 
+def test_a_label_keeps_all_its_links_and_drops_a_closing_one():
+    def html(n):
+        rating = f"<div><h4>Rating (<a href=/r>MPAA</a>)</h4> Rated R{n}</div>"
+        return f"""<h1>Film {n}</h1>{rating * (n % 3 > 0)}
+            <div><h4>Genres:</h4> <a href=/g/{n}>War {n}</a> <span>|</span> <a href=/g/x{n}>Noir {n}</a></div>
+            <div><h4>Opened:</h4> Spring 199{n} <a href=/more/{n}>See more</a></div>"""
+
+    found = columns_of([html(n) for n in range(6)])
+    assert [found[name][1] for name in ("rating_mpaa", "genres", "opened")] == [
+        "Rated R1",
+        ["War 1", "Noir 1"],
+        "Spring 1991",
+    ]
+
+
+def test_prose_is_divided_at_the_headings_of_its_template():
+    def html(n):
+        summary = f"<h3>Summary</h3><p>In short, {n}.</p>" * (n % 3 == 0)
+        text = f"<p>{f'Talk {n} goes on. ' * 20}</p>" * (1 + n % 4)
+        return f"<h1>Talk {n}</h1><div><ul><li><a href=#v>Video</a></ul>{summary}<h3>Description</h3>{text}</div>"
+
+    found = columns_of([html(n) for n in range(9)])
+    assert found["summary"][:2] == ["In short, 0.", None]
+    assert all(text.startswith(f"Talk {n} goes") for n, text in enumerate(found["description"]))
+
+
+def test_an_optional_banner_shifts_no_unnamed_field():
+    def html(n):
+        banner = "<div>Sale this week</div>" * (n % 2)
+        return f"{banner}<div><h1>Inn {n}</h1><p>Ely {n}</p></div><div><i>Pie {n}</i></div>"
+
+    columns = columns_of([html(n) for n in range(6)]).values()
+    assert list(columns) == [[f"{word} {n}" for n in range(6)] for word in ("Inn", "Ely", "Pie")]
+
+
 def test_microdata_and_open_graph():
     html = """<meta property="og:image" content="/i/{0}.png"><div itemscope><h1>Lamp {0}</h1>
         <meta itemprop="gtin" content="400{0}"><i itemprop="color">Red {0}</i></div>"""
@@ -104,10 +139,10 @@ def test_awkward_pages_give_rules_that_work(html):
     assert all(any(values) for values in columns_of([html.format(*[n] * 2000) for n in range(3)]).values())
 
 
-def test_a_split_kind_is_one_family_and_another_kind_is_not():
+def test_a_split_kind_is_one_group_and_another_kind_is_not():
     def group(make, kind, numbers):
         return [outline(SamplePage(page(make(n), f"/{kind}/{n}"))) for n in numbers]
 
     groups = [group(book_page, "book", [0, 6, 12]), group(shelf_page, "shelf", range(3))]
     groups += [group(book_page, "book", [1, 5, 7]), group(book_page, "book", [2])]
-    assert families(groups) == [[0, 2, 3], [1]]
+    assert with_same_fields(groups) == [[0, 2, 3], [1]]

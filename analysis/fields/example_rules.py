@@ -1,4 +1,4 @@
-"""The rules that may lead to given values on one page."""
+"""The rules that may lead to an example's values on its page."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,33 +6,33 @@ from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
-from analysis.fields.elements import Element, SamplePage, squeezed
-from analysis.fields.looks import is_address
+from analysis.fields.elements import Element, SamplePage, letters_of
 from analysis.fields.readings import Reading
 from analysis.fields.rules import Rule, text_of
+from analysis.fields.selector_writing import joined
 from analysis.fields.selectors import quoted
 from analysis.fields.slots import Slot
-from analysis.fields.writing import joined
+from analysis.fields.value_types import is_address
 from analysis.page.parsing import Node
 
 _MOST_READINGS = 25
 _SEPARATORS = ("\n", ",", "|", "/", ";", " - ", "·", "•", " and ", " ")
 
 
-class Way(NamedTuple):
+class Candidate(NamedTuple):
     rule: Rule
     reading: Reading | None
     is_cut: bool = False  # by the words around the example, which other pages may not share
 
 
-def ways_to(
+def rules_to(
     values: Sequence[str], page: SamplePage, scope: int, readings: Sequence[Reading]
-) -> Iterator[Way]:
+) -> Iterator[Candidate]:
     """Some of them lead elsewhere: the caller tries each."""
-    keys = [squeezed(value) or value for value in values]
+    keys = [letters_of(value) or value for value in values]
     holding = []
     for reading in readings:
-        texts = [squeezed(text) or text for text in reading.values.get(scope, ())]
+        texts = [letters_of(text) or text for text in reading.values.get(scope, ())]
         if all(any(key in text for text in texts) for key in keys):
             holding.append(
                 (min(len(text) for text in texts if keys[0] in text), len(texts) > len(keys), reading)
@@ -40,44 +40,47 @@ def ways_to(
     holding.sort(key=lambda found: found[:2])
     seen = set()
     for *_, reading in holding[:_MOST_READINGS]:
-        for way in _ways_from(reading, values, scope):
-            if way.rule not in seen:
-                seen.add(way.rule)
-                yield way
+        for candidate in _rules_from(reading, values, scope):
+            if candidate.rule not in seen:
+                seen.add(candidate.rule)
+                yield candidate
     if len(values) == 1:
         yield from _by_place(values[0], page)
 
 
-def _ways_from(reading: Reading, values: Sequence[str], scope: int) -> Iterator[Way]:
+def _rules_from(reading: Reading, values: Sequence[str], scope: int) -> Iterator[Candidate]:
     rule, texts = reading.rule, reading.values[scope]
-    yield Way(rule, reading)
+    yield Candidate(rule, reading)
     if len(values) > 1:
         for text in texts[:1] if not rule.split else ():
-            yield from (Way(replace(rule, split=mark), reading) for mark in _SEPARATORS if mark in text)
+            yield from (Candidate(replace(rule, split=mark), reading) for mark in _SEPARATORS if mark in text)
             for cut in _cuts(rule, text, values[0], values[-1]):
                 yield from (
-                    Way(replace(cut, split=mark), reading, True) for mark in _SEPARATORS if mark in text
+                    Candidate(replace(cut, split=mark), reading, True) for mark in _SEPARATORS if mark in text
                 )
         return
-    key = squeezed(values[0]) or values[0]
+    key = letters_of(values[0]) or values[0]
     at, text = min(
-        ((at, t) for at, t in enumerate(texts) if key in (squeezed(t) or t)), key=lambda own: len(own[1])
+        ((at, t) for at, t in enumerate(texts) if key in (letters_of(t) or t)), key=lambda own: len(own[1])
     )
     rules = [rule]
     if len(texts) > 1:
         rules = [replace(rule, part=part) for part in (at + 1, at - len(texts))] if rule.split else []
         rules += [replace(rule, css=css + reading.ending) for css in _pinned(reading, scope, key)]
     for own in rules:
-        yield Way(own, reading)
-        if squeezed(text) != key:
-            yield from (Way(cut, reading, is_cut=True) for cut in _cuts(own, text, values[0], values[0]))
+        yield Candidate(own, reading)
+        if letters_of(text) != key:
+            yield from (
+                Candidate(cut, reading, is_cut=True) for cut in _cuts(own, text, values[0], values[0])
+            )
 
 
 def _pinned(reading: Reading, scope: int, key: str) -> Iterator[str]:
     """The slot's selector, held to the one item of each list on the way that has the value."""
     members = [member for member in reading.slot.members if member.scope == scope] if reading.slot else []
     holder = next(
-        (member for member in members if key in squeezed(member.text + (member.node.html or "")[:500])), None
+        (member for member in members if key in letters_of(member.text + (member.node.html or "")[:500])),
+        None,
     )
     if not reading.slot or not holder:
         return
@@ -102,9 +105,9 @@ def _cuts(rule: Rule, text: str, first: str, last: str) -> Iterator[Rule]:
     if not start or not end or rule.split:
         return
     for mark in _SEPARATORS if first == last else ():
-        parts = [squeezed(part) for part in text.split(mark)]
-        if len(parts) > 1 and squeezed(first) in parts:
-            at = parts.index(squeezed(first))
+        parts = [letters_of(part) for part in text.split(mark)]
+        if len(parts) > 1 and letters_of(first) in parts:
+            at = parts.index(letters_of(first))
             yield from (replace(rule, split=mark, part=part) for part in (at + 1, at - len(parts)))
     ahead, behind = text[: start.start()].rstrip(), text[end.end() :]
     starts = [found.start() for found in re.finditer(r"\w+|\S", ahead)][::-1][:3]
@@ -122,9 +125,9 @@ def _find(value: str, text: str) -> re.Match[str] | None:
     return next(filter(None, (re.search(pattern, text) for pattern in patterns)), None)
 
 
-def _by_place(value: str, page: SamplePage) -> Iterator[Way]:
+def _by_place(value: str, page: SamplePage) -> Iterator[Candidate]:
     """For what no slot reads: a menu's entry, a chosen option, any attribute."""
-    key, found = squeezed(value) or value, 0
+    key, found = letters_of(value) or value, 0
     for node in page.page.css("meta, link, body *:not(script, style)"):
         for name, text in node.attributes.items():
             is_value = text and name not in ("class", "style") and re.fullmatch(r"[a-z-]+", name)
@@ -132,14 +135,14 @@ def _by_place(value: str, page: SamplePage) -> Iterator[Way]:
                 text == value or (is_address(value) and page.reader.attribute(node, name) == value)
             ):
                 found += 1
-                yield Way(Rule(f"{_place_of(node)}::attr({name})"), None)
-        if key in squeezed(node.text(deep=False)) or (
-            node.child and len(own := node.text()) < 400 and key == squeezed(own)
+                yield Candidate(Rule(f"{_place_of(node)}::attr({name})"), None)
+        if key in letters_of(node.text(deep=False)) or (
+            node.child and len(own := node.text()) < 400 and key == letters_of(own)
         ):
             found += 1
             rule = Rule(_place_of(node))
-            yield Way(rule, None)
-            yield from (Way(cut, None, is_cut=True) for cut in _cuts(rule, text_of(node), value, value))
+            yield Candidate(rule, None)
+            yield from (Candidate(cut, None, is_cut=True) for cut in _cuts(rule, text_of(node), value, value))
         if found > 3:
             return
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from statistics import fmean, median
 from urllib.parse import urlsplit
 
-from analysis.fields.elements import HEADINGS, Element, SamplePage, has_words, squeezed
-from analysis.fields.looks import is_address, look_of
+from analysis.fields.elements import HEADINGS, Element, SamplePage, has_words, letters_of
 from analysis.fields.readings import Reading
 from analysis.fields.regions import is_about_other_pages, is_frame, is_hidden, is_page_footer
 from analysis.fields.slots import Slot
+from analysis.fields.value_types import is_address, value_type
 
 _CLOCKS = re.compile(
     r"(?:generated|rendered|served|executed|loaded) (?:in|at|on)|(?:users?|guests?) online|visitors?\b", re.I
@@ -23,7 +23,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
 
-class Appraiser:
+class Scorer:
     def __init__(self, pages: Sequence[SamplePage], readings: Sequence[Reading]) -> None:
         self._pages = pages
         self._titles = [_words(page.page.title) for page in pages]
@@ -108,7 +108,7 @@ class Appraiser:
             self._region(member) for member in reading.slot.members[:40]
         )
 
-    def worth(self, reading: Reading) -> float:
+    def score(self, reading: Reading) -> float:
         """Above 1 for a page's main facts, and 0 for noise."""
         if reading is self.headline and (reading.distinct > 1 or len(self._pages) < 15):
             return 10
@@ -120,42 +120,49 @@ class Appraiser:
         if slot is None:
             return 0 if is_constant else fill * (0.7 + 0.3 * variety + 0.5 * bool(reading.cuts.json_ld))
         is_labelled = bool(reading.label) or _is_in_labelled_value(reading, slot)
-        has_meaning = "itemprop" in slot.members[0].attributes or bool(look_of(reading.texts))
+        has_meaning = "itemprop" in slot.members[0].attributes or bool(value_type(reading.texts))
         in_title = self._in_title(reading) if reading.kind == "text" else 0
         nearness = self._nearness(slot)
-        worth = (
+        score = (
             0.2 + nearness + 0.2 * (slot.is_named + variety) + 0.5 * (in_title + (reading.kind == "prose"))
         )
-        worth += 0.6 * is_labelled + 0.4 * has_meaning
-        worth -= 0.05 * min(slot.frailty, 4) + 0.2 * ("[href" in slot.known_step)
+        score += 0.6 * is_labelled + 0.4 * has_meaning
+        score -= 0.05 * min(slot.fragility, 4) + 0.2 * ("[href" in slot.known_step)
         if is_constant:
             # A small sample may agree on a true value, such as the team of its players.
             is_likely = is_labelled or (len(self._pages) < 15 and (has_meaning or in_title * nearness > 0.5))
-            worth *= 0.45 * (is_likely and fill > 0.5 and self._could_be_a_fact(reading, slot))
+            score *= 0.45 * (is_likely and fill > 0.5 and self._could_be_a_fact(reading, slot))
         if reading.kind in ("link", "image"):
-            worth *= self._as_address(reading, slot)
+            score *= self._as_address(reading, slot)
         if reading.kind != "prose" or slot.list_slot is not slot:
-            worth *= self._as_list(slot)
+            score *= self._as_list(slot)
         if slot.list_slot and reading.kind == "text":  # an item's title before its counts
-            worth *= (
+            score *= (
                 0.85 + 0.15 * len(set(reading.texts)) / len(reading.texts) + 0.1 * min(reading.length / 30, 1)
             )
         region = fmean(self._region(member) for member in slot.members[:40])
         return (
-            worth
+            score
             * math.pow(fill, 0.6)
             * (max(region, 0.7) if is_labelled and region > 0.3 and not is_constant else region)
         )
 
     def _is_noise(self, reading: Reading) -> bool:
-        if not any(map(has_words, reading.texts)):
+        if not any(has_words(text) and not text.endswith(":") for text in reading.texts):
+            return True
+        if reading.slot and reading.slot.is_misaligned:
             return True
         if reading.length < 80 and _CLOCKS.search(f"{reading.label} {reading.texts[0]}"):
             return True
         slot = reading.slot
         wordings = {re.sub(r"\d+", "", text) for text in reading.texts[:40]}
         is_button = slot and slot.members[0].is_control and not reading.label and len(wordings) < 5
-        if is_button or (slot and reading.many and len(set(reading.texts)) == 1):
+        is_heading = slot and slot.members[0].tag == "th" and not reading.label and reading.distinct <= 3
+        if (
+            is_button
+            or (is_heading and len(reading.values) > 10)
+            or (slot and reading.many and len(set(reading.texts)) == 1)
+        ):
             return True
         if slot and fmean(text.split("\n")[0] in slot.alignment.labels for text in reading.texts) > 0.5:
             return not reading.label or reading.texts[0].endswith(":")
@@ -190,7 +197,7 @@ class Appraiser:
 
     def _could_be_a_fact(self, reading: Reading, slot: Slot) -> bool:
         text = reading.texts[0]
-        is_site = squeezed(text) in squeezed(urlsplit(self._pages[0].page.url).netloc)
+        is_site = letters_of(text) in letters_of(urlsplit(self._pages[0].page.url).netloc)
         is_short = reading.kind == "text" and len(text) < 50 and len(reading.label) < 30 and not reading.many
         before = slot.members[0].previous
         is_notice = text.endswith((".", "!", "?")) or (

@@ -3,7 +3,7 @@
 import re
 from statistics import fmean
 
-_LOOKS = {
+_TYPES = {
     "price": re.compile(
         r"(?:[A-Z]{0,3} ?[$€£¥₹] ?[\d.,]+|[\d., ]+ ?(?:[$€£¥₹]|USD|EUR|GBP))(?: ?[-–].{2,12})?"
     ),
@@ -19,11 +19,11 @@ _LOOKS = {
 }
 
 
-def look_of(texts: list[str]) -> str:
+def value_type(texts: list[str]) -> str:
     """price, date, phone, website or email, if most of the texts are one."""
     texts = texts[:40] or [""]
     return next(
-        (name for name, look in _LOOKS.items() if fmean(bool(look.fullmatch(t)) for t in texts) > 0.7), ""
+        (name for name, look in _TYPES.items() if fmean(bool(look.fullmatch(t)) for t in texts) > 0.7), ""
     )
 
 

@@ -1,4 +1,4 @@
-"""Which groups of pages have the same fields, although the clustering told them apart.
+"""Which clusters have the same fields, although the clustering told them apart.
 
 Pages are compared by where their own text stands. The frame and its fixed words, which all of a site's
 templates share, play no part.
@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from analysis.fields.elements import Element, SamplePage
 from analysis.fields.regions import is_frame
 
-#: The cosine from which two groups are kin, if their addresses are alike and if they are not.
-_KIN_AT_LIKE_ADDRESSES, _KIN_AT_OTHERS = 0.45, 0.8
+#: The cosine from which two clusters have the same fields, if their addresses are alike and if they are not.
+_SAME_AT_LIKE_ADDRESSES, _SAME_AT_OTHERS = 0.45, 0.8
 _DIGITS = re.compile(r"\d+")
 
 
@@ -43,17 +43,17 @@ def _runs(element: Element, above: str, page_size: int) -> Iterator[tuple[str, s
         yield from _runs(child, mark or above, page_size)
 
 
-def families(groups: Sequence[Sequence[Outline]]) -> list[list[int]]:
-    """The groups' numbers by family, in the order of each family's first."""
-    profiles = _profiles(groups)
-    addresses = [_addresses([page.url for page in group]) for group in groups]
+def with_same_fields(clusters: Sequence[Sequence[Outline]]) -> list[list[int]]:
+    """The numbers of the clusters in each group, in the order of each group's first."""
+    profiles = _profiles(clusters)
+    addresses = [_addresses([page.url for page in cluster]) for cluster in clusters]
     needed = np.array([[_needed(one, other) for other in addresses] for one in addresses])
     products = profiles @ profiles.T
-    members = {number: [number] for number in range(len(groups))}
+    members = {number: [number] for number in range(len(clusters))}
     while len(members) > 1:
         lengths = np.sqrt(np.maximum(products.diagonal(), 1e-9))
         margins = np.triu((products / np.outer(lengths, lengths) - needed).round(6), 1)
-        kept, gone = divmod(int(margins.argmax()), len(groups))
+        kept, gone = divmod(int(margins.argmax()), len(clusters))
         if margins[kept, gone] <= 0:
             break
         members[kept] += members.pop(gone)
@@ -64,20 +64,20 @@ def families(groups: Sequence[Sequence[Outline]]) -> list[list[int]]:
     return [sorted(own) for own in members.values()]
 
 
-def _profiles(groups: Sequence[Sequence[Outline]]) -> NDArray[np.float64]:
-    """For each group and place, how many of its pages have a text there that most of the host's lack."""
-    pages = [(urlsplit(page.url).netloc, page) for group in groups for page in group]
+def _profiles(clusters: Sequence[Sequence[Outline]]) -> NDArray[np.float64]:
+    """For each cluster and place, how many of its pages have a text there that most of the host's lack."""
+    pages = [(urlsplit(page.url).netloc, page) for cluster in clusters for page in cluster]
     sizes = Counter(host for host, _ in pages)
     seen = Counter((host, run) for host, page in pages for run in page.runs)
-    counts: list[Counter[int]] = [Counter() for _ in groups]
-    for own, group in zip(counts, groups, strict=True):
-        for page in group:
+    counts: list[Counter[int]] = [Counter() for _ in clusters]
+    for own, cluster in zip(counts, clusters, strict=True):
+        for page in cluster:
             host = urlsplit(page.url).netloc
             own.update({run[0] for run in page.runs if seen[host, run] <= max(1, 0.6 * sizes[host])})
     shared = Counter(place for own in counts for place in own)
     columns = {place: at for at, place in enumerate(place for place, count in shared.items() if count > 1)}
-    # What only one group has matters only by its length, so it takes one column a group.
-    profiles = np.zeros((len(groups), len(columns) + len(groups)))
+    # What only one cluster has matters only by its length, so it takes one column a cluster.
+    profiles = np.zeros((len(clusters), len(columns) + len(clusters)))
     for number, own in enumerate(counts):
         for place in own.keys() & columns.keys():
             profiles[number, columns[place]] = own[place]
@@ -96,4 +96,4 @@ def _addresses(urls: list[str]) -> set[tuple[str, str, int]]:
 
 
 def _needed(one: set[tuple[str, str, int]], other: set[tuple[str, str, int]]) -> float:
-    return _KIN_AT_LIKE_ADDRESSES if one & other else _KIN_AT_OTHERS
+    return _SAME_AT_LIKE_ADDRESSES if one & other else _SAME_AT_OTHERS
