@@ -1,6 +1,6 @@
 """Applying rules beside parsel, memory as a site grows, and the time to find fields.
 
-python -m benchmarks.fields_speed [--pages 2000] [--scale 100000]
+python -m benchmarks.fields_speed [--pages 1000] [--scale 100000]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import json
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -42,10 +43,11 @@ def imported(htmls: list[str], count: int, folder: Path) -> Path:
     return workspace
 
 
-def processor_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
+def seconds(work: Callable[[], object]) -> tuple[float, float]:
+    """By the clock, and of processor time."""
+    clock, processor = time.perf_counter(), time.process_time()
     work()
-    return time.process_time() - started
+    return time.perf_counter() - clock, time.process_time() - processor
 
 
 def with_parsel(htmls: list[str], selectors: dict[str, str], output: Path) -> None:
@@ -61,31 +63,27 @@ def with_parsel(htmls: list[str], selectors: dict[str, str], output: Path) -> No
 
 
 def beside_parsel(kind: str, htmls: list[str], count: int, folder: Path) -> None:
+    """With the selectors of all the template's fields, and of its first five."""
     workspace, rules, output = imported(htmls, count, folder), folder / "rules.toml", folder / "rows.jsonl"
-    found = pagekin.fields(workspace=workspace)[0].fields
+    pages, found = list(islice(cycle(htmls), count)), pagekin.fields(workspace=workspace)[0].fields
     usable = [(own.name, own.selector) for own in found if not own.selector.startswith("json_ld:")]
     for selectors in (dict(usable), dict(usable[:5])):
-        lines = (
-            f"{json.dumps(name)} = {{ css = {json.dumps(css)}, many = true }}"
-            for name, css in selectors.items()
-        )
+        lines = (f'"{name}" = {{ css = {json.dumps(css)}, many = true }}' for name, css in selectors.items())
         rules.write_text("\n".join(["[[template]]", "[template.fields]", *lines]))
-        ours = processor_seconds(lambda: pagekin.extract(workspace=workspace, rules=rules, output=output))
-        pages = list(islice(cycle(htmls), count))
-        theirs = processor_seconds(lambda: with_parsel(pages, selectors, output))  # noqa: B023
+        ours = seconds(partial(pagekin.extract, workspace=workspace, rules=rules, output=output))
+        theirs = seconds(partial(with_parsel, pages, selectors, output))
+        print(f"{kind}, {len(selectors)} fields: {count / ours[0]:,.0f} pages/s;", end=" ")
         print(
-            f"{kind}, {len(selectors)} fields: {count / ours:,.0f} pages/s, {theirs / ours:.1f} times parsel",
-            flush=True,
+            f"{theirs[0] / ours[0]:.1f} times parsel, {theirs[1] / ours[1]:.1f} in processor time", flush=True
         )
 
 
 def as_it_grows(htmls: list[str], count: int, folder: Path) -> None:
     workspace, rules = imported(htmls, count, folder), folder / "rules.toml"
-    finding = measure([*PAGEKIN, "fields", "-w", workspace, "-o", rules])
+    _, finding = seconds(partial(pagekin.fields, workspace=workspace, output=rules))
     applying = measure([*PAGEKIN, "extract", "-w", workspace, "--rules", rules, "-o", folder / "rows.csv"])
-    print(
-        f"{count:,} pages: fields {finding.seconds:.1f} s; extract {applying.seconds:.1f} s, {applying.megabytes:.0f} MB"
-    )
+    print(f"{count:,} pages: fields in {finding:.1f} s of processor time;", end=" ")
+    print(f"extract in {applying.seconds:.1f} s and {applying.megabytes:.0f} MB", flush=True)
 
 
 def main() -> None:

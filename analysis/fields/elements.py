@@ -19,7 +19,7 @@ INLINE_TAGS = word_set("""
     small span strike strong sub sup time tt u var wbr""")
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _SKIPPED = word_set("""
-    -comment datalist map noscript object script select style svg template textarea""")
+    datalist map noscript object script select style svg template textarea""")
 _SHOWN_WITHOUT_TEXT = frozenset(["img", "iframe", "video", "audio", "source", "a", "time"])
 _NAME = re.compile(r"-?[A-Za-z_][A-Za-z0-9_-]*")
 # Names that tell of an element's state or its turn in a list, and so say nothing of its meaning.
@@ -158,16 +158,14 @@ class SamplePage:
             elif tag == "br":
                 element.parts.append("\n")
                 previous = None
-            elif tag == "tbody":  # the parser adds one where the source has none
-                self._add_children(element, child, depth)
-            elif tag != "-comment":
+            elif tag == "-comment" or depth > _DEEPEST:
+                continue
+            elif tag == "tbody" or not _NAME.fullmatch(tag):
+                # The parser adds a <tbody> where the source has none, and no selector can name an <o:p>.
+                self._add_children(element, child, depth + 1)
+            else:
                 positions[tag] += 1
-                if (
-                    tag in _SKIPPED
-                    or depth > _DEEPEST
-                    or positions[tag] > self._most_siblings
-                    or not _NAME.fullmatch(tag)
-                ):
+                if tag in _SKIPPED or positions[tag] > self._most_siblings:
                     previous = None
                     continue
                 inner = Element(child, tag, element)

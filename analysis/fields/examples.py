@@ -48,7 +48,10 @@ class ExampleLearner:
     def _choose(self, name: str, wanted: Wanted, scope: int) -> list[_Trial]:
         values = wanted[scope]
         ranked = self._ranked(name, wanted, scope, values)
-        if ranked:
+        # A cut that works on this page alone is no way to several values.
+        if ranked and (
+            len(values) == 1 or not ranked[0].candidate.is_cut or fmean(map(bool, ranked[0].values)) > 0.3
+        ):
             return _with_stand_ins(ranked)
         if len(values) == 1:
             raise PagekinError(_not_found(name, values[0], self._pages[scope]))
@@ -71,11 +74,11 @@ class ExampleLearner:
         filled = [own for own in trial.values if own]
         # A page counts as far as its value resembles those given.
         merit = (
-            2
+            3
             * sum(fmean(max(_resemblance(t, v) for v in given) for t in own[:5]) for own in filled)
             / len(trial.values)
         )
-        merit += 3 * fmean(_same(trial.values[scope], own) for scope, own in wanted.items())
+        merit += 4 * fmean(_same(trial.values[scope], own) for scope, own in wanted.items())
         positions = rule.css.count(":nth") + rule.css.count(":last") + abs(rule.part) / 2
         merit += (0.15 if positions or trial.candidate.is_cut else 0.5) * (
             len({tuple(own) for own in filled}) > 1

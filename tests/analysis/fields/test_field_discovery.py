@@ -123,6 +123,11 @@ def test_an_optional_banner_shifts_no_unnamed_field():
     assert list(columns) == [[f"{word} {n}" for n in range(6)] for word in ("Inn", "Ely", "Pie")]
 
 
+def test_values_inside_a_word_processors_tags_are_found():
+    found = columns_of([f"<o:p><h1>Inn {n}</h1><p class=town>Ely {n}</p></o:p>" for n in range(4)])
+    assert found["town"][3] == "Ely 3"
+
+
 def test_microdata_and_open_graph():
     html = """<meta property="og:image" content="/i/{0}.png"><div itemscope><h1>Lamp {0}</h1>
         <meta itemprop="gtin" content="400{0}"><i itemprop="color">Red {0}</i></div>"""
