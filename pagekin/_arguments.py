@@ -96,7 +96,9 @@ def _held(value: Any, kind: Any) -> Any:
         return value
     if issubclass(origin, Mapping) and inner and isinstance(value, Mapping):
         return {_held(key, inner[0]): _held(item, inner[1]) for key, item in value.items()}
-    if _is_collection(kind) and isinstance(value, Iterable) and not isinstance(value, bytes):
+    if _is_collection(kind) and isinstance(value, Iterable):
+        if isinstance(value, bytes | bytearray):
+            raise _Mismatch(value)
         items = [_held(item, inner[0]) for item in ([value] if isinstance(value, str) else value)]
         return items if isinstance(items, origin) else origin(items)
     with suppress(TypeError):  # a protocol or a TypedDict cannot be asked

@@ -18,11 +18,17 @@ def decode_as(body: bytes, codec: str) -> str:
 
 
 def _widen(error: UnicodeError) -> tuple[str, int]:
-    """Windows' code pages have the characters that the standard adds to EUC-JP and Big5."""
+    """Windows' code pages have the characters that the standard adds to EUC-JP, ISO-2022-JP and Big5."""
     assert isinstance(error, UnicodeDecodeError)
     pair = error.object[error.start : error.start + 2]
     if error.encoding == "euc_jp" and len(pair) == 2 and min(pair) >= 0xA1 and max(pair) < 0xFF:
         return _one_character(_as_shift_jis(*pair), "cp932"), error.start + 2
+    if (
+        error.encoding.startswith("iso2022_jp")
+        and error.end - error.start == 2
+        and 0x20 < min(pair) <= max(pair) < 0x7F
+    ):
+        return _one_character(_as_shift_jis(pair[0] | 0x80, pair[1] | 0x80), "cp932"), error.end
     if error.encoding == "big5hkscs" and len(pair) == 2 and 0x80 < pair[0] < 0xFF and pair[1] >= 0x80:
         return _one_character(pair, "cp950"), error.start + 2
     if error.encoding == "charmap" and pair[0] < 0xA0:  # the gaps in Windows' code pages are control codes

@@ -15,8 +15,10 @@ _TRACKING = re.compile(
     re.IGNORECASE,
 )
 # `sid` and its like also name stories and talks, so those count only with a value that is plainly random: a
-# digest, or letters and digits well mixed. One that slips through costs a few pages, until it is seen as a trap.
-_TOKEN = r"(?:(?=\d*[a-f])[a-f\d]{32,}|(?=(?:[a-z]*+\d++){4})[a-z\d]{26,})"
+# digest, or letters and digits well mixed, and not into words. One that slips through costs a few pages, until it is
+# seen as a trap.
+_NUMBERED_WORDS = r"(?:\d*+(?=[a-z]*?[aeiouy])[a-z]{3,}+)++\d*+(?![a-z])"
+_TOKEN = rf"(?:(?=\d*[a-f])[a-f\d]{{32,}}|(?=(?:[a-z]*+\d++){{4}})(?!{_NUMBERED_WORDS})[a-z\d]{{26,}})"
 _SESSION_PARAMETER = re.compile(
     r"(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)="
     rf"|(?:sid|sessid|session|session_?id)={_TOKEN}$",

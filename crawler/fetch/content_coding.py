@@ -40,6 +40,8 @@ def decode(raw: bytes, content_encoding: str, cap: int) -> tuple[bytes, bool | N
     labels = [label for label in labels if label not in ("", "identity", "none")]
     whole: bool | None = None
     is_decoded = not labels
+    if labels and labels[-1].endswith("gzip") and (start := raw.find(_GZIP)) > 0 and is_text(raw[:start]):
+        raw = raw[start:]  # a script printed a warning, or a blank line, before it began to compress
     for _ in range(_MAX_LAYERS):
         label = labels.pop() if labels else ""
         if decoded := _decode_layer(raw, label, cap):

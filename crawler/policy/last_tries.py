@@ -43,6 +43,11 @@ class LastTries:
             elif self._tries and visit.target.url in self._tries:
                 self._has_helped = True
 
+    def add(self, urls: Iterable[str]) -> None:
+        """Those whose failure looked final, until their host turned out to be down."""
+        if self._is_wanted:
+            self._awaited |= {url: time.monotonic() for url in urls if url not in self._tries}
+
     def take(self) -> list[str] | None:
         """The URLs to try now. None if there will be some after a wait."""
         now = time.monotonic()

@@ -53,7 +53,7 @@ class Outages:
             return
         if health.down_since is None:
             # A cache may hold the witness while the gateway fails for all else. A script's 500 is its own.
-            is_gateway = any(queued.last_status not in (None, 500) for queued in host.queue)
+            is_gateway = any(queued.last_status not in (None, 403, 500) for queued in host.queue)
             if is_gateway and health.false_alarms < _RESTS_AFTER_FALSE_ALARMS:
                 host.rest(self._first_rest * 2**health.false_alarms)
             health.false_alarms += 1

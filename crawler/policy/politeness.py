@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable, Container
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import PASSING_STATUSES, Outcome, Refusal
@@ -14,6 +14,9 @@ from crawler.policy.hosts import Host
 from crawler.policy.outages import Outages
 from crawler.policy.robots import Robots
 from crawler.policy.robots_rules import Rules
+
+if TYPE_CHECKING:
+    from crawler.policy.last_tries import LastTries
 
 log = logging.getLogger("pagekin")
 
@@ -36,9 +39,14 @@ def _is_failure(answer: Response) -> bool:
     return answer.outcome in _NO_ANSWER or answer.status in PASSING_STATUSES
 
 
+def _may_be_ban(host: Host, answer: Response) -> bool:
+    """A firewall that has had enough of us answers 403, as a closed page does. Only witnesses can tell."""
+    return answer.status == 403 and host.health.good_page is not None
+
+
 class Politeness:
     def __init__(
-        self, options: CrawlOptions, on_rest: Callable[[str, float], None], last_tries: Container[str]
+        self, options: CrawlOptions, on_rest: Callable[[str, float], None], last_tries: "LastTries"
     ) -> None:
         """The URLs in `last_tries` have had their retries."""
         self._options = options
@@ -62,12 +70,12 @@ class Politeness:
         """None if the answer stands."""
         if host.delay > self._options.delay:  # so that Crawl-delay holds across a restart
             self._on_rest(host.name, time.time() + host.delay)
-        if not (is_failure := _is_failure(answer)):
+        if not (is_failure := _is_failure(answer) or _may_be_ban(host, answer)):
             self._note_answer(host, robots, target, answer)
             if not answer.broke_off:
                 return None
         is_first_try, target = not target.attempts, target.after_attempt(answer.status)
-        retries = 0 if target.url in self._last_tries else self._options.retries
+        retries = 0 if target.url in self._last_tries or answer.status == 403 else self._options.retries
         if answer.status == 429 or answer.retry_after is not None:
             self._rest_as_asked(host, robots, answer)
             # While the host serves other pages in between, it is limiting our rate and not refusing this URL.
@@ -93,7 +101,9 @@ class Politeness:
     def after_witness(self, host: Host, robots: Robots, witness: Target, answer: Response) -> None:
         if answer.retry_after is not None:
             self._rest_as_asked(host, robots, answer)
-        if _is_failure(answer):
+        if is_ban := _may_be_ban(host, answer) and witness.kind == Kind.PAGE:
+            self._last_tries.add(host.health.failing)
+        if is_ban or _is_failure(answer):
             self._outages.witness_failed(host, robots, witness, answer)
         else:
             self._outages.witness_answered(host)

@@ -23,6 +23,7 @@ _SITEMAP_ROOT = re.compile(
     r"(?:<!doctype[^>]*>\s*)?<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|rdf)[\s>/]", re.IGNORECASE
 )
 _SITEMAP_ANYWHERE = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
+_LIST_OF_URLS = re.compile(r"(?:#.*+\s++)*+https?://")
 _HTML_ROOT = re.compile(r"<(?:!doctype\s+html|html)", re.IGNORECASE)
 _HTML_START = re.compile(
     r"<(?:!doctype\s+html|html|head|body|title|meta|script|style|iframe|h1|div|font|table|a|b|br|p)[\s>/]",
@@ -78,7 +79,7 @@ def outcome_of(media: str, prefix: bytes, target: Target) -> Outcome:
     # Scripts print their warnings before the XML.
     if _SITEMAP_ROOT.match(text) or (target.kind != Kind.PAGE and _SITEMAP_ANYWHERE.search(prefix)):
         return Outcome.SITEMAP
-    if text.startswith(("http://", "https://")) and "<" not in text and _may_be_sitemap(target):
+    if _LIST_OF_URLS.match(text) and "<" not in text and _may_be_sitemap(target):
         return Outcome.SITEMAP
     if target.kind == Kind.GUESSED_SITEMAP:
         return Outcome.NOT_HTML

@@ -9,6 +9,7 @@ from crawler.model.runs import Outage
 
 _NEARLY_ALL = 0.9
 _FEWEST_PAGES = 5  # for a host to be judged by itself, and for equal bodies to be one notice
+_FEWEST_SIZES = 5  # that pages had, for it to be no chance that they now have one
 
 
 class Alike(NamedTuple):
@@ -19,7 +20,9 @@ class Alike(NamedTuple):
     cause: str | None  # the failure, or where they redirect to
     pages: int
     earlier_bodies: int  # how many different ones they had
-    digest: int | None  # of the body that they now share, if they gave one
+    earlier_sizes: int
+    bodies: int
+    size: int | None  # of each body that they now give. A notice may differ in a time or a request's id
 
 
 def outages(groups: Iterable[Alike], pages_by_host: Mapping[str, int]) -> dict[Outage, list[Alike]]:
@@ -41,6 +44,8 @@ def outages(groups: Iterable[Alike], pages_by_host: Mapping[str, int]) -> dict[O
 
 def _is_suspect(group: Alike) -> bool:
     if group.outcome == Outcome.STORED:  # the shells of an application were all alike before, too
+        if group.bodies > 1:
+            return group.earlier_sizes >= _FEWEST_SIZES
         return group.pages >= _FEWEST_PAGES and 2 * group.earlier_bodies > group.pages
     return group.outcome != Outcome.REDIRECT or group.pages > 1
 

@@ -40,11 +40,12 @@ FROM {_HAD_A_COPY} GROUP BY host"""
 # A login page is told where to go back to, so the query is no part of the place.
 _PLACE = "substr(redirect, 1, instr(redirect || '?', '?') - 1)"
 _ALIKE = f"""
-SELECT name, outcome, coalesce({_PLACE}, min(detail)), count(*), count(DISTINCT old.digest), new.digest
+SELECT name, outcome, coalesce({_PLACE}, min(detail)), count(*), count(DISTINCT old.digest),
+    count(DISTINCT old.size), count(DISTINCT new.digest), new.size
 FROM {_HAD_A_COPY} LEFT JOIN pages AS old ON old.row = earlier
 LEFT JOIN pages AS new ON new.row = page AND page != earlier AND outcome = '{Outcome.STORED}'
 WHERE run = ?1 AND (outcome != '{Outcome.STORED}' OR page != earlier)
-GROUP BY host, outcome, urls.status, {_PLACE}, new.digest HAVING count(*) > 1 OR outcome != '{Outcome.STORED}'"""
+GROUP BY host, outcome, urls.status, {_PLACE}, new.size HAVING count(*) > 1 OR outcome != '{Outcome.STORED}'"""
 _RETIRE = f"""
 UPDATE urls SET page = NULL, change = iif(?2, 'gone', change), run = run
 WHERE run = ?1 AND page IS NOT NULL
@@ -52,8 +53,8 @@ WHERE run = ?1 AND page IS NOT NULL
     AND (status IN (404, 410) OR outcome IN ('{Outcome.REDIRECT}', '{Outcome.NOT_HTML}'))"""
 _UNDO_NOTICES = f"""
 UPDATE urls SET page = {_EARLIER_COPY}, outcome = '{Outcome.BAD_RESPONSE}', detail = ?4, change = NULL, run = run
-WHERE run = ?1 AND host = (SELECT id FROM hosts WHERE name = ?2) AND (SELECT digest FROM pages WHERE row = page) = ?3
-    AND {_EARLIER_COPY} IN (SELECT row FROM pages)"""
+WHERE run = ?1 AND host = (SELECT id FROM hosts WHERE name = ?2) AND (SELECT size FROM pages WHERE row = page) = ?3
+    AND page != {_EARLIER_COPY} AND {_EARLIER_COPY} IN (SELECT row FROM pages)"""
 # A sitemap that could not be read, or that another worker read, may still list them.
 _UNLIST = f"""
 UPDATE urls SET in_sitemap = 0 WHERE in_sitemap AND listed_in IS NOT ?1 AND NOT EXISTS (
@@ -144,8 +145,8 @@ class CurrentRun:
         groups = map(Alike._make, await self._sql.select(_ALIKE, self.number, False))
         found = outages(groups, {host: pages for host, pages, _ in totals})
         for outage, its_groups in found.items():
-            for digest in filter(None, (group.digest for group in its_groups)):
+            for size in (group.size for group in its_groups if group.size is not None):
                 await self._sql.change(
-                    _UNDO_NOTICES, self.number, outage.host, digest, "a notice in place of the page"
+                    _UNDO_NOTICES, self.number, outage.host, size, "a notice in place of the page"
                 )
         return list(found)

@@ -44,6 +44,7 @@ def _call(public, **arguments):
         (lambda: pagekin.status(workspace="a\0b"), "workspace holds a NUL"),
         (lambda: pagekin.import_pages(["a", 7]), "paths takes .* not int"),
         (lambda: pagekin.crawl(headers={"X-Token": 7}), "headers takes a dict"),
+        (lambda: pagekin.crawl(b"example.org"), "urls takes .* not bytes"),
         (lambda: pagekin.crawl(jobs=10**9), "give at most 100,000"),
     ],
 )

@@ -20,6 +20,7 @@ def decode(body, content_type):
     ("label", "body", "text"),
     [
         ("euc-jp", b"\xad\xa1\xf9\xa1\xa1\xc1\xa4\xa2", "①纊～あ"),
+        ("iso-2022-jp", b"\x1b$B\x2d\x21\x24\x22\x1b(B", "①あ"),
         ("euc-jp", b"\xa9\xa1\xa4\xa2\xad<", "\ufffdあ\ufffd<"),
         ("big5", b"\xa3\xe1\xa1\x45\xa4\x40", "€‧一"),
         ("gbk", b"\x805", "€5"),

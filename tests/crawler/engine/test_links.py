@@ -57,7 +57,12 @@ def links_of(html, headers=()):
         *(
             (f'<a href="/t{named}">', [f"/t{named}"])
             for named in (
-                *("?session=keynote2024morning", "?sid=1234567890123456", ";sid=12"),
+                *(
+                    "?session=day1track2room3talk4morning",
+                    "?session=keynote2024morning",
+                    "?sid=1234567890123456",
+                    ";sid=12",
+                ),
                 *("?sid=507f1f77bcf86cd799439011", "?session=day1track2room3slot4"),
             )
         ),

@@ -204,6 +204,11 @@ def test_plain_text_under_a_false_label_stays_as_it_is(text, label):
     assert content_coding.decode(text.encode(), label, 10_000) == (text.encode(), None)
 
 
+@pytest.mark.parametrize("printed", [b"\n", b"\xef\xbb\xbf", b"<b>Warning</b>: on line 3<br>\n" * 99])
+def test_what_a_script_printed_before_it_compressed_is_dropped(printed):
+    assert content_coding.decode(printed + gzip.compress(BODY), "gzip", 10_000) == (BODY, True)
+
+
 def test_a_robots_txt_that_cannot_be_decoded_allows_nothing(site, crawl):
     site.add_page("/")
     site.add("/robots.txt", b"\x1f\x8b\x08" + bytes(7) + b"\xff" * 50, headers={"Content-Encoding": "gzip"})

@@ -14,7 +14,12 @@ from tests.crawling import add_tree
 from tests.loopback_site import page, response
 from tests.postgres_server import address
 
-FAILURES = {"500": response(status=500), "503": response(status=503), "hang-up": []}
+FAILURES = {
+    "500": response(status=500),
+    "503": response(status=503),
+    "hang-up": [],
+    "ban": response(status=403),
+}
 
 
 def break_down(site, failure, *, after, seconds, spared=("/robots.txt",)):
@@ -32,7 +37,9 @@ def break_down(site, failure, *, after, seconds, spared=("/robots.txt",)):
     return failed
 
 
-@pytest.mark.parametrize(("failure", "per_host"), [("500", 1), ("503", 8), ("hang-up", 1)])
+@pytest.mark.parametrize(
+    ("failure", "per_host"), [("500", 1), ("503", 8), ("hang-up", 1), ("ban", 1), ("ban", 8)]
+)
 def test_an_outage_is_sat_out_with_few_requests(site, crawl, caplog, failure, per_host):
     paths = add_tree(site, 60)
     failed = break_down(site, FAILURES[failure], after=20, seconds=0.8)
@@ -41,6 +48,14 @@ def test_an_outage_is_sat_out_with_few_requests(site, crawl, caplog, failure, pe
     assert not any(reading.limited_by_delay for reading in readings)
     assert len(failed) < 40
     assert caplog.text.count("is failing") == 1
+
+
+def test_forbidden_pages_are_no_ban_and_cost_few_requests(site, crawl, caplog):
+    site.add_page("/", *(f"/{number}" for number in range(100)))
+    site.fallback = lambda request: response(status=403)
+    assert list(crawl().outcomes.values()).count("http_error") == 100
+    assert len(site.asked()) < 115
+    assert "is failing" not in caplog.text
 
 
 def test_an_outage_is_noticed_on_a_chain_of_pages(site, crawl):

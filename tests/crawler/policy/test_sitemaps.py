@@ -68,7 +68,9 @@ def test_text_lists_and_feeds(open_site, crawl):
     url = open_site.url
     open_site.routes["/"] = '<link rel=alternate type="application/atom+xml" href="/atom"><a href="/rss">'
     open_site.add("/robots.txt", f"Sitemap: {url}/list.txt")
-    open_site.add("/list.txt", f"\ufeff{url}/text\r\n\r\n", headers={"Content-Type": "text/plain"})
+    open_site.add(
+        "/list.txt", f"\ufeff# Our pages\r\n{url}/text\r\n\r\n", headers={"Content-Type": "text/plain"}
+    )
     open_site.add("/atom", '<feed><link rel="self" href="/me"/><entry><link href="/entry"/></entry></feed>')
     rss = f"<rss><channel><item><link><![CDATA[{url}/item]]></link></item></channel></rss>"
     open_site.add("/rss", rss, headers={"Content-Type": "application/rss+xml"})

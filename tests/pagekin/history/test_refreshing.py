@@ -43,11 +43,13 @@ def test_a_failing_page_shows_its_status_and_keeps_its_copy(site, crawl, cli):
         (lambda request: response(status=404), "HTTP 404"),
         (lambda request: response(status=302, headers={"Location": f"/wait?back={request.path}"}), "/wait"),
         (lambda request: page(text="Back soon"), "one and the same page"),
+        (lambda request: page(text=f"Back soon. Request {request.started:020f}"), "one and the same page"),
     ],
-    ids=["down", "forbidden", "missing", "redirected", "notice"],
+    ids=["down", "forbidden", "missing", "redirected", "notice", "notice with an id"],
 )
 def test_an_outage_is_told_and_the_copies_stay(site, crawl, cli, answer, cause):
-    add_tree(site, 11)
+    for number, path in enumerate(sorted(add_tree(site, 11))):
+        site.routes[path] += "." * number
     before, routes = crawl(), dict(site.routes)
     if answer:
         site.routes |= dict.fromkeys(routes, answer)
