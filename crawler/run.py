@@ -1,6 +1,7 @@
 """The one place where a crawl is put together."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -46,6 +47,8 @@ class Plan:
     revisits: Revisits = field(default_factory=Revisits)
     open_frontier: OpenFrontier = open_local_frontier
     watch: Callable[[CrawlProgress], None] = lambda progress: None
+    #: Runs on a thread beside the fetching, until the event is set.
+    meanwhile: Callable[[Path, threading.Event], None] | None = None
     keep: Callable[[str], bool] | None = None  # the caller's own say in which URLs are followed
     trusts_seeds: bool = True  # to be private addresses
     browser: str | None = None  # a program or a CDP address
@@ -93,6 +96,7 @@ async def _crawl(
         shadows = Shadows(folder)
         if shadows.are_missing():
             await asyncio.to_thread(shadows.sync_in_passing)
+        meanwhile = partial(plan.meanwhile, folder.path) if plan.meanwhile else None
         is_local = plan.open_frontier is open_local_frontier
         try:
             await _keep_earlier_promises(store, scheduler, options)
@@ -101,7 +105,7 @@ async def _crawl(
                     writer = Writer(options, frontier, scheduler, admission, earlier)
                     politeness = Politeness(options, writer.note_rest, writer.last_tries)
                     job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
-                    await loop.run(job, shadows, frontier.totals, plan.watch)
+                    await loop.run(job, shadows, frontier.totals, plan.watch, meanwhile)
                     may_go_on = is_local and not is_last_round and frontier.is_done()
                     if not (may_go_on and await browsing.queue_misjudged(store)):
                         await frontier.settle()

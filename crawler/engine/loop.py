@@ -1,9 +1,11 @@
 """The crawl loop: M CrawlJobs, one writer, and the shadows."""
 
 import asyncio
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from crawler.engine.jobs import CrawlJob
 from crawler.engine.scheduler import Scheduler
@@ -16,7 +18,11 @@ _SPEED_WINDOW = 20  # readings, so five seconds
 
 
 async def run(
-    job: CrawlJob, shadows: Shadows, totals: Totals, watch: Callable[[CrawlProgress], None]
+    job: CrawlJob,
+    shadows: Shadows,
+    totals: Totals,
+    watch: Callable[[CrawlProgress], None],
+    meanwhile: Callable[[threading.Event], None] | None,
 ) -> None:
     """Until the frontier is done. When cancelled, it first stores what has arrived."""
     options, scheduler, writer = job.options, job.scheduler, job.writer
@@ -24,6 +30,8 @@ async def run(
     others = [asyncio.create_task(job.run()) for _ in range(options.jobs)]
     others.append(asyncio.create_task(_keep_shadows(shadows, options.shadow_every)))
     others.append(asyncio.create_task(_report(totals, scheduler, watch)))
+    if meanwhile:
+        others.append(asyncio.create_task(_keep_busy(meanwhile)))
     try:
         # The others end only by failing.
         done, _ = await asyncio.wait([writing, *others], return_when=asyncio.FIRST_COMPLETED)
@@ -48,6 +56,18 @@ async def _keep_shadows(shadows: Shadows, every: float) -> None:
             await asyncio.wait(
                 [syncing]
             )  # a thread cannot be cancelled, and the last sync must not overlap it
+
+
+async def _keep_busy(work: Callable[[threading.Event], None]) -> None:
+    """On a thread of its own. It has ended before the store closes, which a reader would hinder."""
+    loop, ended = asyncio.get_running_loop(), threading.Event()
+    with ThreadPoolExecutor(1, "pagekin-meanwhile") as thread:
+        working = loop.run_in_executor(thread, work, ended)
+        try:
+            await loop.create_future()
+        finally:
+            ended.set()
+            await working
 
 
 async def _report(totals: Totals, scheduler: Scheduler, watch: Callable[[CrawlProgress], None]) -> None:

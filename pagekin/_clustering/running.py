@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.arrays import NOISE, Indices, members_by_label
+from analysis.arrays import NOISE, Indices, Labels, members_by_label
 from analysis.clustering.dbscan import k_distances
 from analysis.clustering.describing import EXACT_PATTERN_PAGES, Pages, describe_clusters
 from analysis.clustering.evaluation import evaluate_clusters
@@ -77,6 +77,14 @@ def cluster(
     if output is not None:
         run.write(output, result)
     return result
+
+
+def draft_labels(workspace: Workspace, progress: Progress) -> Labels:
+    """The default method's cluster for each row. It is neither described nor kept."""
+    rows, urls = workspace.rows(), [page.url for page in workspace.pages()]
+    labels = np.full(workspace.row_count, NOISE)
+    labels[rows] = fit_pages(workspace, rows, urls, Options().resolved(has_pages=True), progress).fit.labels
+    return labels
 
 
 def urls_and_classes(workspace: Workspace, labels: StrPath | None) -> tuple[list[str], Classes]:

@@ -21,6 +21,7 @@ from crawler.run import Plan, crawl_into, finish_refresh
 from crawler.storage.workspace import Workspace
 from pagekin._crawling.closing import analyse, close_refresh
 from pagekin._crawling.keywords import CrawlSettings
+from pagekin._crawling.meanwhile import analyse_meanwhile
 from pagekin._crawling.planning import plan_run
 from pagekin._crawling.seed_failures import has_pages, seed_failures
 from pagekin._crawling.settings import several
@@ -73,7 +74,7 @@ def crawl(
     `keep` is asked about each URL in scope, seeds aside, and only those for which it is true are fetched.
     `watch` is called four times a second while fetching, and `progress` during the analysis.
     """
-    result, plan = event_loop.run(_fetched(urls, workspace, keep, watch, settings))
+    result, plan = event_loop.run(_fetched(urls, workspace, analysis, keep, watch, settings))
     return _finished(result, plan, analysis, progress)
 
 
@@ -88,13 +89,14 @@ async def crawl_async(
     **settings: Unpack[CrawlSettings],
 ) -> CrawlResult:
     """`crawl` on the running event loop. When cancelled, it stores what has arrived and can be resumed."""
-    result, plan = await _fetched(urls, workspace, keep, watch, settings)
+    result, plan = await _fetched(urls, workspace, analysis, keep, watch, settings)
     return await asyncio.to_thread(_finished, result, plan, analysis, progress)
 
 
 async def _fetched(
     urls: str | Iterable[str],
     workspace: StrPath,
+    analysis: bool,
     keep: Callable[[str], object] | None,
     watch: Callable[[CrawlProgress], None] | None,
     settings: CrawlSettings,
@@ -105,8 +107,9 @@ async def _fetched(
     is_elsewhere = any(host_of(str(url)) not in demo_hosts(Path(workspace)) for url in urls[:1])
     if is_elsewhere or any(map(settings.get, ("seeds", "like", "frontier"))):
         await asyncio.to_thread(discard_demo, Path(workspace))
+    plan = replace(plan, watch=watch or plan.watch, meanwhile=analyse_meanwhile if analysis else None)
     with guarded(keep) as asked:
-        folder = await crawl_into(Path(workspace), replace(plan, keep=asked, watch=watch or plan.watch))
+        folder = await crawl_into(Path(workspace), replace(plan, keep=asked))
     seconds = time.monotonic() - started
     new_pages = await asyncio.to_thread(_review, folder, plan.options, started_at)
     latest = await asyncio.to_thread(runs, workspace=folder)

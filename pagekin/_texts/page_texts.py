@@ -11,13 +11,13 @@ from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._texts.records import PageText, SearchedText, pack_text, unpack_searched, unpack_text
-from pagekin._texts.sites import VERSION, Sites
+from pagekin._texts.sites import VERSION, Draft, Sites
 
 
 class PageTexts:
     """The texts of a workspace's pages. For one thread at a time."""
 
-    def __init__(self, workspace: Workspace, progress: Progress) -> None:
+    def __init__(self, workspace: Workspace, progress: Progress, draft: Draft | None = None) -> None:
         self._workspace = workspace
         self._records = workspace.derived.records("texts", self._key, self._read)
         self._sites = Sites.load(workspace)
@@ -28,7 +28,7 @@ class PageTexts:
             with workspace.derived.lock("texts"):
                 self._sites = Sites.load(workspace)
                 if not self._sites.is_current(workspace):
-                    self._update(progress)
+                    self._update(progress, draft)
         #: Changes whenever the text of a row that was already cached does.
         self.stamp = self._sites.stamp
 
@@ -58,10 +58,10 @@ class PageTexts:
         pages, wanted = tee(self._workspace.pages(rows))
         return zip(pages, self._records.each(wanted), strict=True)
 
-    def _update(self, progress: Progress) -> None:
+    def _update(self, progress: Progress, draft: Draft | None) -> None:
         """Each step is saved as it goes, so an interrupted update resumes."""
         workspace, sites = self._workspace, self._sites
-        sites.learn(workspace, progress)
+        sites.learn(workspace, progress, draft)
         sites.save(workspace)
         rows = workspace.rows()
         self._records.fill(lambda: workspace.pages(rows[rows >= sites.rows_read]), "Reading text", progress)

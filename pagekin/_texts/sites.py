@@ -1,12 +1,12 @@
 """What has been learned about each site of a workspace, as one entry of its derived data."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from analysis.arrays import Indices, members_by_label
+from analysis.arrays import Indices, Labels, members_by_label
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.site_learning import Site, is_due
 from analysis.page import Page
@@ -20,6 +20,9 @@ from pagekin._texts.records import pack_boilerplate, unpack_boilerplate
 VERSION = "6"
 _ENTRY = "sites"
 _SITE = "site "
+
+#: Gives a template for each row, during a crawl, when no clustering covers the latest pages.
+Draft = Callable[[], Labels]
 
 
 @dataclass
@@ -56,7 +59,7 @@ class Sites:
             return True
         return self.rows_read == workspace.row_count and (self.clustered or not load_clustering(workspace))
 
-    def learn(self, workspace: Workspace, progress: Progress) -> None:
+    def learn(self, workspace: Workspace, progress: Progress, draft: Draft | None = None) -> None:
         """Study the sites that are new, have grown, or are clustered for the first time."""
         listed = len(self.site_of_row)
         self._list_new_pages(workspace)
@@ -68,12 +71,13 @@ class Sites:
             for number, rows in members_by_label(self.site_of_row).items()
             if is_due(len(rows), self.learned_from[hosts[number]], first_clustering=first_clustering)
         }
+        labels = draft() if draft and due else clustering.labels if clustering else None
         current = np.zeros(workspace.row_count, bool)
         current[workspace.rows()] = True
         for done, (host, rows) in enumerate(due.items()):
             progress("Learning what repeats", done, len(due))
             site = _site(workspace, rows[current[rows]])
-            learned = site.learn(clustering.labels if clustering else None)
+            learned = site.learn(labels)
             if not self.learned_from[host] or site.is_worth_rereading(self.boilerplate(host), learned):
                 self.packed[host] = pack_boilerplate(learned)
                 self.rows_read = min(self.rows_read, int(rows[0]))
