@@ -90,7 +90,7 @@ def salvage(path: Path) -> Iterator[Document]:
 async def _add(folder: Folder, documents: Iterable[Document]) -> ImportCounts:
     counts = ImportCounts()
     async with Store.open(folder, Command.IMPORT) as store:
-        for group in _groups(documents):
+        for group in in_groups(documents):
             await _add_group(store, group, counts)
             await store.commit()
         await store.run.settle()
@@ -98,7 +98,7 @@ async def _add(folder: Folder, documents: Iterable[Document]) -> ImportCounts:
     return counts
 
 
-def _groups(documents: Iterable[Document]) -> Iterator[dict[str, Document]]:
+def in_groups(documents: Iterable[Document]) -> Iterator[dict[str, Document]]:
     group: dict[str, Document] = {}
     keys, size = set[str](), 0
     try:
@@ -116,7 +116,14 @@ def _groups(documents: Iterable[Document]) -> Iterator[dict[str, Document]]:
     yield group
 
 
-async def _add_group(store: Store, group: dict[str, Document], counts: ImportCounts) -> None:
+async def visits_of(store: Store, group: dict[str, Document]) -> list[Visit]:
+    """Queue the documents' URLs, and give the visits that are then to be read and recorded."""
+    return (await _prepared(store, group))[0]
+
+
+async def _prepared(
+    store: Store, group: dict[str, Document]
+) -> tuple[list[Visit], dict[str, Document], dict[str, CopyOnDisk]]:
     group = dict(zip(await store.queue.spelled(list(group)), group.values(), strict=True))
     stored = await store.copies_of(group)
     await store.queue.add(
@@ -127,6 +134,11 @@ async def _add_group(store: Store, group: dict[str, Document], counts: ImportCou
         for url, new in group.items()
         if new.outcome is Outcome.STORED or (url not in stored and new.outcome is not Outcome.QUEUED)
     ]
+    return visits, group, stored
+
+
+async def _add_group(store: Store, group: dict[str, Document], counts: ImportCounts) -> None:
+    visits, group, stored = await _prepared(store, group)
     batch = await asyncio.to_thread(read_batch, visits, Limits())
     await store.record(batch)
     for visit in batch.visits:

@@ -99,13 +99,13 @@ async def _crawl(
         meanwhile = partial(plan.meanwhile, folder.path) if plan.meanwhile else None
         is_local = plan.open_frontier is open_local_frontier
         try:
-            await _keep_earlier_promises(store, scheduler, options)
+            await keep_earlier_promises(store, scheduler, options)
             for is_last_round in False, True:
                 async with plan.open_frontier(Crawl(options, store, scheduler, admission)) as frontier:
                     writer = Writer(options, frontier, scheduler, admission, earlier)
                     politeness = Politeness(options, writer.note_rest, writer.last_tries)
                     job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
-                    await loop.run(job, shadows, frontier.totals, plan.watch, meanwhile)
+                    await loop.run(job, writer, shadows, frontier.totals, plan.watch, meanwhile)
                     may_go_on = is_local and not is_last_round and frontier.is_done()
                     if not (may_go_on and await browsing.queue_misjudged(store)):
                         await frontier.settle()
@@ -122,7 +122,7 @@ async def _crawl(
         raise cancelled
 
 
-async def _keep_earlier_promises(store: Store, scheduler: Scheduler, options: CrawlOptions) -> None:
+async def keep_earlier_promises(store: Store, scheduler: Scheduler, options: CrawlOptions) -> None:
     """The delay and Retry-After hold across a restart."""
     now = time.time()
     if options.delay and (last_commit := await store.last_fetched_at()):

@@ -7,7 +7,7 @@ from types import ModuleType
 
 import selectolax.lexbor
 
-from analysis.page import page_walk, text_walk
+from analysis.page import markup_walk, page_walk, text_walk
 from analysis.page.layout import Layout, Packed, unpack_texts
 from analysis.page.limits import Excess, PageLimits
 from analysis.page.marking import Marker, Rules
@@ -34,6 +34,13 @@ def walk_tree(tree: Tree) -> Walk:
     walk = _unpacked(ROUTINE.walk_tree(tree.root.mem_id)) if ROUTINE and tree.root else page_walk.walk(tree)
     assert isinstance(walk, Walk)
     return walk
+
+
+def walk_markup(tree: Tree) -> markup_walk.MarkupWalk:
+    assert tree.root is not None
+    if ROUTINE is None:
+        return markup_walk.walk_markup(tree.root)
+    return markup_walk.MarkupWalk(*ROUTINE.walk_markup(tree.root.mem_id))
 
 
 def lay_out(body: Node, *, noscript: bool, pictures: bool = False) -> Layout:

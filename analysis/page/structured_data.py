@@ -45,6 +45,18 @@ def json_ld(tree: Tree) -> Iterator[Item]:
         yield from _top_items(value if is_safe else _tidied(value, _DEEPEST))
 
 
+def json_ld_fault(script: str) -> str | None:
+    """Why a script is not JSON. An empty one, which a program may fill, has no fault."""
+    text = _WRAPPING.sub("", script)
+    try:
+        end = _DECODER.raw_decode(text)[1] if text else 0
+    except json.JSONDecodeError as error:
+        return f"{error.msg.lower().removesuffix(' at')} at {one_line(text[max(0, error.pos - 30) : error.pos + 10])}"
+    except RecursionError:
+        return None
+    return f"text after its end: {one_line(text[end : end + 40])}" if text[end:].strip("/*]>-; \t\r\n") else None
+
+
 def _top_items(value: Any) -> Iterator[Item]:
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, list):

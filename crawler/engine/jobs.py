@@ -1,21 +1,29 @@
 """A CrawlJob: one of the M coroutines that take a ready host, make one request, and hand on the visit."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from analysis.page.urls import key_of, origin_of
 from crawler.engine.bugs import own_fault
 from crawler.engine.scheduler import Scheduler
-from crawler.engine.writer import Writer
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.session import SessionEnded
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome, Refusal
-from crawler.model.targets import Kind, Target
+from crawler.model.targets import Discovery, Kind, Target
 from crawler.model.visits import Response, Visit
 from crawler.policy.admission import Admission
 from crawler.policy.hosts import Host
 from crawler.policy.politeness import Politeness
 from crawler.policy.robots import Robots
+
+
+class Recorder(Protocol):
+    """Where a job leaves its visits: the crawl's writer, or the link checker."""
+
+    def discover(self, discoveries: list[Discovery], /) -> None: ...
+
+    async def put(self, visit: Visit, /) -> None: ...
 
 
 @dataclass
@@ -25,7 +33,7 @@ class CrawlJob:
     admission: Admission
     politeness: Politeness
     fetcher: Fetcher
-    writer: Writer
+    writer: Recorder
 
     async def run(self) -> None:
         while True:

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from crawler.engine.jobs import CrawlJob
 from crawler.engine.scheduler import Scheduler
+from crawler.engine.writer import Writer
 from crawler.frontier.protocol import Totals
 from crawler.model.progress import CrawlProgress
 from crawler.storage.shadows import Shadows
@@ -19,13 +20,14 @@ _SPEED_WINDOW = 20  # readings, so five seconds
 
 async def run(
     job: CrawlJob,
+    writer: Writer,
     shadows: Shadows,
     totals: Totals,
     watch: Callable[[CrawlProgress], None],
     meanwhile: Callable[[threading.Event], None] | None,
 ) -> None:
     """Until the frontier is done. When cancelled, it first stores what has arrived."""
-    options, scheduler, writer = job.options, job.scheduler, job.writer
+    options, scheduler = job.options, job.scheduler
     writing = asyncio.create_task(writer.run())
     others = [asyncio.create_task(job.run()) for _ in range(options.jobs)]
     others.append(asyncio.create_task(_keep_shadows(shadows, options.shadow_every)))

@@ -34,6 +34,11 @@ async def read_robots(answer: Answer) -> Response:
     )
 
 
+async def read_start(answer: Answer, most: int) -> bytes:
+    """Of a file of any kind, decoded."""
+    return content_coding.decode((await _read_at_least(answer, most))[0], _coding(answer), most)[0]
+
+
 async def read_body(answer: Answer, headers: Headers, target: Target, options: CrawlOptions) -> Response:
     """Of a page or a sitemap, or with --documents of a PDF. Raises Refusal for anything else."""
     media, coding = sniffing.media_type(content_type_of(headers)), _coding(answer)

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections import Counter
+from collections.abc import Awaitable
 from email.utils import mktime_tz, parsedate_tz
 
 import aiohttp
@@ -63,7 +64,7 @@ class HttpFetcher:
         try:
             async with (
                 asyncio.timeout(timeout),
-                await self._client.get(target.url, _conditions(target), with_care=with_care) as answer,
+                await self._ask(target, with_care) as answer,
             ):
                 status, headers = answer.status, from_the_wire(answer.raw_headers)
                 if not 200 <= status < 300:
@@ -71,7 +72,7 @@ class HttpFetcher:
                 elif is_robots:
                     response = await read_robots(answer)
                 else:
-                    response = await read_body(answer, headers, target, self._options)
+                    response = await self._read(answer, headers, target)
         except TimeoutError:
             response = Response(Outcome.TIMEOUT, f"no whole answer within {timeout:g} s")
         except Refusal as refusal:
@@ -80,6 +81,12 @@ class HttpFetcher:
             response = Response(*explain(error))
         seconds = time.perf_counter() - started
         return response._replace(status=status, headers=headers, fetched_at=fetched_at, seconds=seconds)
+
+    def _ask(self, target: Target, with_care: bool) -> Awaitable[Answer]:
+        return self._client.get(target.url, _conditions(target), with_care=with_care)
+
+    def _read(self, answer: Answer, headers: Headers, target: Target) -> Awaitable[Response]:
+        return read_body(answer, headers, target, self._options)
 
 
 def _conditions(target: Target) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from analysis.errors import UsageError
+from crawler.model.checks import CHECKS, named_checks
 from crawler.model.declaration import Group, declared, option
 from crawler.model.limits import Limits
 
@@ -29,6 +30,9 @@ class CrawlOptions(Limits):
     exclude: tuple[str, ...] = option((), WHAT, "REGEX", "Leave out URLs that match", rule=True)
     sitemaps: bool = option(True, WHAT, "", "Read sitemaps and feeds")
     documents: bool = option(False, WHAT, "", "Store PDFs too, and read them as pages")
+    check: tuple[str, ...] = option(
+        (), WHAT, ",".join(CHECKS), "Also check these things that pages point to", own=True
+    )
 
     jobs: int = option(64, PACE, "M", "Requests at a time, over all hosts", own=True)
     delay: float = option(1.0, PACE, "S", "Seconds between a host's answer and its next request", zero=True)
@@ -71,6 +75,7 @@ class CrawlOptions(Limits):
     def __post_init__(self) -> None:
         for name, declaration in REMEMBERED.items():
             declaration.check(getattr(self, name))
+        object.__setattr__(self, "check", tuple(sorted(named_checks(self.check))))
         if not (self.user_agent.strip() and self.user_agent.isprintable()):
             raise UsageError("--user-agent must be one line of text, such as 'mybot/1.0 (me@example.org)'.")
         for pattern in (*self.include, *self.exclude):

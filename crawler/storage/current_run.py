@@ -51,6 +51,10 @@ UPDATE urls SET page = NULL, change = iif(?2, 'gone', change), run = run
 WHERE run = ?1 AND page IS NOT NULL
     AND host NOT IN (SELECT id FROM hosts WHERE name IN (SELECT value FROM json_each(?3)))
     AND (status IN (404, 410) OR outcome IN ('{Outcome.REDIRECT}', '{Outcome.NOT_HTML}'))"""
+_RETIRE_OTHERS = f"""
+UPDATE urls SET page = NULL, depth = 1, run = ?2, status = iif(run = ?2, status, 404),
+    outcome = iif(run = ?2, outcome, '{Outcome.HTTP_ERROR}'), detail = iif(run = ?2, detail, 'no such file')
+WHERE page IS NOT NULL AND url NOT IN (SELECT value FROM json_each(?1))"""
 _UNDO_NOTICES = f"""
 UPDATE urls SET page = {_EARLIER_COPY}, outcome = '{Outcome.BAD_RESPONSE}', detail = ?4, change = NULL, run = run
 WHERE run = ?1 AND host = (SELECT id FROM hosts WHERE name = ?2) AND (SELECT size FROM pages WHERE row = page) = ?3
@@ -129,6 +133,11 @@ class CurrentRun:
         )
         if self.is_refresh and not down:
             await self._sql.change(_UNLIST, self.number, json.dumps(list(FAILED)))
+
+    async def retire_others(self, kept: Iterable[str]) -> None:
+        """These are all the pages that a build folder holds. Its sitemap, too, is read anew."""
+        await self._sql.change("UPDATE urls SET in_sitemap = 0 WHERE in_sitemap")
+        await self._sql.change(_RETIRE_OTHERS, json.dumps(list(kept)), self.number)
 
     async def finish(self, same_in_content: Iterable[str]) -> None:
         """A refresh's result has been told. These URLs have new copies that say nothing new."""

@@ -1,7 +1,7 @@
 """The one place where recorded redirects are followed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 _LONGEST_PATH = 100
 # A page that redirected during an outage still has its copy, and for readers that is where its URL leads.
@@ -24,6 +24,10 @@ AS_ANSWERED = _reached("redirect IS NOT NULL")
 class Redirects:
     def __init__(self, selected: str) -> None:
         self._steps: dict[str, str] = json.loads(selected)
+
+    def with_steps(self, steps: Mapping[str, str]) -> "Redirects":
+        """These and others, such as those of outside links."""
+        return Redirects(json.dumps({**steps, **self._steps}))
 
     def __iter__(self) -> Iterator[str]:
         """The URLs that redirect."""

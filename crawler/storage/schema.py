@@ -131,6 +131,16 @@ CREATE TABLE render_verdicts (
     loads_data INTEGER NOT NULL,
     checked_at REAL NOT NULL
 );
+-- How the assets and outside links answered that --check asked about.
+CREATE TABLE checks (
+    url TEXT PRIMARY KEY,  -- as its key, like the others here
+    outcome TEXT NOT NULL,
+    status INTEGER,
+    detail TEXT,
+    redirect TEXT,
+    loads TEXT,  -- of a style sheet: JSON pairs of a URL and whether that is a sheet
+    refresh INTEGER NOT NULL  -- the run of the last refresh before it, or 0
+) WITHOUT ROWID;
 -- How often the rows were numbered anew. Files of two generations do not fit each other.
 CREATE TABLE compactions (at REAL NOT NULL);
 """

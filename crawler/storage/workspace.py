@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from analysis.errors import PagekinError
 from analysis.page import Page
 from analysis.page.headers import Headers
+from crawler.model.checks import Check
+from crawler.storage.checks import current_checks
 from crawler.model.headers import updated
 from crawler.model.verdicts import Verdict
 from crawler.storage import recovery, schema, verdicts
@@ -167,6 +169,10 @@ class Workspace:
         return self.row_count - int(
             self._reader.value("SELECT count(DISTINCT url) FROM pages WHERE row < ?", self.row_count)
         )
+
+    def checks(self) -> dict[str, Check]:
+        """By key, how assets and outside links have answered since the last refresh began."""
+        return current_checks(self._reader)
 
     def noindex_rows(self) -> list[int]:
         return [row for (row,) in self._reader.select("SELECT row FROM pages WHERE noindex")]

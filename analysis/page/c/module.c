@@ -33,6 +33,7 @@ static PyMethodDef methods[] = {
     {"set_tag_rules", set_tag_rules, METH_VARARGS},
     {"walk_pages", walk_pages, METH_VARARGS},
     {"walk_tree", walk_tree, METH_VARARGS},
+    {"walk_markup", walk_markup, METH_VARARGS},
     {"set_text_rules", set_text_rules, METH_VARARGS},
     {"lay_out", lay_out, METH_VARARGS},
     {"mark", mark, METH_VARARGS},

@@ -55,6 +55,7 @@ METHOD(invert);
 METHOD(set_tag_rules);
 METHOD(walk_pages);
 METHOD(walk_tree);
+METHOD(walk_markup);
 METHOD(set_text_rules);
 METHOD(lay_out);
 METHOD(mark);

@@ -1,0 +1,70 @@
+"""One pass over a page's tree that gathers what an audit needs. c/markup_walk.c does the same, faster."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from analysis.page.parsing import Node
+
+#: No UTF-8 holds this byte, and no parsed text a NUL.
+END_OF_ELEMENT = b"\xff"
+_NOTED = frozenset(
+    {"audio", "base", "embed", "frameset", "h1", "iframe", "image", "img", "input", "link"}
+    | {"meta", "object", "script", "source", "style", "title", "track", "use", "video"}
+)
+
+
+class MarkupWalk(NamedTuple):
+    ids: bytes  # a NUL ends each
+    fragment_links: bytes  # the hrefs that hold a "#", likewise
+    elements: bytes  # each as `Element.unpack` reads it, and then END_OF_ELEMENT
+
+
+class Element(NamedTuple):
+    tag: str
+    is_hidden: bool  # from screen readers, by itself or an ancestor
+    is_drawn: bool  # inside an <svg>
+    text: str  # only of a title, a main heading, a style and JSON-LD
+    attributes: dict[str, str]  # a data: URL is cut to its scheme
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Element":
+        tag, hidden, drawn, text, *pairs = packed.decode(errors="replace").split("\0")
+        return cls(tag, bool(hidden), bool(drawn), text, dict(zip(pairs[::2], pairs[1::2], strict=True)))
+
+
+def walk_markup(root: Node) -> MarkupWalk:
+    ids, links, elements = list[str](), list[str](), list[bytes]()
+    pending = [(root, False, False)]
+    while pending:
+        node, is_hidden, is_drawn = pending.pop()
+        tag, attributes = node.tag or "", {name: value or "" for name, value in node.attributes.items()}
+        is_link = tag in ("a", "area")
+        is_hidden |= tag == "noscript" or "hidden" in attributes or attributes.get("aria-hidden") == "true"
+        is_drawn |= tag == "svg"
+        ids += (v for name, v in attributes.items() if v and (name == "id" or (tag, name) == ("a", "name")))
+        if is_link and "#" in attributes.get("href", ""):
+            links.append(attributes["href"])
+        is_styled = "url(" in attributes.get("style", "").lower()
+        if tag in _NOTED or is_styled or (is_link and "rel" in attributes) or attributes.get("aria-level") == "1":
+            is_json_ld = tag == "script" and "ld+json" in attributes.get("type", "").lower()
+            text = "".join(_words(node)) if is_json_ld or tag in ("title", "h1", "style") else ""
+            fields = [tag, "hidden" * is_hidden, "drawn" * is_drawn, text]
+            for name, value in attributes.items():
+                fields += name, value[:5] if value[:5].lower() == "data:" else value
+            elements.append("\0".join(fields).encode() + END_OF_ELEMENT)
+        children = [child for child in node.iter() if child.is_element_node]
+        pending += ((child, is_hidden, is_drawn) for child in reversed(children))
+    packed_ids, packed_links = ("".join(f"{text}\0" for text in texts).encode() for texts in (ids, links))
+    return MarkupWalk(packed_ids, packed_links, b"".join(elements))
+
+
+def _words(element: Node) -> Iterator[str]:
+    pending = list(element.iter(include_text=True))[::-1]
+    while pending:
+        node = pending.pop()
+        if node.is_text_node:
+            yield node.text_content or ""
+        elif node.is_element_node:
+            yield " " * (node.tag in ("br", "div", "h1"))
+            if node.tag not in ("script", "style", "svg", "h1"):
+                pending += list(node.iter(include_text=True))[::-1]

@@ -1,0 +1,32 @@
+"""How assets and outside links answered. A result stands until the next refresh."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from crawler.model.checks import Check
+from crawler.model.outcomes import Outcome
+from crawler.model.runs import Command
+from crawler.storage.connection import Connection, json_rows
+from crawler.storage.reader import Reader
+from crawler.storage.schema import LISTED
+
+_LAST_REFRESH = f"(SELECT coalesce(max(run), 0) FROM history_runs WHERE command = '{Command.REFRESH}')"
+_SAVE = f"""
+INSERT OR REPLACE INTO checks SELECT *, {_LAST_REFRESH}
+FROM {json_rows("url", "outcome", "status", "detail", "redirect", "loads")}"""
+
+
+def current_checks(reader: Reader) -> dict[str, Check]:
+    query = f"SELECT url, outcome, status, detail, redirect, loads FROM checks WHERE refresh = {_LAST_REFRESH}"
+    return {
+        url: Check(url, Outcome(outcome), status, detail, redirect, loads and json.loads(loads))
+        for url, outcome, status, detail, redirect, loads in reader.select(query)
+    }
+
+
+async def save_checks(sql: Connection, checks: Sequence[Check]) -> None:
+    await sql.change_all(_SAVE, checks)
+
+
+async def drop_other_checks(sql: Connection, kept: Iterable[str]) -> None:
+    await sql.change(f"DELETE FROM checks WHERE url NOT {LISTED}", json.dumps(list(kept)))

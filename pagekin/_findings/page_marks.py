@@ -1,0 +1,31 @@
+"""Each page's marks, kept in the derived cache. Whoever has parsed a page leaves them there in passing."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from analysis.audit.marks import VERSION, Marks, marks_of
+from analysis.page import Page
+from crawler.storage.derived.records import RECORDS, Key, save_records
+from crawler.storage.workspace import StoredPage, Workspace
+
+_NAME = "marks"
+
+
+def page_marks(workspace: Workspace, pages: Iterable[StoredPage]) -> Iterator[Marks]:
+    """In the order given. Only a page that nobody has read before is parsed."""
+    records = workspace.derived.records(
+        _NAME, lambda page: _key(page.url, page.digest), lambda page: marks_of(workspace.parsed(page)).pack()
+    )
+    return map(Marks.unpack, records.each(pages))
+
+
+def marks_record(page: Page, digest: int) -> tuple[Key, bytes]:
+    return _key(page.url, digest), marks_of(page).pack()
+
+
+def save_marks(derived_folder: Path, records: Iterable[tuple[Key, bytes]]) -> None:
+    save_records(derived_folder, _NAME + RECORDS, records)
+
+
+def _key(url: str, digest: int) -> Key:
+    return url, f"{VERSION} {digest}"
