@@ -14,6 +14,9 @@ refuse_hidden_packages()
 _MODULES = {
     "PagekinError": "analysis.errors",
     "UsageError": "analysis.errors",
+    "check": "pagekin._checking.check",
+    "CheckResult": "pagekin._checking.results",
+    "Problem": "pagekin._checking.results",
     "cluster": "pagekin._clustering.running",
     "features": "pagekin._clustering.feature_ranking",
     "classify": "pagekin._clustering.classifying",
@@ -102,6 +105,7 @@ _MODULES = {
 
 __all__ = [
     "Cause",
+    "CheckResult",
     "Chunk",
     "Classification",
     "Cluster",
@@ -128,6 +132,7 @@ __all__ = [
     "Page",
     "PageStream",
     "PagekinError",
+    "Problem",
     "RankCorrelation",
     "RankerComparison",
     "RankerOptions",
@@ -151,6 +156,7 @@ __all__ = [
     "UsageError",
     "Verification",
     "WorkerStatus",
+    "check",
     "classify",
     "cluster",
     "compact",
@@ -198,6 +204,8 @@ if TYPE_CHECKING:
     from crawler.model.progress import CrawlProgress
     from crawler.model.runs import Outage
     from crawler.storage.verifying import Fault
+    from pagekin._checking.check import check
+    from pagekin._checking.results import CheckResult, Problem
     from pagekin._clustering.classifying import classify
     from pagekin._clustering.correcting import define_kind, merge_clusters, split_cluster, undo_correction
     from pagekin._clustering.feature_ranking import features

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from analysis.arrays import NOISE
 from analysis.audit.inventory import Inventory
 from analysis.audit.kinds import ALARMS, COPIES, DETAIL, SEVERITIES, TARGET, TEMPLATE, Finding, Kind
 
@@ -86,7 +87,8 @@ class Cause:
         if self.kind.grouped_by == TEMPLATE and names:
             size = self._pages.cluster_sizes[next(iter(self.clusters))]
             return f"on {len(self.places):,} of the {_counted(size, 'page')} of the template {names[0]}"
-        return f"on {pages}"
+        is_noise = self.kind.grouped_by == TEMPLATE and NOISE in self.clusters and self.kind is not Kind.OUTLIER
+        return f"on {pages}" + " of no template" * is_noise
 
     @cached_property
     def sentence(self) -> str:
@@ -98,7 +100,7 @@ class Cause:
             subject = f"“{detail}”"
         else:
             subject = f"{self.kind.title}{f' ({detail})' if detail else ''}"
-        return f"{subject}, {self.where}"
+        return subject if self.kind in ALARMS else f"{subject}, {self.where}"
 
 
 def causes_of(findings: Iterable[Finding], pages: Inventory, names: Mapping[int, str]) -> list[Cause]:

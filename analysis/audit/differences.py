@@ -10,6 +10,7 @@ from analysis.audit.stamps import Stamps, without_tokens
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.page_text import main_text_of
 from analysis.page import Page
+from analysis.page.urls import key_of
 
 
 class Change(NamedTuple):
@@ -25,7 +26,7 @@ class Version:
     page: Page
     boilerplate: Boilerplate
     #: These two make another site's addresses and texts comparable.
-    comparable_url: Callable[[str], str] = field(default=str)
+    comparable_url: Callable[[str], str] = field(default=key_of)
     comparable_text: Callable[[str], str] = field(default=str)
 
     @cached_property

@@ -33,7 +33,7 @@ class Anchors:
     def findings(self, all_marks: Iterable[Marks]) -> Iterator[Finding]:
         for place, (url, marks) in enumerate(zip(self._pages.urls, all_marks, strict=True)):
             for target in dict.fromkeys(self._broken(url, marks)):
-                yield Finding(Kind.BROKEN_FRAGMENT, place, url, target)
+                yield Finding(Kind.BROKEN_FRAGMENT, place, url, target, "no such id")
 
     def _broken(self, url: str, marks: Marks) -> Iterator[str]:
         links = [href.partition("#") for href in dict.fromkeys(_strings(marks.fragment_links))]
@@ -42,7 +42,9 @@ class Anchors:
         targets = {
             href: (target, place, self._ids(place))
             for href, target in zip(hrefs, resolved, strict=True)
-            if target and (place := self._pages.place_of(target)) is not None and self._packed[place] is not None
+            if target
+            and (place := self._pages.place_of(target)) is not None
+            and self._packed[place] is not None
         }
         for href, _, written in links:
             if href in targets and written not in targets[href][2]:

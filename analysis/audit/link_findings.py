@@ -110,7 +110,9 @@ def _misnamed(pages: Inventory, links: LinkEvidence) -> Iterator[Finding]:
             yield Finding(Kind.BAD_CANONICAL, place, pages.urls[place], canonical, detail)
     for url in links.in_sitemap:
         if (detail := objection(url)) == "noindex":
-            yield Finding(Kind.BAD_SITEMAP_ENTRY, pages.places[url], pages.urls[pages.places[url]], None, detail)
+            yield Finding(
+                Kind.BAD_SITEMAP_ENTRY, pages.places[url], pages.urls[pages.places[url]], None, detail
+            )
         elif detail:
             yield Finding(Kind.BAD_SITEMAP_ENTRY, None, url, None, detail)
 

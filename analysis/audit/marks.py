@@ -24,7 +24,9 @@ _LOADED_BY = {
     "object": ("data",),
     "video": ("src", "poster"),
 }
-_LOADED_RELATIONS = frozenset({"icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload"})
+_LOADED_RELATIONS = frozenset(
+    {"icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload"}
+)
 _RUN_TYPE = re.compile(r"\s*(?:$|module|.*(?:java|ecma)script)", re.IGNORECASE)
 _NAMING_ATTRIBUTES = "aria-label", "aria-labelledby", "title"
 _UNDISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)

@@ -25,7 +25,9 @@ _NAMED_FOR_THE_ERROR = re.compile(r"(?<!\d)404(?!\d)|not.?found", re.IGNORECASE)
 _LONGEST_NOTICE = 100
 
 
-def markup_findings(pages: Inventory, place: int, marks: Marks, words_of: Callable[[int], int]) -> Iterator[Finding]:
+def markup_findings(
+    pages: Inventory, place: int, marks: Marks, words_of: Callable[[int], int]
+) -> Iterator[Finding]:
     url = pages.urls[place]
     yield from (Finding(Kind.MIXED_CONTENT, place, url, target) for target in marks.insecure)
     yield from (Finding(Kind.MISSING_ALT, place, url, target) for target in marks.undescribed)
@@ -34,6 +36,8 @@ def markup_findings(pages: Inventory, place: int, marks: Marks, words_of: Callab
     notice = _notice_in(marks)
     if notice and not _is_the_error_page(pages, place) and words_of(place) <= _LONGEST_NOTICE:
         yield Finding(Kind.SOFT_404, place, url, detail=notice)
+    if marks.has_content and pages.facts["shell"][place]:
+        yield Finding(Kind.SHELL, place, url)
     if marks.has_content and pages.are_listed[place]:
         if marks.h1 is None:
             yield Finding(Kind.MISSING_H1, place, url)
@@ -96,6 +100,10 @@ class Assets:
         for url, where in pending:
             kind, detail = self._faults.get(url, (None, ""))
             if kind in (Kind.BROKEN_LINK, Kind.UNCHECKED_LINK):
-                yield Kind.BROKEN_ASSET if kind is Kind.BROKEN_LINK else Kind.UNCHECKED_LINK, url, detail + where
+                yield (
+                    Kind.BROKEN_ASSET if kind is Kind.BROKEN_LINK else Kind.UNCHECKED_LINK,
+                    url,
+                    detail + where,
+                )
             pending += ((inner, f", in {url}") for inner in self._loads.get(url, ()) if inner not in met)
             met.update(self._loads.get(url, ()))

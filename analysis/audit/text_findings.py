@@ -32,13 +32,17 @@ class Wordings:
     def __init__(self, pages: Inventory) -> None:
         self._pages, self._hosts = pages, pages.facts["host"].tolist()
         self._keys = {field: np.zeros(len(pages), np.int64) for field in _FIELDS}  # 0 where it is empty
+        self._has_content = np.zeros(len(pages), bool)
 
     def add(self, place: int, marks: Marks) -> None:
+        self._has_content[place] = marks.has_content
         for field, keys in self._keys.items():
             if value := getattr(marks, field):
                 keys[place] = hash((self._hosts[place], value.casefold()))
 
-    def findings(self, marks_at: MarksAt, main_texts: Iterable[str] | None, progress: Progress) -> Iterator[Finding]:
+    def findings(
+        self, marks_at: MarksAt, main_texts: Iterable[str] | None, progress: Progress
+    ) -> Iterator[Finding]:
         """Near-duplicates are looked for only if the pages' `main_texts` are given."""
         pages, urls = self._pages, self._pages.urls
         compared = ~pages.declared_copies & ~pages.facts["shell"]
@@ -50,8 +54,10 @@ class Wordings:
         if main_texts is not None:
             near = near_duplicates(_sketches(main_texts, len(pages), progress), np.flatnonzero(compared))
             for place, original, share in zip(*(column.tolist() for column in near), strict=True):
-                yield Finding(Kind.NEAR_DUPLICATE, place, urls[place], urls[original], f"about {share:.0%} alike")
-        indexed = ~pages.facts["noindex"] & ~pages.facts["is_document"]
+                yield Finding(
+                    Kind.NEAR_DUPLICATE, place, urls[place], urls[original], f"about {share:.0%} alike"
+                )
+        indexed = self._has_content & ~pages.facts["noindex"] & ~pages.facts["is_document"]
         for field, (missing, _) in _FIELDS.items():
             keys = self._keys[field]
             for place in np.flatnonzero((keys == 0) & indexed).tolist():

@@ -45,7 +45,12 @@ def walk_markup(root: Node) -> MarkupWalk:
         if is_link and "#" in attributes.get("href", ""):
             links.append(attributes["href"])
         is_styled = "url(" in attributes.get("style", "").lower()
-        if tag in _NOTED or is_styled or (is_link and "rel" in attributes) or attributes.get("aria-level") == "1":
+        if (
+            tag in _NOTED
+            or is_styled
+            or (is_link and "rel" in attributes)
+            or attributes.get("aria-level") == "1"
+        ):
             is_json_ld = tag == "script" and "ld+json" in attributes.get("type", "").lower()
             text = "".join(_words(node)) if is_json_ld or tag in ("title", "h1", "style") else ""
             fields = [tag, "hidden" * is_hidden, "drawn" * is_drawn, text]

@@ -54,7 +54,9 @@ def json_ld_fault(script: str) -> str | None:
         return f"{error.msg.lower().removesuffix(' at')} at {one_line(text[max(0, error.pos - 30) : error.pos + 10])}"
     except RecursionError:
         return None
-    return f"text after its end: {one_line(text[end : end + 40])}" if text[end:].strip("/*]>-; \t\r\n") else None
+    return (
+        f"text after its end: {one_line(text[end : end + 40])}" if text[end:].strip("/*]>-; \t\r\n") else None
+    )
 
 
 def _top_items(value: Any) -> Iterator[Item]:

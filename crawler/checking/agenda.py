@@ -37,5 +37,7 @@ class Agenda:
 
 
 def loaded_by(sheet: bytes, url: str) -> list[tuple[str, bool]]:
-    found = ((resolve(href, url), is_sheet) for href, is_sheet in css_addresses(sheet.decode(errors="replace")))
+    found = (
+        (resolve(href, url), is_sheet) for href, is_sheet in css_addresses(sheet.decode(errors="replace"))
+    )
     return list(dict.fromkeys((key_of(target), is_sheet) for target, is_sheet in found if target))

@@ -25,7 +25,7 @@ from crawler.policy.politeness import Politeness
 from crawler.policy.scope import Scope
 from crawler.run import Plan, keep_earlier_promises
 from crawler.storage import recovery
-from crawler.storage.checks import drop_other_checks, save_checks
+from crawler.storage.checks import finish_checks, save_checks
 from crawler.storage.folder import Folder
 from crawler.storage.shadows import Shadows
 from crawler.storage.store import Store
@@ -93,7 +93,7 @@ class _Checker:
                     progress("Checking assets and links", self.answered, self._asked)
                     for task in filter(asyncio.Task.done, tasks):  # they end only by failing
                         task.result()
-                await drop_other_checks(store.sql, self._agenda.met)
+                await finish_checks(store.sql, self._plan.options.check, self._agenda.met)
             finally:
                 for task in tasks:
                     task.cancel()
@@ -152,7 +152,9 @@ class _Checker:
         stack.callback(scheduler.close)
         politeness = (Politeness if lane == _OWN else GuestPoliteness)(options, lambda *_: None, ())
         admission = ProbeAdmission(options, Scope(options), plan.keep)
-        return CrawlJob(options, scheduler, admission, politeness, Prober(client, options, self._sheets), self)
+        return CrawlJob(
+            options, scheduler, admission, politeness, Prober(client, options, self._sheets), self
+        )
 
     async def _save(self, store: Store) -> None:
         saved = len(self._unsaved)

@@ -13,14 +13,14 @@ from analysis.page import Page
 from crawler.engine import event_loop
 from crawler.engine.batches import read_batch
 from crawler.importing import Document, in_groups, visits_of
-from crawler.model.checks import Check
+from crawler.model.checks import EXTERNAL, Check
 from crawler.model.limits import Limits
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome
 from crawler.model.runs import Command
 from crawler.model.visits import Batch, Copy, Visit
 from crawler.storage import blocks, recovery
-from crawler.storage.checks import drop_other_checks, save_checks
+from crawler.storage.checks import finish_checks, save_checks
 from crawler.storage.folder import Folder
 from crawler.storage.saved_options import save_options
 from crawler.storage.shadows import STORAGE_ERRORS, Shadows
@@ -49,23 +49,23 @@ def mirror(path: Path, site: StaticSite, options: CrawlOptions, watch: PageWatch
         folder.claim()
         with folder.locked():
             save_options(folder, options)
-            event_loop.run(_mirror(folder, site, watch))
+            event_loop.run(_mirror(folder, site, options, watch))
             Shadows(folder).sync_all()
             recovery.mark_verified(folder)
     except STORAGE_ERRORS as error:
         raise PagekinError(f"Writing to {folder} stopped ({error}): mend that and run it again.") from error
 
 
-async def _mirror(folder: Folder, site: StaticSite, watch: PageWatcher) -> None:
+async def _mirror(folder: Folder, site: StaticSite, options: CrawlOptions, watch: PageWatcher) -> None:
     async with Store.open(folder, Command.IMPORT) as store:
         await store.run.retire_others(await _add(store, site.documents(), watch))
         await store.commit()
         with Workspace(folder) as workspace:
             documents, checks = site.answers(workspace)
         await _add(store, documents, watch)
-        await drop_other_checks(store.sql, ())
-        await save_checks(store.sql, checks)
         await store.run.settle()
+        await finish_checks(store.sql, set(options.check) - {EXTERNAL}, ())
+        await save_checks(store.sql, checks)
         await store.commit()
 
 
@@ -95,7 +95,10 @@ def _read(visits: list[Visit], watch: PageWatcher) -> Batch:
             url, response = visit.target.url, visit.response
             if len(response.body) > 4 * _HARMLESS_TAGS and response.body.count(b"<") > _HARMLESS_TAGS:
                 [visit] = visits[place : place + 1] = read_batch([visit], Limits()).visits
-            if visit.outcome is Outcome.STORED and (digest := blocks.digest_of(response.body)) != visit.target.digest:
+            if (
+                visit.outcome is Outcome.STORED
+                and (digest := blocks.digest_of(response.body)) != visit.target.digest
+            ):
                 page = Page(url, response.body, response.headers)
                 visits[place] = visit._replace(copy=Copy(url, response, digest, page.reading))
                 yield page, digest

@@ -15,6 +15,7 @@ from crawler.model.targets import Discovery, Kind, Target
 from crawler.model.visits import Response
 from crawler.policy.admission import Admission
 from crawler.policy.hosts import Host
+from crawler.policy.login_links import is_logout_address
 from crawler.policy.politeness import Politeness, Retry
 from crawler.policy.robots import Robots
 
@@ -43,7 +44,9 @@ class Prober(HttpFetcher):
 
     def _asks_by_head(self, target: Target) -> bool:
         is_read = target.kind == Kind.ROBOTS or key_of(target.url) in self._sheets
-        return not (is_read or target.url in self._failed_by_head or host_of(target.url) in self._hosts_without_head)
+        return not (
+            is_read or target.url in self._failed_by_head or host_of(target.url) in self._hosts_without_head
+        )
 
     def _ask(self, target: Target, with_care: bool) -> Awaitable[Answer]:
         method = "HEAD" if self._asks_by_head(target) else "GET"
@@ -61,7 +64,8 @@ class ProbeAdmission(Admission):
         if target.hops > self._options.max_redirects:
             return Refusal(Outcome.TOO_MANY_REDIRECTS)
         is_left_out = self._scope.excludes(target.url) or (self._keep and not self._keep(target.url))
-        return Refusal(Outcome.EXCLUDED) if is_left_out else None
+        is_way_out = self._options.had_credentials and is_logout_address(target.url)
+        return Refusal(Outcome.EXCLUDED) if is_left_out or is_way_out else None
 
     def sitemaps_of(self, robots: Robots) -> list[Discovery]:
         return []

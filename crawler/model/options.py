@@ -159,6 +159,13 @@ class RunOptions:
 
 REMEMBERED = declared(CrawlOptions)
 OPTIONS = declared(CrawlOptions, RunOptions)
+#: Those that `pagekin check` takes: it visits one whole site, alone.
+CHECK_OPTIONS = [
+    name
+    for name, declaration in OPTIONS.items()
+    if declaration.group not in (WORKSPACE, SHARED)
+    and name not in ("sample", "like", "refresh", "retry_failed")
+]
 
 
 def remembered_name(typed: str) -> str:

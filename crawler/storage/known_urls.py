@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from analysis.page.urls import resolve
-from crawler.model.outcomes import PASSING, PASSING_STATUSES, Outcome
+from crawler.model.outcomes import PASSING, PASSING_STATUSES, REFUSED, Outcome
 from crawler.model.targets import Kind
 from crawler.storage import redirects, spellings
 from crawler.storage.reader import Reader
@@ -15,6 +15,10 @@ from crawler.storage.schema import LISTED, REAL_URLS
 
 _CHUNK = 5000
 _OUTCOMES = {outcome.value: outcome for outcome in Outcome}
+_UNREAD = (PASSING | REFUSED | {Outcome.ELSEWHERE, Outcome.INTERNAL_ERROR, Outcome.BAD_RESPONSE}) - {
+    *(Outcome.ROBOTS_FORBIDDEN, Outcome.TRAP, Outcome.RESPELLED, Outcome.LOGS_OUT, Outcome.NEEDS_LOGIN),
+    *(Outcome.TOO_MANY_REDIRECTS, Outcome.URL_TOO_LONG, Outcome.BROKEN_DOCUMENT, Outcome.ENCRYPTED_DOCUMENT),
+}
 _QUEUED_PAGES = f"FROM urls WHERE outcome IS NULL AND page IS NULL AND kind = {Kind.PAGE}"
 # Most URLs of a large crawl are queued, and the index counts those without a sort. The other rows correct
 # that count: a page that awaits its refresh is still stored, and a guessed sitemap is no URL of the site.
@@ -134,6 +138,13 @@ class KnownUrls:
         if self._lost_rows():
             return True
         return bool(self._reader.value(f"SELECT 1 FROM urls WHERE outcome IS NULL AND {REAL_URLS} LIMIT 1"))
+
+    def has_unread_pages(self) -> bool:
+        """Those that may be there and hold links, and that search engines would read."""
+        query = f"""
+            SELECT 1 FROM urls WHERE kind = {Kind.PAGE} AND page IS NULL
+            AND (outcome {LISTED} OR (outcome = '{Outcome.HTTP_ERROR}' AND status IN {PASSING_STATUSES})) LIMIT 1"""
+        return bool(self._reader.value(query, json.dumps(list(_UNREAD))))
 
     def has_pages_elsewhere(self) -> bool:
         """With other workers of a shared crawl."""

@@ -141,6 +141,8 @@ CREATE TABLE checks (
     loads TEXT,  -- of a style sheet: JSON pairs of a URL and whether that is a sheet
     refresh INTEGER NOT NULL  -- the run of the last refresh before it, or 0
 ) WITHOUT ROWID;
+-- One row: the checks that have been brought to their end, and after which run.
+CREATE TABLE finished_checks (names TEXT NOT NULL, run INTEGER);
 -- How often the rows were numbered anew. Files of two generations do not fit each other.
 CREATE TABLE compactions (at REAL NOT NULL);
 """

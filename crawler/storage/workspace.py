@@ -12,12 +12,12 @@ from analysis.errors import PagekinError
 from analysis.page import Page
 from analysis.page.headers import Headers
 from crawler.model.checks import Check
-from crawler.storage.checks import current_checks
 from crawler.model.headers import updated
 from crawler.model.verdicts import Verdict
 from crawler.storage import recovery, schema, verdicts
 from crawler.storage.activity import Activity
 from crawler.storage.block_checks import BlockChecks
+from crawler.storage.checks import current_checks, finished_checks
 from crawler.storage.clicks import Clicks
 from crawler.storage.folder import Folder, WorkspaceBusy
 from crawler.storage.history import History
@@ -34,7 +34,7 @@ if TYPE_CHECKING:  # a crawl needs no arrays, and starts a tenth of a second soo
 
 _CHUNK = 5000
 _PAGES_RESPELLED_AT_ONCE = 64
-_FLAGS = ("noindex", "shell", "truncated", "unusable_links", "session_links", "rendered")
+_FLAGS = ("noindex", "nofollow", "shell", "truncated", "unusable_links", "session_links", "rendered")
 
 
 class StoredPage(NamedTuple):
@@ -173,6 +173,10 @@ class Workspace:
     def checks(self) -> dict[str, Check]:
         """By key, how assets and outside links have answered since the last refresh began."""
         return current_checks(self._reader)
+
+    def finished_checks(self) -> list[str]:
+        """Those of `--check` that have been brought to their end since the last run."""
+        return finished_checks(self._reader)
 
     def noindex_rows(self) -> list[int]:
         return [row for (row,) in self._reader.select("SELECT row FROM pages WHERE noindex")]

@@ -6,7 +6,8 @@ import typer
 
 import pagekin
 from analysis.errors import PagekinError, UsageError
-from pagekin._cli.crawl_options import with_crawl_options
+from crawler.model.options import OPTIONS
+from pagekin._cli.crawl_options import with_options
 from pagekin._cli.history import print_causes, totals
 from pagekin._cli.steered import print_focus, print_sample, tell_of_the_rest
 from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, progress_bar, suggest, tell
@@ -19,7 +20,7 @@ _CAUSES_SHOWN = 15
 _OUTAGES_NAMED = 3
 
 
-@with_crawl_options
+@with_options(OPTIONS)
 def crawl(
     urls: Annotated[
         list[str] | None, typer.Argument(metavar="URL", help="Where to start.", show_default=False)
@@ -31,14 +32,21 @@ def crawl(
     **settings: Any,
 ) -> None:
     """Crawl a site, or resume a crawl. The workspace remembers the options, but never the secrets."""
+    result = _run(
+        {"urls": urls or (), "workspace": workspace, "analysis": analysis, **with_secrets_read(settings)}
+    )
+    _print_summary(result)
+    if result.run and result.run.outages:
+        raise PagekinError(_of_outages(result.run.outages))
+
+
+def with_secrets_read(settings: dict[str, Any]) -> dict[str, Any]:
+    """Typed as lists, they are mappings in Python."""
     headers, cookies = settings["headers"] or [], ";".join(settings["cookies"] or []).split(";")
     settings["headers"] = _pairs(headers, ":", "--header takes 'Name: value', in quotes.")
     settings["cookies"] = _pairs(cookies, "=", "--cookie takes name=value, and --cookies a file.")
     settings["login_fields"] = _pairs(settings["login_fields"] or [], "=", "--login-field takes name=value.")
-    result = _run({"urls": urls or (), "workspace": workspace, "analysis": analysis, **settings})
-    _print_summary(result)
-    if result.run and result.run.outages:
-        raise PagekinError(_of_outages(result.run.outages))
+    return settings
 
 
 def _pairs(texts: list[str], mark: str, complaint: str) -> dict[str, str]:
@@ -74,6 +82,10 @@ def _print_summary(result: "CrawlResult") -> None:
     else:
         print(f"Stored {counted(result.new_pages, 'page')} {speed}{earlier}.")
     print_leftovers(status)
+    if result.checked is not None:
+        print(
+            f"Asked about {counted(result.checked, 'more URL')}; `pagekin export findings` lists what is broken."
+        )
     if result.sample:
         print_sample(result.sample, result.clustering)
     elif result.focus:
@@ -93,13 +105,15 @@ def _print_summary(result: "CrawlResult") -> None:
         tell(
             f"{counted(status.queued, 'URL')} still queued: to go on, raise --max-pages or add --forget max-pages."
         )
-    elif status.stored == 1 and not status.failing and "elsewhere" not in status.outcomes:
+    elif status.stored == 1 and not (
+        status.failing or "elsewhere" in status.outcomes or "nofollow" in status.flags
+    ):
         tell(
             "Only one page was found: if there are more, they lie outside --scope, behind nofollow or JavaScript."
         )
     if "elsewhere" in status.outcomes:
         suggest_merging()
-    elif result.run is None and not (status.queued or result.sample or result.focus):
+    elif result.run is None and not (status.queued or result.sample or result.focus or result.checked):
         tell("This crawl was already finished. To see what has changed on the site since, visit it again.")
         suggest("crawl --refresh", status.workspace)
     elif result.changes:

@@ -1,7 +1,7 @@
 """The command line's side of the options that crawler/model/options.py declares."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,17 +32,22 @@ def typer_option(name: str) -> Any:
     )
 
 
-def with_crawl_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows typer a parameter for each option, in place of the command's `**settings`."""
-    *parameters, _ = inspect.signature(command).parameters.values()
-    for name, option in OPTIONS.items():
-        kind = list[str] if option.kind in (tuple, Mapping) else Path if option.is_path else option.kind
-        annotation = Annotated[kind | None, typer_option(name)]  # type: ignore[valid-type]
-        parameters.append(
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        )
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    return command
+def with_options(names: Iterable[str]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Shows typer a parameter for each of these options, in place of the command's `**settings`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        *parameters, _ = inspect.signature(command).parameters.values()
+        command.__signature__ = inspect.Signature([*parameters, *map(_parameter, names)])  # type: ignore[attr-defined]
+        return command
+
+    return decorate
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    option = OPTIONS[name]
+    kind = list[str] if option.kind in (tuple, Mapping) else Path if option.is_path else option.kind
+    annotation = Annotated[kind | None, typer_option(name)]  # type: ignore[valid-type]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def help_by_heading(command: Any, context: Any) -> dict[str, list[tuple[str, str]]]:

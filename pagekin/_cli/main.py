@@ -14,6 +14,7 @@ import typer
 
 from analysis.errors import PagekinError, UsageError
 from pagekin._cli import (
+    check,
     classify,
     cluster,
     crawl,
@@ -45,6 +46,7 @@ app = typer.Typer(
 # Commands, in the order of --help.
 app.command()(demo.demo)
 app.command(cls=GroupedHelp)(crawl.crawl)
+app.command(cls=GroupedHelp)(check.check)
 app.command("import")(importing.import_pages)
 app.command()(status.status)
 app.command()(history.runs)

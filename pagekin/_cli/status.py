@@ -32,6 +32,7 @@ _HOSTS_SHOWN = 10
 _VERDICTS_SHOWN = 10
 _FLAGS = {
     "noindex": "marked noindex, and so left out of search",
+    "nofollow": "marked nofollow",
     "shell": "flagged as an empty JavaScript shell",
     "truncated": "truncated: the answer ended early",
     "unusable_links": "with unusable links",

@@ -52,6 +52,7 @@ class CrawlResult:
     focus: FocusSummary | None = None  # with `like`
     run: Run | None = None  # None if there was nothing to fetch; see its `outages`
     changes: DiffSummary | None = None  # with `refresh`
+    checked: int | None = None  # with `check`: the assets and outside links that this run asked about
 
     @property
     def complete(self) -> bool:
@@ -74,7 +75,7 @@ def crawl(
     `keep` is asked about each URL in scope, seeds aside, and only those for which it is true are fetched.
     `watch` is called four times a second while fetching, and `progress` during the analysis.
     """
-    result, plan = event_loop.run(_fetched(urls, workspace, analysis, keep, watch, settings))
+    result, plan = event_loop.run(_fetched(urls, workspace, analysis, keep, watch, progress, settings))
     return _finished(result, plan, analysis, progress)
 
 
@@ -89,7 +90,7 @@ async def crawl_async(
     **settings: Unpack[CrawlSettings],
 ) -> CrawlResult:
     """`crawl` on the running event loop. When cancelled, it stores what has arrived and can be resumed."""
-    result, plan = await _fetched(urls, workspace, analysis, keep, watch, settings)
+    result, plan = await _fetched(urls, workspace, analysis, keep, watch, progress, settings)
     return await asyncio.to_thread(_finished, result, plan, analysis, progress)
 
 
@@ -99,6 +100,7 @@ async def _fetched(
     analysis: bool,
     keep: Callable[[str], object] | None,
     watch: Callable[[CrawlProgress], None] | None,
+    progress: Progress,
     settings: CrawlSettings,
 ) -> tuple[CrawlResult, Plan]:
     started_at, started = time.time(), time.monotonic()
@@ -112,10 +114,18 @@ async def _fetched(
         folder = await crawl_into(Path(workspace), replace(plan, keep=asked))
     seconds = time.monotonic() - started
     new_pages = await asyncio.to_thread(_review, folder, plan.options, started_at)
+    checked = None
+    if plan.options.check:
+        from pagekin._crawling.checking import run_checks
+
+        with guarded(keep) as asked:
+            checked = await run_checks(folder, replace(plan, keep=asked), progress)
     latest = await asyncio.to_thread(runs, workspace=folder)
     own = [run for run in latest[-1:] if run.ended_at.timestamp() >= started_at or run.state != "finished"]
     found = await asyncio.to_thread(status, workspace=folder)
-    return CrawlResult(found, new_pages, seconds, run=next(iter(own), None)), plan
+    if found.stored and found.flags.get("noindex") == found.stored:
+        log.warning("Every page says noindex, so search engines will drop this site.")
+    return CrawlResult(found, new_pages, seconds, run=next(iter(own), None), checked=checked), plan
 
 
 def _finished(result: CrawlResult, plan: Plan, analysis: bool, progress: Progress) -> CrawlResult:
@@ -126,7 +136,9 @@ def _finished(result: CrawlResult, plan: Plan, analysis: bool, progress: Progres
     refresh = run.run if run and run.command == Command.REFRESH else None
     try:
         if analysis and result.status.stored:
-            clustering, report = analyse(folder, progress, is_refresh=refresh is not None)
+            clustering, report = analyse(
+                folder, progress, is_refresh=refresh is not None and not plan.options.check
+            )
             result = replace(result, clustering=clustering, report=report)
     except Exception:  # unlike Ctrl-C, it would come again, and no new refresh could ever begin
         if refresh:

@@ -51,7 +51,7 @@ class Status:
     errors: int
     pages_per_second: float  # just now if running, else over the last run that fetched anything
     outcomes: dict[str, int]  # URLs by what their last visit gave, most first
-    flags: dict[str, int]  # pages by flag: noindex, shell, truncated, unusable_links, session_links, rendered
+    flags: dict[str, int]  # pages by flag, such as noindex, nofollow, shell, truncated and rendered
     changes: dict[str, int]  # what the latest refresh found: new, changed, unchanged and gone
     hosts: tuple[HostStatus, ...]  # most pages first
     shadows: tuple[ShadowStatus, ...]  # the frontier's own first

@@ -72,10 +72,10 @@ class HtmlFolder:
     def _spellings(self, link: str) -> Iterator[str]:
         path = (link + "/" if link + "/" == self.base else link).removeprefix(self.base)
         for name in dict.fromkeys([path, path.partition("?")[0]]):
-            yield from (self.base + _escaped(unquote_to_bytes(name)) + end for end in _ENDINGS_OF_A_PAGE)
+            yield from (self.base + escaped_path(unquote_to_bytes(name)) + end for end in _ENDINGS_OF_A_PAGE)
 
     def _url_of(self, path: Path) -> str:
-        return self.base + _escaped(os.fsencode(path.relative_to(self._root).as_posix()))
+        return self.base + escaped_path(os.fsencode(path.relative_to(self._root).as_posix()))
 
     def files(self, on_error: Callable[[OSError], None] | None = None) -> Iterator[Path]:
         for parent, folders, names in os.walk(self._root, onerror=on_error):
@@ -91,7 +91,7 @@ class HtmlFolder:
         log.warning(f"{error.filename} cannot be read ({error.strerror}), and was skipped.")
 
 
-def _escaped(path: bytes) -> str:
+def escaped_path(path: bytes) -> str:
     """As browsers escape a path, so that most links match a file's address as they are."""
     return quote(path, safe="/!$&'()*+,;=:@[]|")
 

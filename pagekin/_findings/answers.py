@@ -49,11 +49,17 @@ class Answers:
 
     def loads(self) -> dict[str, list[str]]:
         """What each style sheet loads, also by the URLs that redirect to it."""
-        loads = {url: [inner for inner, _ in check.loads] for url, check in self.checks.items() if check.loads}
-        return loads | {key_of(url): loads[path[-1]] for url, path in self._paths.items() if path[-1] in loads}
+        loads = {
+            url: [inner for inner, _ in check.loads] for url, check in self.checks.items() if check.loads
+        }
+        return loads | {
+            key_of(url): loads[path[-1]] for url, path in self._paths.items() if path[-1] in loads
+        }
 
 
-def _faults_of(checks: dict[str, Check], paths: dict[str, list[str]], own_hosts: set[str]) -> dict[str, Fault]:
+def _faults_of(
+    checks: dict[str, Check], paths: dict[str, list[str]], own_hosts: set[str]
+) -> dict[str, Fault]:
     outside = [check for check in checks.values() if host_of(check.url) not in own_hosts]
     unreached = {host_of(check.url) for check in outside if check.outcome in _UNREACHED}
     is_offline = len(unreached) >= _FEWEST_TO_SEEM_OFFLINE and not any(check.status for check in outside)
@@ -64,5 +70,7 @@ def _faults_of(checks: dict[str, Check], paths: dict[str, list[str]], own_hosts:
         elif outcome not in (FOUND, Outcome.REDIRECT, Outcome.EXCLUDED):
             is_dead = (outcome in _UNREACHED and not is_offline) or outcome is Outcome.TOO_MANY_REDIRECTS
             is_broken = is_dead or (outcome is Outcome.HTTP_ERROR and status in _BROKEN_STATUSES)
-            faults[url] = Fault(Kind.BROKEN_LINK if is_broken else Kind.UNCHECKED_LINK, detail or outcome.meaning)
+            faults[url] = Fault(
+                Kind.BROKEN_LINK if is_broken else Kind.UNCHECKED_LINK, detail or outcome.meaning
+            )
     return faults

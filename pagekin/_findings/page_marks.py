@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analysis.audit.marks import VERSION, Marks, marks_of
 from analysis.page import Page
-from crawler.storage.derived.records import RECORDS, Key, save_records
+from crawler.storage.derived.records import RECORDS, Key, Records, save_records
 from crawler.storage.workspace import StoredPage, Workspace
 
 _NAME = "marks"
@@ -13,7 +13,7 @@ _NAME = "marks"
 
 def page_marks(workspace: Workspace, pages: Iterable[StoredPage]) -> Iterator[Marks]:
     """In the order given. Only a page that nobody has read before is parsed."""
-    records = workspace.derived.records(
+    records: Records[StoredPage] = workspace.derived.records(
         _NAME, lambda page: _key(page.url, page.digest), lambda page: marks_of(workspace.parsed(page)).pack()
     )
     return map(Marks.unpack, records.each(pages))

@@ -45,7 +45,9 @@ class StoredInventory(Inventory):
         self.has_every_link = not (urls.has_queued() or urls.has_unread_pages())
         redirects = urls.redirects()
         aliases = {known.url for known in urls.ended_as([Outcome.REDIRECT]) if known.status is None}
-        super().__init__(workspace.pages(), clusters, {url: redirects.path(url) for url in redirects}, aliases)
+        super().__init__(
+            workspace.pages(), clusters, {url: redirects.path(url) for url in redirects}, aliases
+        )
 
     def marks_at(self, places: Indices | slice = slice(None)) -> Iterator[Marks]:
         return page_marks(self.workspace, self.workspace.pages(self.rows[places]))
@@ -99,7 +101,9 @@ def _findings(
     yield from wordings.findings(pages.marks_at, main_texts, progress)
     yield from page_findings(pages)
     for known in pages.workspace.urls.ended_as([Outcome.TOO_LARGE]):
-        yield Finding(Kind.HEAVY, None, known.url, detail=f"not stored: {known.detail or known.outcome.meaning}")
+        yield Finding(
+            Kind.HEAVY, None, known.url, detail=f"not stored: {known.detail or known.outcome.meaning}"
+        )
 
 
 def _main_texts(pages: StoredInventory, progress: Progress) -> Iterator[str]:
@@ -138,8 +142,8 @@ def _not_checked(pages: StoredInventory) -> dict[Kind, str]:
     ):
         if check not in pages.checks:
             reasons[kind] = f"{things} were not checked: add {check} to --check."
-        elif check != FRAGMENTS and is_crawled and not pages.workspace.has_finished_checks():
-            reasons[kind] = "The checks were interrupted: run the same command again."
+        elif check != FRAGMENTS and check not in pages.workspace.finished_checks():
+            reasons[kind] = "The check did not reach its end: run the same command again."
     if not pages.clustering:
         reasons[Kind.OUTLIER] = "The pages have not been clustered: run `pagekin cluster`."
     if not pages.has_every_link:

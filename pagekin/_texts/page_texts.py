@@ -9,9 +9,13 @@ from typing import Self
 from analysis.content.page_text import read_text
 from analysis.page.urls import host_of
 from analysis.progress import Progress, no_progress
+from crawler.storage.derived.records import Key
 from crawler.storage.workspace import StoredPage, Workspace
+from pagekin._findings.page_marks import marks_record, save_marks
 from pagekin._texts.records import PageText, SearchedText, pack_text, unpack_searched, unpack_text
 from pagekin._texts.sites import VERSION, Draft, Sites
+
+_MARKS_HELD = 256
 
 
 class PageTexts:
@@ -19,6 +23,7 @@ class PageTexts:
 
     def __init__(self, workspace: Workspace, progress: Progress, draft: Draft | None = None) -> None:
         self._workspace = workspace
+        self._marks: list[tuple[Key, bytes]] = []
         self._records = workspace.derived.records("texts", self._key, self._read)
         self._sites = Sites.load(workspace)
         #: What was learned about a site.
@@ -65,12 +70,21 @@ class PageTexts:
         sites.save(workspace)
         rows = workspace.rows()
         self._records.fill(lambda: workspace.pages(rows[rows >= sites.rows_read]), "Reading text", progress)
+        self._save_marks()
         sites.rows_read = workspace.row_count
         sites.save(workspace)
+
+    def _save_marks(self) -> None:
+        if self._marks:
+            save_marks(self._workspace.derived.folder, self._marks)
+            self._marks.clear()
 
     def _key(self, page: StoredPage) -> tuple[int, str]:
         return page.row, f"{VERSION} {page.url} {page.digest} {self._edition(host_of(page.url))}"
 
     def _read(self, page: StoredPage) -> bytes:
         parsed = self._workspace.parsed(page)
+        self._marks.append(marks_record(parsed, page.digest))  # or the audit would parse it again
+        if len(self._marks) >= _MARKS_HELD:
+            self._save_marks()
         return pack_text(read_text(parsed, self.boilerplate(host_of(page.url))))

@@ -12,7 +12,7 @@ from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._demo.marker import demo_hosts
 from pagekin._fields.previews import field_previews
-from pagekin._findings.survey import StoredInventory, findings
+from pagekin._findings.survey import StoredInventory, survey
 from pagekin._output_files import open_output
 from pagekin._texts import PageTexts
 from pagekin._web.finding_tally import KindTally, findings_of, tally
@@ -49,7 +49,8 @@ def report(
 def _page(pages: StoredInventory, texts: PageTexts, progress: Progress) -> str:
     legend = Legend(pages.clustering, pages.clusters, _CARDS)
     links = LinkTable(legend)
-    kinds = tally(findings(pages, texts, progress, links.add), legend)
+    found = (finding for cause in survey(pages, progress, links.add).causes for finding in cause)
+    kinds = tally(sorted(found, key=lambda finding: finding.place or 0), legend)
     progress("Drawing the report", 0, None)
     hosts = [pages.hosts[host] for host in np.argsort(-np.bincount(pages.facts["host"]), kind="stable")]
     return render(

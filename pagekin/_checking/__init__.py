@@ -1,0 +1,1 @@
+"""`check`: a gate for CI, on a live site or a build folder."""
