@@ -15,6 +15,7 @@ class Request:
     started: float
     ended: float = 0.0
     body: bytes = b""
+    method: str = "GET"
 
 
 def page(*links, title="", text=""):
@@ -91,6 +92,7 @@ class _Handler(socketserver.BaseRequestHandler):
             headers[name.lower()] = value.strip()
         request = Request(line.decode("latin-1").split(" ")[1], headers, time.monotonic())
         request.body = incoming.read(int(headers.get("content-length", 0)))
+        request.method = line.decode("latin-1").split(" ")[0]
         site.requests.append(request)
         answer = site.routes.get(request.path, site.fallback)
         answer = answer(request) if callable(answer) else answer

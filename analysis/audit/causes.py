@@ -87,7 +87,9 @@ class Cause:
         if self.kind.grouped_by == TEMPLATE and names:
             size = self._pages.cluster_sizes[next(iter(self.clusters))]
             return f"on {len(self.places):,} of the {_counted(size, 'page')} of the template {names[0]}"
-        is_noise = self.kind.grouped_by == TEMPLATE and NOISE in self.clusters and self.kind is not Kind.OUTLIER
+        is_noise = (
+            self.kind.grouped_by == TEMPLATE and NOISE in self.clusters and self.kind is not Kind.OUTLIER
+        )
         return f"on {pages}" + " of no template" * is_noise
 
     @cached_property

@@ -76,7 +76,7 @@ class CrawlJob:
         ):
             raise Refusal(Outcome.EXCLUDED, "no sitemap, but a page outside the scope")
         if response.ask_again:
-            self.scheduler.put_back(host, target, 0)
+            self.scheduler.put_back(host, target)
         elif _insists_on_spelling(response, target):
             self.scheduler.put_back(host, target._replace(spelling=response.redirect, hops=target.hops + 1))
         elif retry := self.politeness.after_page(host, robots, target, response):

@@ -53,11 +53,15 @@ class BuildFolder:
         listed = set(filter(self._holds, self._listed()))
         targets = {url for _, links in workspace.links() for url in links} | listed
         documents = [
-            Document(url, outcome=it.outcome, status=it.status, detail=it.detail, redirect=it.redirect, depth=1)
+            Document(
+                url, outcome=it.outcome, status=it.status, detail=it.detail, redirect=it.redirect, depth=1
+            )
             for url in sorted(filter(self._holds, targets - pages))
             if (it := self._link_answer(url, pages))
         ]
-        documents += (Document(url, outcome=Outcome.QUEUED, depth=1, in_sitemap=True) for url in sorted(listed))
+        documents += (
+            Document(url, outcome=Outcome.QUEUED, depth=1, in_sitemap=True) for url in sorted(listed)
+        )
         return documents, list(self._asset_answers(workspace))
 
     def _link_answer(self, url: str, pages: set[str]) -> Check | None:

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any

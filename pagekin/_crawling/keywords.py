@@ -14,6 +14,7 @@ class CrawlSettings(TypedDict, total=False):
     auth: str | None
     browser: str | None
     ca_bundle: StrPath | None
+    check: str | Iterable[str] | None
     cookie_file: StrPath | None
     cookies: Mapping[str, str] | None
     crawl_name: str | None

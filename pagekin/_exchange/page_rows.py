@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.content.block_cutting import count_words
 from analysis.content.posts import Post
 from analysis.page.urls import key_of
 from crawler.model.outcomes import Outcome
@@ -16,6 +17,7 @@ from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._clustering.stored import load_clustering
 from pagekin._exchange.exported_pages import ExportedPages
 from pagekin._exchange.tables import Columns, Row
+from pagekin._findings.columns import AuditColumns
 from pagekin._search.link_ranks import page_ranks
 from pagekin._texts import PageText, PageTexts
 
@@ -56,16 +58,21 @@ PAGE_COLUMNS: Columns = {
     "rendered": bool,
     "comments": str,
     "posts": Post,
+    "h1": str,
+    "words": int,
+    "inlinks": int,
+    "indexable": bool,
+    "indexable_reason": str,
     "markdown": str,
     "html": str,
 }
-LINK_COLUMNS: Columns = {"source": str, "target": str, "text": str}
+LINK_COLUMNS: Columns = {"source": str, "target": str, "text": str, "status": int, "rel": str}
 
 
 def page_rows(pages: ExportedPages, columns: Columns) -> Iterator[Row]:
     """A row for every URL known, in the order in which they were found. Costly columns are made only if wanted."""
     workspace = pages.workspace
-    clustering = load_clustering(workspace)
+    clustering, audit = load_clustering(workspace), AuditColumns(workspace)
     originals, ranks = cache(lambda: _first_copies(workspace)), cache(lambda: page_ranks(workspace))
 
     def original_of(page: StoredPage) -> str | None:
@@ -77,29 +84,35 @@ def page_rows(pages: ExportedPages, columns: Columns) -> Iterator[Row]:
         "pagerank": lambda page, _: float(f"{ranks()[page.row]:.6g}"),
         "duplicate_of": lambda page, _: original_of(page),
         "detected_language": lambda _, text: text.detected_language or None,
+        "h1": lambda page, _: audit.marks(page).h1,
+        "words": lambda _, text: count_words(text.main_text),
         "markdown": lambda page, text: pages.document(page, text).markdown(),
         "html": lambda page, _: workspace.html(page),
     }
 
-    def fields_of(page: StoredPage, text: PageText) -> dict[str, object]:
-        return _page_fields(page, text) | {
-            name: make(page, text) for name, make in costly.items() if name in columns
-        }
+    def fields_of(page: StoredPage, text: PageText) -> tuple[StoredPage, dict[str, object]]:
+        wanted = {name: make(page, text) for name, make in costly.items() if name in columns}
+        return page, _page_fields(page, text) | wanted
 
-    for visit, fields in pages.each("Writing pages", fields_of):
-        yield dict.fromkeys(PAGE_COLUMNS) | _visit_fields(visit) | (fields or {})
+    for visit, made in pages.each("Writing pages", fields_of):
+        page, fields = made or (None, {})
+        row = dict.fromkeys(PAGE_COLUMNS) | _visit_fields(visit) | fields
+        row["indexable"], row["indexable_reason"] = audit.indexability(visit, page)
+        row["inlinks"] = audit.inlinks(visit.url) if "inlinks" in columns else None
+        yield row
 
 
 def link_rows(pages: ExportedPages) -> Iterator[Row]:
     """A row for each distinct target of each page, with the first text that links to it."""
-    workspace, rows = pages.workspace, pages.selection.rows
+    workspace, rows, audit = pages.workspace, pages.selection.rows, AuditColumns(pages.workspace)
     with PageTexts.open(workspace, pages.progress) as texts:
         found = zip(workspace.pages(rows), workspace.links(rows), texts.iterate(rows), strict=True)
         for done, (page, (_, targets), text) in enumerate(found, 1):
             words = {key_of(url): said for url, said in reversed(text.anchors)}
-            yield from (
-                {"source": page.url, "target": url, "text": words.get(key_of(url), "")} for url in targets
-            )
+            relations = {key_of(url): relation for url, relation in audit.marks(page).relations.items()}
+            for url, key in zip(targets, map(key_of, targets), strict=True):
+                cells = page.url, url, words.get(key, ""), audit.status(key), relations.get(key)
+                yield dict(zip(LINK_COLUMNS, cells, strict=True))
             pages.progress("Writing links", done, len(rows))
 
 

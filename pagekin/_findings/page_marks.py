@@ -12,11 +12,15 @@ _NAME = "marks"
 
 
 def page_marks(workspace: Workspace, pages: Iterable[StoredPage]) -> Iterator[Marks]:
-    """In the order given. Only a page that nobody has read before is parsed."""
-    records: Records[StoredPage] = workspace.derived.records(
+    """In the order given."""
+    return map(Marks.unpack, marks_records(workspace).each(pages))
+
+
+def marks_records(workspace: Workspace) -> Records[StoredPage]:
+    """Only a page that nobody has read before is parsed."""
+    return workspace.derived.records(
         _NAME, lambda page: _key(page.url, page.digest), lambda page: marks_of(workspace.parsed(page)).pack()
     )
-    return map(Marks.unpack, records.each(pages))
 
 
 def marks_record(page: Page, digest: int) -> tuple[Key, bytes]:
@@ -28,4 +32,5 @@ def save_marks(derived_folder: Path, records: Iterable[tuple[Key, bytes]]) -> No
 
 
 def _key(url: str, digest: int) -> Key:
-    return url, f"{VERSION} {digest}"
+    """Those of an earlier copy stay beside the new ones, for what the report tells of the run before."""
+    return f"{digest} {url}", VERSION

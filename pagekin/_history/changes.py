@@ -11,7 +11,7 @@ from typing import NamedTuple
 from analysis.audit.differences import Change, Version, changes
 from analysis.audit.stamps import SITE_WIDE, Stamps
 from analysis.page import Page
-from analysis.page.urls import host_of
+from analysis.page.urls import host_of, key_of
 from analysis.progress import Progress
 from crawler.storage.blocks import DamagedBlock
 from crawler.storage.history import Move
@@ -27,7 +27,7 @@ _STUDIED_PAGES = 20  # of each site, for its stamps
 @dataclass(frozen=True)
 class Side:
     workspace: Workspace
-    comparable_url: Callable[[str], str] = str
+    comparable_url: Callable[[str], str] = key_of
     comparable_text: Callable[[str], str] = str
 
 

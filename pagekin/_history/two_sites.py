@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from analysis.errors import UsageError
-from analysis.page.urls import host_of, origin_of, parse_seed
+from analysis.page.urls import host_of, key_of, origin_of, parse_seed
 from crawler.model.outcomes import PASSED_OVER, Outcome
 from crawler.storage.history import Move, Standing
 from crawler.storage.workspace import Workspace
@@ -26,7 +26,7 @@ def compare_sites(old: Workspace, new: Workspace, prefixes: Mapping[str, str] | 
 
     def comparable_url(url: str) -> str:
         url = renaming.url(url)
-        return after.landings.get(url := before.landings.get(url, url), url)
+        return key_of(after.landings.get(url := before.landings.get(url, url), url))
 
     sides = [Side(workspace, comparable_url, renaming.text) for workspace in (old, new)]
     return Comparison(sides[0], sides[1], lambda: _moves(before, after))

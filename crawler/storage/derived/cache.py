@@ -122,7 +122,9 @@ class Derived:
 
     def discard_bulky(self) -> None:
         """All that is made again unasked and soon: the texts, with those of old copies, and the index."""
-        for path in [path for name in ("texts*", "marks*", "sites.*", "index/*") for path in self.folder.glob(name)]:
+        for path in [
+            path for name in ("texts*", "marks*", "sites.*", "index/*") for path in self.folder.glob(name)
+        ]:
             if path.suffix != ".lock":
                 path.unlink()
 

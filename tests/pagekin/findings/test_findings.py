@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from collections import Counter
 from random import Random
 
 import pytest
@@ -181,3 +182,97 @@ def test_export_gives_every_row_with_its_template_and_no_formula(make_workspace,
     assert [row["url"] for row in rows if row["finding"] == "outlier"] == ["https://shop.test/old"]
     titles = {row["detail"] for row in rows if row["finding"] == "repeated_title"}
     assert titles == {"'=1+1" if form == "csv" else "=1+1"}
+
+
+def test_one_cause_is_one_finding_and_the_frame_is_apart_from_an_article(make_workspace):
+    footer, gone = (
+        "<footer><a href=/gone>a</a></footer>",
+        {"outcome": Outcome.HTTP_ERROR, "status": 404, "depth": 1},
+    )
+    pages = [
+        (f"{SITE}/p/{n}", f"<main class=product><h1>{n}</h1><table><td>1</table></main>{footer}")
+        for n in range(9)
+    ]
+    for n in range(8):
+        link = {0: "<a href=/gone>a</a>", 1: "<a href=/rare>a</a>"}.get(n, "<a href=/p/1>a</a>")
+        pages.append(
+            (f"{SITE}/a/{n}", f"<div id=page><article class=post><h2>{n}</h2><p>{link}</article></div>")
+        )
+    folder = make_workspace([*pages, Document(f"{SITE}/rare", **gone), Document(f"{SITE}/gone", **gone)])
+    pagekin.cluster(workspace=folder)
+    with Workspace.open(folder) as workspace:
+        rows = [row for row in finding_rows(workspace, no_progress) if row["finding"] == "broken_link"]
+    assert Counter((row["cause"], row["target"], row["in_frame"]) for row in rows) == {
+        (1, f"{SITE}/gone", True): 9,
+        (2, f"{SITE}/gone", False): 1,
+        (3, f"{SITE}/rare", False): 1,
+    }
+    assert "in the frame of 1 template" in rows[0]["summary"]
+
+
+def test_canonicals_sitemap_entries_and_links_that_miss_the_final_page(site, tmp_path):
+    site.add_page("/", "/old", "/latest", "/1", "/2", "/3", "/4", "/cdn-cgi/l/email-protection#1a2b")
+    site.add_page("/new")
+    site.add("/hidden", "<meta name=robots content=noindex>")
+    site.add_redirect("/old", "/new")
+    site.add_redirect("/latest", "/new", 302)
+    for number, canonical in enumerate(("/old", "/hidden", "/gone", "/new"), 1):
+        site.add(f"/{number}", f"<link rel=canonical href={canonical}>")
+    add_sitemap(site, "/new", "/old", "/hidden", "/gone")
+    folder = crawl_site(tmp_path / "w", site).folder
+    details = {"/old": "redirects to /new", "/hidden": "noindex", "/gone": "HTTP 404"}
+    assert {url: detail for (_, url), detail in found(folder, "bad_canonical", site.url).items()} == details
+    assert {
+        url: detail for (url, _), detail in found(folder, "bad_sitemap_entry", site.url).items()
+    } == details
+    assert found(folder, "redirected_link", site.url) == {("/", "/old"): "moved to /new"}
+    assert list(found(folder, "broken_link", site.url)) == [("/3", "/gone")]
+
+
+def test_no_orphan_is_claimed_while_a_page_that_may_link_to_it_is_unread(site, tmp_path):
+    site.add_page("/", "/busy")
+    site.add("/busy", status=503)
+    site.add_page("/child")
+    add_sitemap(site, "/child")
+    assert not urls(crawl_site(tmp_path / "w", site, retries=0).folder, "orphan")
+
+
+def test_what_hides_a_whole_site_is_said_first(site, tmp_path, cli):
+    site.add("/", "<meta name=robots content=none><a href=/a>a</a>")
+    told = cli("crawl", site.url, "--delay", "0", "--no-analysis", "-w", "w")[2]
+    assert ("Every page says noindex" in told, "nofollow" in told, "JavaScript" in told) == (
+        True,
+        True,
+        False,
+    )
+    with Workspace.open(tmp_path / "w") as workspace:
+        assert [row["finding"] for row in finding_rows(workspace, no_progress)][:2] == [
+            "site_noindex",
+            "home_nofollow",
+        ]
+
+
+def test_headings_lengths_translations_and_soft_404s(make_workspace):
+    def naming(*paths):
+        return (
+            "".join(f"<link rel=alternate hreflang={path[1:]} href={path}>" for path in paths) + "<h1>a</h1>"
+        )
+
+    pages = {
+        "/en": naming("/en", "/de", "/fr", "/unread"),
+        "/de": naming("/en", "/de"),
+        "/fr": naming("/fr"),
+        "/long": f"<title>{'語' * 31}</title><meta name=description content={'a' * 161}><h1>a",
+        "/fits": f"<title>{'a' * 60}</title><meta name=description content={'a' * 160}><h2>a",
+        "/stub": "<script></script><meta http-equiv=refresh content='0; url=/en'>",
+        "/item/7": "<title>Page not found | Shop</title><h1>Oops</h1><p>Try the search.",
+        "/404.html": "<h1>404 Not Found</h1>",
+        "/help/3": f"<h1>Page not found</h1><p>{prose(1)}",
+        "/help/4": "<h1>Lost and not found</h1>",
+    }
+    folder = make_workspace({SITE + path: f"<meta charset=utf-8>{html}" for path, html in pages.items()})
+    assert list(found(folder, "one_way_hreflang")) == [("/en", "/fr")]
+    assert urls(folder, "long_title") == urls(folder, "long_description") == {"/long"}
+    assert urls(folder, "missing_h1") == {"/fits"}
+    assert found(folder, "soft_404") == {("/item/7", None): "Page not found"}
+    assert "/stub" not in urls(folder, "shell") | urls(folder, "missing_title")
