@@ -61,7 +61,8 @@ def test_cluster_is_null_until_there_is_a_clustering(cli, crawled):
 
 def test_links(cli, crawled):
     rows = list(csv.reader(io.StringIO(cli("export", "links", "--format", "csv")[1])))
-    assert rows[:2] == [["source", "target", "text"], [f"{crawled}/", f"{crawled}/a", "link"]]
+    assert rows[0] == ["source", "target", "text", "status", "rel"]
+    assert rows[1] == [f"{crawled}/", f"{crawled}/a", "link", "200", ""]
 
 
 @pytest.mark.usefixtures("crawled")
