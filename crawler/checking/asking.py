@@ -21,6 +21,7 @@ from crawler.model.outcomes import FAILED, PASSED_OVER, POSTPONED, REFUSED, Outc
 from crawler.model.targets import Discovery, Target
 from crawler.model.visits import Visit
 from crawler.policy.addresses import AddressGuard, is_address, is_public
+from crawler.policy.last_tries import LastTries
 from crawler.policy.politeness import Politeness
 from crawler.policy.scope import Scope
 from crawler.run import Plan, keep_earlier_promises
@@ -150,7 +151,9 @@ class _Checker:
         client = await stack.enter_async_context(HttpClient(options, credentials, guard))
         scheduler = self._schedulers[lane] = Scheduler(options)
         stack.callback(scheduler.close)
-        politeness = (Politeness if lane == _OWN else GuestPoliteness)(options, lambda *_: None, ())
+        politeness = (Politeness if lane == _OWN else GuestPoliteness)(
+            options, lambda *_: None, LastTries(options)
+        )
         admission = ProbeAdmission(options, Scope(options), plan.keep)
         return CrawlJob(
             options, scheduler, admission, politeness, Prober(client, options, self._sheets), self
