@@ -64,10 +64,8 @@ async def crawl_into(path: Path, plan: Plan) -> Path:
         HttpClient(options, plan.credentials, guard) as client,
         Browsing.open(plan.browser, client, options, plan.credentials) as browsing,
     ):
-        log_in = await logins.first_login(
-            client, options, plan.credentials
-        )  # if it fails, nothing has changed
-        _claim(folder)
+        log_in = await logins.first_login(client, options, plan.credentials, plan.browser)
+        _claim(folder)  # only now, so that a login that fails leaves nothing behind
         work = partial(_crawl, plan, HttpFetcher(client, options), browsing, log_in)
         shadows = (Folder(Path(shadow)) for shadow in options.shadows)
         return (await with_failover(work, folder, shadows, options.delay)).path

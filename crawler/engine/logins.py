@@ -2,13 +2,15 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from analysis.errors import PagekinError
 from crawler.engine.scheduler import Scheduler
+from crawler.fetch.browser.finding import find_browser
 from crawler.fetch.credentials import Credentials
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.http_client import HttpClient
-from crawler.fetch.login import FormLogin
+from crawler.fetch.login import FormLogin, NeedsBrowser
 from crawler.fetch.session import LogIn, SessionFetcher
 from crawler.model.options import CrawlOptions
 from crawler.model.outcomes import Outcome
@@ -18,12 +20,24 @@ from crawler.storage.workspace import Workspace
 _PAGES_RECALLED = 32
 
 
-async def first_login(client: HttpClient, options: CrawlOptions, credentials: Credentials) -> LogIn | None:
+async def first_login(
+    client: HttpClient, options: CrawlOptions, credentials: Credentials, browser: str | None
+) -> LogIn | None:
     """Returns the way to log in again, if there is one."""
-    if credentials.login is None:
+    if (login := credentials.login) is None:
         return None
-    log_in = FormLogin(client, options, credentials.login)
-    await log_in()
+    log_in: LogIn = FormLogin(client, options, login)
+    try:
+        await log_in()
+    except NeedsBrowser as need:
+        try:
+            find_browser(browser)
+        except PagekinError as error:
+            raise PagekinError(f"{need} {error}") from None
+        from crawler.fetch.browser.login import log_in_by_browser  # Playwright is an extra
+
+        log_in = partial(log_in_by_browser, client, options, credentials, login, browser)
+        await log_in()
     await asyncio.sleep(options.delay)
     return log_in
 

@@ -126,6 +126,7 @@ class Credentials:
             if len(password) >= (_SHORTEST_TOKEN if password.isalpha() else _SHORTEST_PASSWORD):
                 yield password
         cookies = self.cookies.header_for(url, headers.get("Cookie", "")).split("; ")
-        for name, _, value in (cookie.partition("=") for cookie in cookies):
+        stored = self.local_storage.get(origin_of(url), {}).items()
+        for name, value in (*(cookie.partition("=")[::2] for cookie in cookies), *stored):
             if len(value) >= _SHORTEST_TOKEN and _SECRET_NAME.search(name):
                 yield value

@@ -23,7 +23,7 @@ from crawler.policy.addresses import is_address
 from crawler.policy.login_links import is_login_address, ways_out
 from crawler.policy.scope import domain_of
 
-_MOST_FORMS = 3  # the name, the password and a code may each have their own
+MOST_FORMS = 3  # the name, the password and a code may each have their own
 _USER = re.compile(r"user|login|mail|account|ident|name|^log$|^u?id$", re.IGNORECASE)
 _ONLY_USER = re.compile(r"user_?(?:name|id)?|login|identifier", re.IGNORECASE)
 _SECOND_FACTOR = re.compile(r"otp|2fa|mfa|one-time|verif|captcha", re.IGNORECASE)
@@ -35,7 +35,8 @@ _CHECK = f"check --login-user and the password, or {_USE_A_BROWSER}"
 
 
 class NeedsBrowser(PagekinError):
-    """The login page has no form that works without its scripts."""
+    def __init__(self, login: Login) -> None:
+        super().__init__(f"{login.shown} has no login form that works without scripts.")
 
 
 class _Answer(NamedTuple):
@@ -54,6 +55,14 @@ def complaint_on(page: Page, login: Login) -> str:
     for secret in filter(None, (login.password, *login.fields.values())):
         said = said.replace(secret, "…")
     return f' and says "{said[:_LONGEST_COMPLAINT].rstrip(". ")}"' if said else ""
+
+
+def check_for_code(page: Page, login: Login, form: Form | None) -> None:
+    """A second factor has a page of its own, and a captcha stands in the login's `form`."""
+    asked = [box for each in forms_of(page) for box in each.boxes]
+    code = next((box for box in asked if _SECOND_FACTOR.search(f"{box.name} {box.autocomplete}")), None)
+    if code and code.name not in login.fields and (len(asked) == 1 or (form and code in form.boxes)):
+        raise failure(login, f"the site also asks for {code.name or 'a code'!r}", _USE_A_BROWSER)
 
 
 def may_receive(url: str, shown_at: str, seeds: tuple[str, ...]) -> bool:
@@ -84,16 +93,26 @@ class FormLogin:
                 return
             if answer.status >= 400:
                 raise failure(login, f"it answers HTTP {answer.status}", "give the login page's address")
-            raise NeedsBrowser(f"{login.shown} has no login form that works without scripts")
+            if answer.page.css("script"):
+                raise NeedsBrowser(login)
+            raise failure(login, "it has no login form", "give the login page's address")
+        has_scripts = bool(answer.page.css("script"))
         filled: set[str] = set()
         before = set(self._client.cookies)
-        for _ in range(_MOST_FORMS):
+        for _ in range(MOST_FORMS):
             filled.update(self._typed_into(form))
             answer = await self._send(form, answer.page)
             form = self._form_on(answer.page)
             if form is None or filled.issuperset(self._typed_into(form)):
                 break
-        self._check(answer, form, has_new_cookies=bool(set(self._client.cookies) - before))
+        try:
+            self._check(answer, form, has_new_cookies=bool(set(self._client.cookies) - before))
+        except PagekinError as error:
+            if not has_scripts:
+                raise
+            if self._options.render != "off":
+                raise NeedsBrowser(login) from None
+            raise PagekinError(f"{error} If its form needs its scripts, add --render auto.") from None
 
     def _is_known(self, answer: _Answer) -> bool:
         """A login page sends on those whose cookies it knows."""
@@ -154,10 +173,7 @@ class FormLogin:
 
     def _check(self, answer: _Answer, form: Form | None, *, has_new_cookies: bool) -> None:
         login, page = self._login, answer.page
-        asked = [box for each in forms_of(page) for box in each.boxes]
-        code = next((box for box in asked if _SECOND_FACTOR.search(f"{box.name} {box.autocomplete}")), None)
-        if code and code.name not in login.fields and (len(asked) == 1 or (form and code in form.boxes)):
-            raise failure(login, f"the site also asks for {code.name!r}", _USE_A_BROWSER)
+        check_for_code(page, login, form)
         if answer.status < 400 and ways_out(page) is not None:
             return
         said = complaint_on(page, login)
