@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ranking.index.arrays import Array
-from ranking.index.inversion import BODY, TITLE
+from ranking.index.inversion import BODY, HEADINGS, TITLE
 from ranking.index.reader import Index
 from ranking.words import PART
 
@@ -93,9 +93,9 @@ def bm25(
         for share, (rows, values, rarity) in found:
             worth = weight * share * min(rarity, most) * values
             if best is None:
-                scores[rows] += worth
+                np.add.at(scores, rows, worth)
             else:
-                best[rows] = np.maximum(best[rows], worth)
+                np.maximum.at(best, rows, worth)
         if best is not None:
             scores += best
     return scores, rarities
@@ -113,36 +113,43 @@ def _evidence(index: Index, word: str, weights: Weights) -> _Evidence | None:
             rarity = rarity or idf(len(rows), index.page_count) * bursts**weights.burst
         if weights.anchors and len((linked := index.anchor_postings(form))[0]):
             links.append((linked[0], share * linked[1]))
-    if len(texts) == 1 and not links:
-        return _Evidence(texts[0][0], saturation(texts[0][1]), rarity)
     if not texts and not links:
         return None
-    counts, link_counts = _by_row(index, texts), _by_row(index, links)
-    counts += weights.anchors * link_counts
-    rows = np.flatnonzero(counts > 0)
-    link_counts = link_counts[rows]
-    values = saturation(counts[rows]) + weights.fame * link_counts / (link_counts + _HALF_FAME)
+    rows, counts = _added(index, texts + [(rows, weights.anchors * counts) for rows, counts in links])
+    values = saturation(counts)
+    if links:
+        named, link_counts = _added(index, links)
+        values[rows.searchsorted(named)] += weights.fame * link_counts / (link_counts + _HALF_FAME)
     return _Evidence(rows, values, rarity or idf(len(rows), index.page_count))
 
 
 def _weighted_counts(index: Index, rows: Array, by_field: Array, weights: Weights) -> Array:
-    title, body, headings = by_field.T
-    title_lengths, body_lengths, heading_lengths = index.relative_lengths
-    counts: Array = body / length_norm(body_lengths.take(rows), weights.length)
-    if weights.listing:
-        counts *= 1 - weights.listing * index.listedness.take(rows)
+    factors = _count_factors(index, weights)
+    counts: Array = factors[BODY].take(rows)
+    counts *= by_field[:, BODY]
     # Few of a common word's pages have it in the title or a heading.
-    named = np.flatnonzero((title | headings) > 0)
-    for weight, field, lengths in (
-        (weights.title, title, title_lengths),
-        (weights.headings, headings, heading_lengths),
-    ):
-        counts[named] += weight * (field[named] / length_norm(lengths.take(rows[named]), weights.length))
+    named = np.flatnonzero((by_field[:, TITLE] | by_field[:, HEADINGS]) > 0)
+    rows, by_field = rows.take(named), by_field.take(named, axis=0)
+    counts[named] += sum(factors[field].take(rows) * by_field[:, field] for field in (TITLE, HEADINGS))
     return counts
 
 
-def _by_row(index: Index, pieces: list[tuple[Array, Array]]) -> Array:
+def _count_factors(index: Index, weights: Weights) -> Array:
+    if weights not in index.count_factors:
+        factors = 1 / length_norm(index.relative_lengths, weights.length)
+        factors[TITLE] *= weights.title
+        factors[HEADINGS] *= weights.headings
+        factors[BODY] *= 1 - weights.listing * index.listedness
+        index.count_factors[weights] = factors
+    return index.count_factors[weights]
+
+
+def _added(index: Index, pieces: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """The rows of all the pieces, ascending, and the sum of each one's counts."""
+    if len(pieces) == 1:
+        return pieces[0]
     by_row = np.zeros(index.size, np.float32)
     for rows, counts in pieces:
         np.add.at(by_row, rows, counts)
-    return by_row
+    rows = np.flatnonzero(by_row > 0)
+    return rows, by_row.take(rows)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ranking.index.arrays import Array
 from ranking.index.reader import Index
-from ranking.index.runs import look_up, run_starts
+from ranking.index.runs import counted, look_up, run_starts
 from ranking.index.vocabulary import BREAK
 from ranking.languages import stop_words, term_key
 
@@ -25,27 +25,26 @@ def _ignored_keys(languages: tuple[str, ...]) -> Array:
 
 def similarities(index: Index, rows: Array) -> Array:
     """The cosine of each two rows' tf-idf vectors, with 0 on the diagonal."""
-    keys, owners = index.opening_terms(rows, OPENING_WORDS)
-    # A key's lowest bits make way for the owner, so that one sort groups the words by term and by row.
-    owner_bits = np.uint64((1 << len(rows).bit_length()) - 1)
-    pairs = np.sort(keys & ~owner_bits | owners.astype(np.uint64))
-    firsts = run_starts(pairs)
-    keys, owners = pairs[firsts] & ~owner_bits, (pairs[firsts] & owner_bits).astype(np.int64)
-    term_starts = run_starts(keys)
-    terms = np.arange(len(term_starts)).repeat(np.diff(term_starts, append=len(keys)))
-    keys = keys[term_starts]
-    rarities = np.log1p(index.page_count / np.maximum(index.page_counts(keys), 1))
-    ignored = look_up(keys, _ignored_keys(index.languages) & ~owner_bits)
+    words, owners = index.opening_terms(rows, OPENING_WORDS)
+    # One sort groups the words by term and by row.
+    owner_bits = len(rows).bit_length()
+    pairs, times = counted(words.astype(np.int64) << owner_bits | owners)
+    term_starts, owners = run_starts(pairs >> owner_bits), pairs & (1 << owner_bits) - 1
+    distinct, holders = pairs[term_starts] >> owner_bits, np.diff(term_starts, append=len(pairs))
+    rarities = np.log1p(index.page_count / np.maximum(index.page_counts(distinct), 1, dtype=np.float32))
+    ignored = look_up(distinct, index.terms(_ignored_keys(index.languages)))
     rarities[ignored[ignored >= 0]] = 0
-    weights = (1 + np.log(np.diff(firsts, append=len(pairs)))) * rarities[terms]
-    weights /= np.maximum(np.sqrt(np.bincount(owners, weights**2, len(rows))), 1e-9)[owners]
+    weights = (1 + np.log(times, dtype=np.float32)) * rarities.repeat(holders)
+    norms = np.maximum(np.sqrt(np.bincount(owners, weights**2, len(rows))), 1e-9).astype(np.float32)
 
     # Most terms are in one page only, and add nothing to any product.
-    shared = np.bincount(terms, minlength=len(keys)) > 1
-    kept = shared[terms]
-    vectors = np.zeros((len(rows), np.count_nonzero(shared)), np.float32)
-    vectors[owners[kept], (np.cumsum(shared) - 1)[terms[kept]]] = weights[kept]
-    cosines: Array = vectors @ vectors.T
+    shared = holders[holders > 1]
+    kept = np.flatnonzero((holders > 1).repeat(holders))
+    vectors = np.zeros((len(shared), len(rows)), np.float32)
+    vectors.ravel()[(np.arange(len(shared)) * len(rows)).repeat(shared) + owners.take(kept)] = weights.take(
+        kept
+    )
+    cosines: Array = vectors.T @ vectors / np.outer(norms, norms)
     np.fill_diagonal(cosines, 0)
     return cosines
 

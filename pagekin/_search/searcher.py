@@ -215,6 +215,8 @@ class Searcher:
 
     def _copies(self, rows: Array, allowed: Array) -> list[Array]:
         originals = self._pages.index.originals
+        if not self._pages.index.has_copies:
+            return [rows[:0]] * len(rows)
         shown = np.zeros(len(originals), bool)
         shown[originals[rows]] = True
         others = np.setdiff1d(np.flatnonzero(shown.take(originals) & allowed), rows, assume_unique=True)

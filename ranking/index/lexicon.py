@@ -110,12 +110,13 @@ class Lexicon:
         span = self._words.starting_with(word[0]) if edits > 1 else slice(0, len(self._counts))
         [letters], [length] = _letters_and_lengths(f"{word}\n")
         # An edit adds at most one letter that the word lacks, and takes away at most one that it has.
-        theirs = self._letters[span]
-        possible = (np.bitwise_count(theirs & ~letters) <= edits) & (
-            np.bitwise_count(~theirs & letters) <= edits
+        places = span.start + np.flatnonzero(np.bitwise_count(self._letters[span] ^ letters) <= 2 * edits)
+        theirs = self._letters[places]
+        possible = (
+            np.maximum(np.bitwise_count(theirs & ~letters), np.bitwise_count(~theirs & letters)) <= edits
         )
-        possible &= np.abs(self._lengths[span] - length) <= edits
-        places = self._commonest(span.start + np.flatnonzero(possible), _MOST_EXAMINED)
+        possible &= np.abs(self._lengths[places] - length) <= edits
+        places = self._commonest(places[possible], _MOST_EXAMINED)
         found = process.extract(
             word, self._words.at(places), scorer=OSA.distance, score_cutoff=edits, limit=None
         )

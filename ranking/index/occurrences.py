@@ -36,13 +36,20 @@ class Marks(NamedTuple):
 
 def occurrences_in(segment: Segment, pages: Array, words: Marks, parts: Marks, most: int) -> Occurrences:
     """In the first `most` words of each page. `parts` mark the names that have them."""
-    marks = np.zeros(len(segment.keys) + 1, np.uint32)  # the spare place takes the -1 of unknown terms
-    np.bitwise_or.at(marks, look_up(segment.keys, words.keys), words.bits)
+    marked, bits = [look_up(segment.keys, words.keys)], [words.bits]
     for part, bit in zip(look_up(segment.keys, parts.keys).tolist(), parts.bits, strict=True):
         low, high = segment.name_parts.searchsorted([part << 32, (part + 1) << 32])
-        marks[segment.name_parts[low:high] & 0xFFFFFFFF] |= bit
+        marked.append(segment.name_parts[low:high] & 0xFFFFFFFF)
+        bits.append(np.full(high - low, bit))
+    sought = np.concatenate(marked)
+    is_sought = np.zeros(len(segment.keys) + 1, bool)  # the spare place takes the -1 of unknown terms
+    is_sought[sought] = True
+    # Only the places of the sought terms are ever read, and clearing the rest would take longer than all else.
+    marks = np.empty(len(is_sought), np.uint32)
+    marks[sought] = 0
+    np.bitwise_or.at(marks, sought, np.concatenate(bits))
     terms, starts, offsets = words_of(segment, pages, most)
-    places = np.flatnonzero((marks != 0).take(terms))
+    places = np.flatnonzero(is_sought.take(terms))
     owners = np.arange(len(pages)).repeat(np.diff(places.searchsorted(offsets)))
     positions = (places + (starts - offsets[:-1])[owners]).astype(np.uint32)
     texts = segment.text_starts.searchsorted(positions, side="right") - 1

@@ -22,12 +22,18 @@ class Index:
         self._segments = segments
         self._summary = summary
         self._starts = offsets_of(np.array([len(segment.lengths) for segment in segments]))
+        edges = offsets_of(np.array([len(segment.keys) for segment in segments]))
+        self._segment_terms = dict(
+            zip(map(id, segments), np.split(summary.segment_terms, edges[1:-1]), strict=True)
+        )
         self.size = int(self._starts[-1])
         self.page_count = len(rows)
         self.live = np.zeros(self.size, bool)
         self.live[rows] = True
         self.originals, self.canonical = summary.originals, summary.canonical
         self.lexicon = Lexicon(vars(summary))
+        #: By field and row, what a count is multiplied by under some ranker's weights. Rankers fill it.
+        self.count_factors: dict[object, Array] = {}
         self.keys = lru_cache(maxsize=4096)(partial(_keys, self.lexicon, self.languages))
 
     @cached_property
@@ -99,46 +105,52 @@ class Index:
             for span in _spans(segment.keys, segment.posting_starts, keys):
                 rows.append(segment.posting_pages[span] + start)
                 counts.append(segment.posting_counts[span])
-        found, times = np.concatenate(rows), np.concatenate(counts)
-        if len(keys) > 1 and len(found):  # a page may have the word with and without its accents
-            order = found.argsort(kind="stable")
-            firsts = run_starts(found[order])
-            found, times = found[order[firsts]], np.add.reduceat(times[order], firsts)
-        return self._live_only(found, times)
+        return self._live_only(np.concatenate(rows), np.concatenate(counts), len(keys))
 
     def _known(self, keys: Array) -> Array:
         return keys[look_up(self._summary.keys, keys) >= 0]
 
     def anchor_postings(self, word: str) -> tuple[Array, Array]:
-        """The live rows that links with this word point to, and the number of such links."""
+        """The live rows that links with this word point to, ascending, and the number of such links."""
         summary = self._summary
         spans = [slice(0), *_spans(summary.keys, summary.anchor_starts, self.keys(word))]
-        rows = np.concatenate([summary.anchor_rows[span] for span in spans])
-        return self._live_only(rows, np.concatenate([summary.anchor_counts[span] for span in spans]))
+        rows = np.concatenate([summary.anchor_rows[span] for span in spans], dtype=np.int64)
+        return self._live_only(
+            rows, np.concatenate([summary.anchor_counts[span] for span in spans]), len(spans) - 1
+        )
 
-    def _live_only(self, rows: Array, counts: Array) -> tuple[Array, Array]:
+    def _live_only(self, rows: Array, counts: Array, term_count: int) -> tuple[Array, Array]:
+        if term_count > 1 and len(rows):  # a page may have the word with and without its accents
+            order = rows.argsort(kind="stable")
+            firsts = run_starts(rows[order])
+            rows, counts = rows[order[firsts]], np.add.reduceat(counts[order], firsts, dtype=counts.dtype)
         if self.page_count == self.size:
             return rows, counts
         live = self.live[rows]
         return rows[live], counts[live]
 
-    def page_counts(self, keys: Array) -> Array:
-        """How many pages were indexed with each of these known terms. A key's lowest bits may be cleared."""
-        counts: Array = self._summary.page_counts[self._summary.keys.searchsorted(keys)]
-        return counts
+    def terms(self, keys: Array) -> Array:
+        """The numbers of those terms that the index has."""
+        terms = look_up(self._summary.keys, keys)
+        return terms[terms >= 0]
+
+    def page_counts(self, terms: Array) -> Array:
+        """How many pages were indexed with each of these terms."""
+        return self._summary.page_counts.take(terms)
 
     def opening_terms(self, rows: Array, most: int) -> tuple[Array, Array]:
-        """The keys of each row's title and of up to `most` first words, and for each its place in `rows`."""
-        keys, places = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
+        """The terms of each row's title and of up to `most` first words, and for each its place in `rows`."""
+        terms, places = [np.empty(0, np.uint32)], [np.empty(0, np.int64)]
         for segment, members, pages in self._by_segment(rows):
             first, end = segment.page_texts[pages], segment.page_texts[pages + 1]
             body = np.minimum((first + end + TEXTS_BEFORE_HEADINGS) // 2, end)
             starts = segment.text_starts[np.concatenate([first, body])].astype(np.int64)
             ends = segment.text_starts[np.concatenate([np.minimum(first + 1, end), end])]
             lengths = np.minimum(ends - starts, most)
-            keys.append(segment.keys[segment.words[positions_in(starts, lengths)]])
-            places.append(np.tile(members, 2).repeat(lengths))
-        return np.concatenate(keys), np.concatenate(places)
+            words = segment.words.take(positions_in(starts, lengths))
+            terms.append(self._segment_terms[id(segment)].take(words))
+            places.append(np.concatenate([members, members]).repeat(lengths))
+        return np.concatenate(terms), np.concatenate(places)
 
     def occurrences(self, rows: Array, words: Sequence[Iterable[str]], most: int) -> Occurrences:
         """Where up to 32 words, each in any of its forms, stand in the first `most` words of each row.

@@ -23,7 +23,7 @@ from ranking.index.summary import Summary, summarise
 from ranking.index.vocabulary import Stems
 
 #: Raise the number whenever the arrays, or the way that text becomes terms, change.
-_FORMAT = f"6, stemmer {Stemmer.version()}"
+_FORMAT = f"7, stemmer {Stemmer.version()}"
 _GROUP = "index"
 _MANIFEST = f"{_GROUP}/manifest"
 #: A segment is written again once this share of its pages has been replaced.

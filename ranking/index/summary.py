@@ -19,6 +19,7 @@ class Summary:
 
     keys: Array  # every term's key, ascending
     page_counts: Array  # by term, the pages indexed with it
+    segment_terms: Array  # the terms of each segment in turn, by their numbers there
     anchor_starts: Array  # by term, into the next two
     anchor_rows: Array
     anchor_counts: Array  # the links to that row whose text has the term
@@ -40,9 +41,10 @@ def summarise(segments: Sequence[Segment], rows: Array, redirects: Iterable[tupl
     keys = keys[run_starts(keys)]
     page_counts = np.zeros(len(keys), np.uint32)
     url_keys, url_rows = _addresses(segments, rows, redirects)
-    pairs, counts = [], []
+    pairs, counts, segment_terms = [], [], []
     for segment in segments:
         terms = keys.searchsorted(segment.keys)
+        segment_terms.append(terms.astype(np.uint32))
         page_counts[terms] += np.diff(segment.posting_starts)
         targets = look_up(url_keys, segment.anchor_targets)
         stored = targets >= 0
@@ -58,6 +60,7 @@ def summarise(segments: Sequence[Segment], rows: Array, redirects: Iterable[tupl
     return Summary(
         keys=keys,
         page_counts=page_counts,
+        segment_terms=np.concatenate(segment_terms),
         anchor_starts=(postings >> 32).searchsorted(np.arange(len(keys) + 1)).astype(np.uint32),
         anchor_rows=postings.astype(np.uint32),
         anchor_counts=np.bincount(places, np.concatenate(counts), len(postings)).astype(np.float32),

@@ -83,7 +83,8 @@ class Vocabulary:
         """The words as they are written, packed; and how often each occurs in these chunks."""
         words = self._words
         times = np.zeros(words.lengths.shape)
-        times[:, WORDS] = times[:, COMPOUNDS] = np.bincount(chunks, minlength=len(times))
+        parts = np.array_split(chunks, 8)  # since bincount makes a copy of twice the size
+        times[:, WORDS] = times[:, COMPOUNDS] = sum(np.bincount(part, minlength=len(times)) for part in parts)
         counts = np.bincount(
             words.terms, times.ravel().repeat(words.lengths.ravel() + 1), self._spellings.count(0)
         )

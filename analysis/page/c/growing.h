@@ -1,6 +1,13 @@
 /* A run of bytes that grows without the GIL. Once memory has run out it takes nothing more, and says so at the end. */
 #include "native.h"
 
+/* Asks for memory that will soon be needed. Most of the index's time would otherwise go to waiting for it. */
+#ifdef __GNUC__
+#define FETCH_AHEAD(address) __builtin_prefetch(address)
+#else
+#define FETCH_AHEAD(address) ((void)0)
+#endif
+
 typedef struct { char *start; size_t length, capacity; int failed; } Growing;
 
 /* Where so many more bytes may be written, or NULL. The caller adds to the length. */

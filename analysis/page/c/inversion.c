@@ -1,7 +1,7 @@
 /* From a segment's chunks to its words, postings and sketches, without the GIL. The twin is ranking/index/inversion.py. */
 #include "growing.h"
 
-enum { FIELDS = 3, BODY = 1, BINS = 64, MOST_PAGES = 1 << 16 };
+enum { FIELDS = 3, BODY = 1, BINS = 64, MOST_PAGES = 1 << 16, AHEAD = 8 };
 
 typedef struct { const uint32_t *at; size_t count; } Numbers;
 typedef struct { uint32_t term; uint16_t page, counts[FIELDS]; } Posting;
@@ -35,23 +35,34 @@ static inline void sketch_word(Inversion *it, uint32_t hash) {
     it->last_hashes[0] = it->last_hashes[1], it->last_hashes[1] = hash;
 }
 
-/* Returns whether the numbers were all in range. */
-static int read_texts(Inversion *it) {
-    size_t starts_limit = 0, past_last_end = 0; /* the ends of two lists must lie ahead of any start */
+/* Whether every look-up that the arrays lead to is in bounds. */
+static int belong_together(const Inversion *it) {
+    size_t starts_limit = 0, past_last_end = 0, texts = 0; /* the ends of two lists must lie ahead of any start */
+    int is_wrong = it->chunks.count && it->chunks.at[it->chunks.count - 1];
     for (size_t i = 0; i < it->lists.count; i++) {
-        if (it->lists.at[i] >= it->hashes.count) return 0;
+        is_wrong |= it->lists.at[i] >= it->hashes.count;
         if (!it->lists.at[i]) starts_limit = past_last_end, past_last_end = i + 1;
     }
-    const uint32_t *chunk = it->chunks.at, *end = chunk + it->chunks.count;
+    for (size_t i = 0; i < it->starts.count; i++) is_wrong |= it->starts.at[i] >= starts_limit;
+    for (size_t i = 0; i < it->chunks.count; i++) is_wrong |= it->chunks.at[i] >= it->starts.count, texts += !it->chunks.at[i];
+    for (size_t i = 0; i < it->fields.count; i++) is_wrong |= it->fields.at[i] / FIELDS >= it->page_count;
+    return !is_wrong && texts == it->fields.count;
+}
+
+static void read_texts(Inversion *it) {
+    const uint32_t *chunk = it->chunks.at, *end = chunk + it->chunks.count, *starts = it->starts.at, *lists = it->lists.at;
     extend_by_number(&it->text_starts, 0);
-    for (size_t text = 0; text < it->fields.count; text++) {
+    for (size_t text = 0; text < it->fields.count; text++, chunk++) {
         uint32_t page = it->fields.at[text] / FIELDS;
-        if (page < it->page || page >= it->page_count) return 0;
-        if (page > it->page) it->page = page, it->page_start = it->postings.length / sizeof(Posting), it->body_words = 0;
+        if (page != it->page) it->page = page, it->page_start = it->postings.length / sizeof(Posting), it->body_words = 0;
         it->field = it->fields.at[text] % FIELDS;
-        for (; chunk < end && *chunk; chunk++) {
-            if (*chunk >= it->starts.count || it->starts.at[*chunk] >= starts_limit) return 0;
-            const uint32_t *term = it->lists.at + it->starts.at[*chunk];
+        for (; *chunk; chunk++) {
+            if (end - chunk > 3 * AHEAD) {
+                FETCH_AHEAD(&starts[chunk[3 * AHEAD]]);
+                FETCH_AHEAD(&lists[starts[chunk[2 * AHEAD]]]);
+                FETCH_AHEAD(&it->terms[lists[starts[chunk[AHEAD]]]]);
+            }
+            const uint32_t *term = lists + starts[*chunk];
             for (; *term; term++) {
                 extend_by_number(&it->words, *term);
                 count_term(it, *term);
@@ -59,11 +70,9 @@ static int read_texts(Inversion *it) {
             }
             while (*++term) count_term(it, *term);
         }
-        if (chunk++ == end) return 0;
         extend_by_number(&it->words, 0);
         extend_by_number(&it->text_starts, it->words.length / 4);
     }
-    return chunk == end;
 }
 
 /* A counting sort by term, which keeps the pages in order. */
@@ -74,6 +83,11 @@ static void sort_postings(const Inversion *it, uint32_t *starts, uint16_t *pages
     for (size_t i = 0; i < count; i++) starts[postings[i].term]++;
     for (size_t term = 1; term <= it->hashes.count; term++) starts[term] += starts[term - 1];
     while (count--) {
+        if (count >= 4 * AHEAD) {
+            size_t later = starts[postings[count - 2 * AHEAD].term] - 1;
+            FETCH_AHEAD(&starts[postings[count - 4 * AHEAD].term]);
+            FETCH_AHEAD(&pages[later]), FETCH_AHEAD(&counts[FIELDS * later]);
+        }
         size_t place = --starts[postings[count].term];
         pages[place] = postings[count].page;
         memcpy(counts + FIELDS * place, postings[count].counts, sizeof postings->counts);
@@ -85,7 +99,7 @@ static PyObject *inverted(Inversion *it, PyObject *sketches) {
     it->sketches = memset(PyBytes_AS_STRING(sketches), 255, PyBytes_GET_SIZE(sketches));
     Py_BEGIN_ALLOW_THREADS
     for (size_t term = 0; term < it->hashes.count; term++) it->terms[term] = (Term){it->hashes.at[term], 0};
-    is_sound = read_texts(it);
+    if ((is_sound = belong_together(it))) read_texts(it);
     Py_END_ALLOW_THREADS
     size_t count = it->postings.length / sizeof(Posting);
     PyObject *words = as_bytes(&it->words), *text_starts = as_bytes(&it->text_starts);

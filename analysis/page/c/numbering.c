@@ -79,12 +79,6 @@ static inline uint32_t number_of(Table *table, const Sought *string) {
     }
 }
 
-static inline void fetch_ahead(const Table *table, const Sought *string) {
-#ifdef __GNUC__
-    __builtin_prefetch(&table->slots[string->hash & table->mask]);
-#endif
-}
-
 static void add_numbers(Table *table, const Sought *strings, size_t count) {
     uint32_t *numbers = room_in(&table->numbers, 4 * count);
     if (!numbers) return;
@@ -99,7 +93,7 @@ static void number_strings(Table *table, Text text) {
         size_t count = 0;
         for (; count < Py_ARRAY_LENGTH(strings) && at < limit; at += strings[count++].length + 1) {
             strings[count] = sought(table, at, strlen(at), limit);
-            fetch_ahead(table, &strings[count]);
+            FETCH_AHEAD(&table->slots[strings[count].hash & table->mask]);
         }
         add_numbers(table, strings, count);
     }
@@ -121,7 +115,7 @@ static void number_parts(Table *table, const char *at, const char *end, const ch
         size_t count = 0;
         for (; count < edge_count / 2; count++) {
             parts[count] = sought(table, edges[2 * count], edges[2 * count + 1] - edges[2 * count], limit);
-            fetch_ahead(table, &parts[count]);
+            FETCH_AHEAD(&table->slots[parts[count].hash & table->mask]);
         }
         if (at > end) parts[count++] = (Sought){0};
         add_numbers(table, parts, count);
