@@ -16,6 +16,7 @@ from crawler.model.targets import Kind
 from crawler.model.visits import Visit
 from crawler.policy.unreadable_sites import Alike, outages
 from crawler.storage.connection import Connection
+from crawler.storage.earlier_state import ENDING, SAVE_ENDING
 from crawler.storage.schema import LISTED, REAL_URLS
 
 _SAVE = """
@@ -80,6 +81,7 @@ class CurrentRun:
         self._started_at = time.time()
         self._unsaved = Counter[str]()
         self._counts = self.is_resumed or self.is_refresh
+        self._earlier_ending: tuple[object, ...] = ()  # until it is saved
 
     @classmethod
     async def begin(cls, sql: Connection, command: Command) -> "CurrentRun":
@@ -89,7 +91,9 @@ class CurrentRun:
         is_same_work = its_command == command or (its_command, command) == (Command.REFRESH, Command.CRAWL)
         if stage != Stage.FINISHED and is_same_work:
             return cls(sql, number, Command(its_command), Stage(stage))
-        return cls(sql, number + 1, command, None)
+        run = cls(sql, number + 1, command, None)
+        run._earlier_ending = (number, *(await sql.select(ENDING))[0]) if number else ()
+        return run
 
     @property
     def is_refresh(self) -> bool:
@@ -115,6 +119,9 @@ class CurrentRun:
             counts = (self._unsaved.pop(name, 0) for name in ("visited", "stored", "errors"))
             times = self._started_at, time.time()
             await self._sql.change(_SAVE, self.number, self.command, self._stage, *times, *counts)
+            if self._earlier_ending:
+                await self._sql.change(SAVE_ENDING, *self._earlier_ending)
+                self._earlier_ending = ()
 
     async def settle(self) -> None:
         """All is fetched: retire the pages that are gone, unless their sites are down."""

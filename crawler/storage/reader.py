@@ -35,6 +35,11 @@ class Reader:
         rows = self.select(query, *parameters)
         return rows[0][0] if rows else None
 
+    def define(self, script: str) -> None:
+        """Make temporary tables and views, which only this reader sees."""
+        with self._lock:
+            self._frontier.executescript(script)
+
     def close(self) -> None:
         self._opened.close()
 

@@ -115,6 +115,14 @@ WHEN new.run IS NOT NULL AND new.outcome IS NOT NULL AND (new.outcome, new.statu
     INSERT OR REPLACE INTO history_visits
     VALUES (new.id, new.run, new.outcome, new.status, new.detail, new.redirect, new.page);
 END;
+-- What `history_visits` does not say of how the run before the latest ended. See earlier_state.py.
+CREATE TABLE history_endings (
+    only_row INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,
+    last_url INTEGER,
+    in_sitemap TEXT NOT NULL,  -- a JSON list of ids
+    checks TEXT NOT NULL       -- a JSON list of the rows of `checks`
+);
 -- The columns are those of crawler.model.verdicts.Verdict.
 CREATE TABLE render_verdicts (
     number INTEGER PRIMARY KEY,

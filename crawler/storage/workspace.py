@@ -14,7 +14,7 @@ from analysis.page.headers import Headers
 from crawler.model.checks import Check
 from crawler.model.headers import updated
 from crawler.model.verdicts import Verdict
-from crawler.storage import recovery, schema, verdicts
+from crawler.storage import earlier_state, recovery, schema, verdicts
 from crawler.storage.activity import Activity
 from crawler.storage.block_checks import BlockChecks
 from crawler.storage.checks import current_checks, finished_checks
@@ -177,6 +177,18 @@ class Workspace:
     def finished_checks(self) -> list[str]:
         """Those of `--check` that have been brought to their end since the last run."""
         return finished_checks(self._reader)
+
+    def before_latest_run(self) -> "Workspace | None":
+        """Its URLs, pages and checks as they stood then, to be closed by the caller. None if that is not known."""
+        if not self._reader.value(earlier_state.HAS_ENDING, self.history.latest() - 1):
+            return None
+        earlier = Workspace(self._files)
+        earlier._reader.define(earlier_state.VIEWS)
+        return earlier
+
+    def missing_copies(self) -> int:
+        """How many of its pages were compacted away or lost since it stood so."""
+        return int(self._reader.value(earlier_state.MISSING_COPIES))
 
     def noindex_rows(self) -> list[int]:
         return [row for (row,) in self._reader.select("SELECT row FROM pages WHERE noindex")]

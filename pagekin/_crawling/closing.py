@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def analyse(folder: Path, progress: Progress, *, is_refresh: bool) -> tuple["Clustering", Path]:
-    """The clustering and the report. After a refresh that found nothing, those at hand are still true."""
+    """The clustering and the report. After a refresh that found nothing, the clustering at hand is still true."""
     import pagekin
     from pagekin._clustering.stored import load_clustering
     from pagekin._search.indexing import update_index
@@ -30,7 +30,7 @@ def analyse(folder: Path, progress: Progress, *, is_refresh: bool) -> tuple["Clu
             and stored.rows.tolist() == workspace.rows().tolist()
         ):
             update_index(workspace, progress)
-            return stored.result, report
+            return stored.result, pagekin.report(workspace=folder, progress=progress)
     clustering = pagekin.cluster(workspace=folder, progress=progress)
     with Workspace.open(folder) as workspace:
         update_index(workspace, progress)
@@ -42,8 +42,8 @@ def close_refresh(folder: Path, run: int, progress: Progress) -> DiffSummary:
     summary, same_in_content = DiffSummary(), list[str]()
     with Workspace.open(folder) as workspace:
         if any(workspace.history.moves(run - 1, run)):
-            from pagekin._history.diff import refresh_summary  # slow to import
+            from pagekin._history.last_run import last_run_changes  # slow to import
 
-            summary, same_in_content = refresh_summary(workspace, run, progress)
+            summary, _, same_in_content = last_run_changes(workspace, progress)
     event_loop.run(finish_refresh(folder, same_in_content))
     return summary

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.arrays import Indices
+from analysis.arrays import Indices, Labels
 from analysis.audit.causes import Cause, causes_of
 from analysis.audit.fragments import Anchors
 from analysis.audit.inventory import Inventory
@@ -30,13 +30,14 @@ _NEED_A_SITE = Kind.BROKEN_LINK, Kind.BAD_CANONICAL, Kind.BAD_SITEMAP_ENTRY, Kin
 
 
 class StoredInventory(Inventory):
-    """Of a workspace's current pages."""
+    """Of a workspace's current pages. `clusters` are theirs, if not those of the stored clustering."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, clusters: Labels | None = None) -> None:
         self.workspace, urls = workspace, workspace.urls
         self.rows = rows = workspace.rows()
         self.clustering = load_clustering(workspace)
-        clusters = self.clustering.labels[rows] if self.clustering else np.full(len(rows), UNCLUSTERED)
+        if clusters is None:
+            clusters = self.clustering.labels[rows] if self.clustering else np.full(len(rows), UNCLUSTERED)
         self.names = {found.id: found.name for found in self.clustering.clusters} if self.clustering else {}
         options = load_options(Folder(workspace.folder))
         #: What --check asked for. Only a build folder has that, and no seeds.

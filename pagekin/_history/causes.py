@@ -17,7 +17,8 @@ _NAMES = {"main_text": "text", "canonical": "canonical URL"}
 
 @dataclass
 class _Group:
-    example: str
+    #: The first, or all if they are kept.
+    urls: list[str]
     pages: int = 0
     values: Counter[str] = field(default_factory=Counter)
 
@@ -32,8 +33,8 @@ class _Group:
 
 
 class Tally:
-    def __init__(self, templates: Templates) -> None:
-        self._templates = templates
+    def __init__(self, templates: Templates, *, keeps_urls: bool = False) -> None:
+        self._templates, self._keeps_urls = templates, keeps_urls
         self._counts: Counter[str] = Counter()
         self._groups: dict[tuple[int | None, str], _Group] = {}
 
@@ -46,18 +47,24 @@ class Tally:
             phrases.setdefault(phrase, []).extend(filter(None, [value]))
         cluster = self._templates.of(move) if phrases else None
         for phrase, values in phrases.items():
-            group = self._groups.setdefault((cluster, phrase), _Group(move.url))
+            group = self._groups.setdefault((cluster, phrase), _Group([]))
+            if self._keeps_urls or not group.pages:
+                group.urls.append(move.url)
             group.pages += 1
             group.values.update(v for v in values if v in group.values or len(group.values) < _VALUES_KEPT)
 
     def summary(self) -> DiffSummary:
         causes = [
-            Cause(group.pages, cluster, self._templates.name(cluster), phrase + group.ending(), group.example)
+            Cause(group.pages, cluster, self._templates.name(cluster), phrase + group.ending(), group.urls[0])
             for (cluster, phrase), group in self._groups.items()
         ]
         causes.sort(key=lambda cause: -cause.pages)
         counts = self._counts
         return DiffSummary(counts["new"], counts["changed"], counts["gone"], counts["failed"], tuple(causes))
+
+    def urls(self) -> list[list[str]]:
+        """Those of each of the summary's causes."""
+        return [group.urls for group in sorted(self._groups.values(), key=lambda group: -group.pages)]
 
     def _phrases(self, found: UrlChange) -> Iterator[tuple[str, str | None]]:
         answers = ("outcome", "status", "redirect")

@@ -90,23 +90,12 @@ def diff(
             other = stack.enter_context(Workspace.open(Path(against))) if against is not None else here
             comparison = Comparison.of_runs(here, *runs) if runs else compare_sites(other, here, prefixes)
             templates = Templates(other, here, may_cluster=True)
-            yield _with_templates(comparison.changes(progress, is_wanted), templates), templates
+            yield with_templates(comparison.changes(progress, is_wanted), templates), templates
 
     return Diff(runs, walk)
 
 
-def refresh_summary(workspace: Workspace, run: int, progress: Progress) -> tuple[DiffSummary, list[str]]:
-    """Also the URLs whose new copies say nothing new."""
-    templates = Templates(workspace, workspace, may_cluster=False)
-    tally, same = Tally(templates), []
-    for found in _with_templates(Comparison.of_runs(workspace, run - 1, run).changes(progress), templates):
-        tally.add(found)
-        if not (found.changes or found.is_unknown):
-            same.append(found.move.url)
-    return tally.summary(), same
-
-
-def _with_templates(changes: Iterator[UrlChange], templates: Templates) -> Iterator[UrlChange]:
+def with_templates(changes: Iterator[UrlChange], templates: Templates) -> Iterator[UrlChange]:
     for found in changes:
         moved = None if found.is_unknown else templates.change(found.move)
         yield found._replace(changes=[*found.changes, moved]) if moved else found

@@ -9,6 +9,7 @@ from analysis.arrays import Points
 from crawler.model.outcomes import FAILED, Outcome
 from pagekin._crawling.status import Status, status
 from pagekin._findings.survey import StoredInventory
+from pagekin._web.finding_views import template_of
 
 _MOST_STEPS = 40
 _PAGES_A_STEP = 12
@@ -36,6 +37,13 @@ class Health:
     last_day: str
     speed: Speed | None
     depths: list[tuple[str, int]]
+    #: The template of each render verdict's example.
+    templates_of_examples: dict[str, str | None]
+
+    @property
+    def unread(self) -> int:
+        """The URLs that are known and may be pages, and whose turn has not come here."""
+        return self.status.queued + self.status.outcomes.get(Outcome.ELSEWHERE, 0)
 
 
 def health_of(pages: StoredInventory) -> Health:
@@ -53,6 +61,7 @@ def health_of(pages: StoredInventory) -> Health:
         f"{day.day} {day:%B %Y}",
         _speed(times, starts),
         [(f"{depth}{'+' * (depth == _DEPTHS)}", count) for depth, count in enumerate(depths)],
+        {verdict.example: template_of(pages, verdict.example) for verdict in found.verdicts},
     )
 
 

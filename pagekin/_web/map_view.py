@@ -43,6 +43,8 @@ class Island:
 class MapView:
     islands: list[Island]
     radius: float
+    #: The empty width on either side.
+    left: int
     height: int
     pages: int
 
@@ -63,7 +65,8 @@ def map_view(pages: StoredInventory, texts: PageTexts, legend: Legend) -> MapVie
         Island(group, [dots[at] for at in members], labeller.place(clipped(group.name, 24), spots[members]))
         for group, members in zip(legend.groups, members_by_label(groups).values(), strict=True)
     ]
-    return MapView(islands, round(step * 0.43, 1), int(found.height * step) + 2 * _MARGIN, len(places))
+    height = int(found.height * step) + 2 * _MARGIN
+    return MapView(islands, round(step * 0.43, 1), labeller.empty_width(), height, len(places))
 
 
 def _sample(legend: Legend) -> Indices:
@@ -90,6 +93,10 @@ class _Labeller:
                 self._taken = np.vstack([self._taken, [x, y, half[0] + 4, half[1]]])
                 return name, round(float(x), 1), round(float(y) + 4, 1)
         return None
+
+    def empty_width(self) -> int:
+        reach = (np.abs(self._taken[:, 0] - WIDTH / 2) + self._taken[:, 2]).max()
+        return int(np.clip(WIDTH / 2 - reach - _LINE, 0, WIDTH / 4))
 
 
 class LinkTable:

@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -12,12 +13,13 @@ from typing import Any
 from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from analysis.page.urls import host_of
 
 # Control codes but tab and line end, the marks that reverse the direction of text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_COMMAND = re.compile(r"`[^`]+`|--[a-z-]+")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*")
 
 
@@ -31,13 +33,17 @@ def is_on_the_web(url: str) -> bool:
     return is_web and not host_of(url).endswith(".invalid")
 
 
-def content_policy(*more: str) -> str:
-    """Allows our one style sheet and one script, which every page carries inline, and nothing else."""
-    hashes = [
-        b64encode(sha256(_asset(name).encode()).digest()).decode() for name in ("style.css", "script.js")
-    ]
-    own = f"style-src 'sha256-{hashes[0]}'", f"script-src 'sha256-{hashes[1]}'"
+def content_policy(
+    *more: str, styles: Iterable[str] = ("style.css",), scripts: Iterable[str] = ("script.js",)
+) -> str:
+    """Allows these style sheets and scripts of ours, which a page carries inline, and nothing else."""
+    own = f"style-src {_hashes(styles)}", f"script-src {_hashes(scripts)}"
     return "; ".join(["default-src 'none'", *own, "img-src data:", "base-uri 'none'", *more])
+
+
+def _hashes(names: Iterable[str]) -> str:
+    digests = (sha256(_asset(name).encode()).digest() for name in names)
+    return " ".join(f"'sha256-{b64encode(digest).decode()}'" for digest in digests)
 
 
 def clipped(text: str, length: int) -> str:
@@ -78,8 +84,19 @@ def _cut_at(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
     return [text[start:end] for start, end in pairwise([0, *chain(*spans), len(text)])]
 
 
-def _harmless(value: Any) -> Any:
-    return _UNSAFE.sub("", value) if type(value) is str else value
+def _with_code(sentence: str) -> Markup:
+    """The commands and options in a sentence of ours, set as code."""
+    code = _COMMAND.sub(lambda found: f"<code>{found[0].strip('`')}</code>", str(escape(sentence)))
+    return Markup(code)
+
+
+def _moment(seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds, UTC).astimezone()
+    return f"{moment.day} {moment:%B %Y, %H:%M}"
+
+
+def harmless(value: Any) -> Any:
+    return _UNSAFE.sub("", value) if type(value) is str and not value.isprintable() else value
 
 
 @cache
@@ -92,7 +109,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
-        finalize=_harmless,
+        finalize=harmless,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -102,6 +119,7 @@ def _environment() -> Environment:
         number="{:,}".format, percent=percent, counted=counted, clipped=clipped, address=_address
     )
     environment.filters.update(cut_at=_cut_at, short_path=_short_path, host=host_of)
+    environment.filters.update(with_code=_with_code, moment=_moment)
     environment.tests["on_the_web"] = is_on_the_web
     environment.globals["asset"] = _asset
     return environment

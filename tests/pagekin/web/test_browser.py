@@ -1,11 +1,14 @@
 """The report and the search page in headless Chromium. Any console error or outside request fails a test."""
 
+import csv
 import shutil
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
 import pagekin
+from crawler.importing import Document
+from crawler.model.outcomes import Outcome
 from crawler.storage.workspace import Workspace
 from pagekin._search.usage import clicks_for
 from tests.served import MARKUP, marked_up_pages, served, shop
@@ -78,9 +81,86 @@ def test_the_report_opens_offline_and_hovering_names_a_page(browser, demo):
         assert page.locator(".tip strong").inner_text() == title != ""
         page.locator(".headlines a").first.click()
         assert page.locator(":target h3").inner_text() == "Broken links"
-        closed = page.locator("#broken_link details:not([open])").first.element_handle()
-        closed.query_selector("summary").press("Enter")
-        assert "HTTP 404" in closed.inner_text()
+        assert "HTTP 404" in page.locator(":target .causes").first.inner_text()
+
+
+@pytest.fixture
+def troubled(make_workspace):
+    """450 pages link to /café, each of the first twelve to a dead URL of its own, and two are titled as a formula."""
+    dead = ["caf%C3%A9", *(f"gone-{n}" for n in range(12))]
+    titles = ['=1+1, "é"'] * 2 + [f"Page {n}" for n in range(2, 450)]
+    pages = [
+        (f"https://a.test/p{n}", f'<title>{title}</title><a href="/café">{n}</a><a href="/gone-{n}"></a>')
+        for n, title in enumerate(titles)
+    ]
+    ends = [
+        Document(f"https://a.test/{path}", outcome=Outcome.HTTP_ERROR, detail="HTTP 404") for path in dead
+    ]
+    return pagekin.report(workspace=make_workspace([*pages, *ends])).as_uri()
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_every_page_of_a_cause_is_listed_filtered_and_downloaded_by_keyboard(browser, troubled):
+    with tab(browser, troubled, offline=True) as page:
+        page.goto(troubled)
+        tab_to(page, "#broken_link .causes .opens")
+        page.keyboard.press("Enter")
+        page.get_by_text("450 rows; the first 200 are shown").wait_for()
+        page.keyboard.press("Tab")
+        rows = downloaded(page)
+        assert [row["url"] for row in rows] == [f"https://a.test/p{n}" for n in range(450)]
+        assert {(row["finding"], row["target"], row["cause"]) for row in rows} == {
+            ("broken_link", "https://a.test/caf%C3%A9", "1")
+        }
+        page.locator("#list-more").press("Enter")
+        assert page.locator("#list tbody tr").count() == 450
+        page.fill("#list-filter", "CAFÉ p44")
+        assert page.locator("#list-count").inner_text() == "11 of 450 rows."
+        page.locator("#list-close").press("Enter")
+        assert page.locator(":focus").inner_text() == "List all 450"
+        page.locator("#findings .opens").first.press("Enter")
+        page.keyboard.type("repeated")
+        page.get_by_text("2 of ").last.wait_for()
+        page.keyboard.press("Tab")
+        assert [row["detail"] for row in downloaded(page)] == ['\'=1+1, "é"'] * 2
+
+
+def test_print_loses_no_row(browser, troubled):
+    pdfium = pytest.importorskip("pypdfium2", reason="needs pypdfium2")
+
+    def printed():
+        with closing(pdfium.PdfDocument(page.pdf())) as document:
+            return set(" ".join(sheet.get_textpage().get_text_bounded() for sheet in document).split())
+
+    with tab(browser, troubled) as page:
+        page.goto(troubled)
+        assert not page.locator("#broken_link").get_by_text("/gone-9").is_visible()
+        assert {f"/gone-{n}" for n in range(12)} <= printed()
+        page.locator("#broken_link .causes .opens").first.click()
+        page.locator("#list tbody tr").first.wait_for()
+        assert {f"/p{n}" for n in range(450)} <= printed()
+
+
+def test_the_map_names_its_pages_to_a_finger_and_to_the_keyboard(browser, make_workspace):
+    folder = make_workspace(shop())
+    pagekin.cluster(workspace=folder)
+    address = pagekin.report(workspace=folder).as_uri()
+    with tab(browser, address, width=340, has_touch=True) as page:
+        page.goto(address)
+        page.locator(".map circle").nth(4).tap()
+        assert (page.url, page.locator("#chosen strong").inner_text()) == (address, "Fresh quince")
+        page.locator("#enlarge").tap()
+        assert page.locator(".map text").first.is_visible()
+        assert not page.evaluate(OVERFLOWS)
+        for key, path in ("ArrowRight", "/product/5"), ("ArrowDown", "/recipe/0"):
+            page.locator(".map-frame").press(key)
+            assert page.locator("#chosen a").get_attribute("href") == f"https://shop.test{path}"
 
 
 def test_the_report_fits_a_phone_and_follows_the_dark_setting(browser, odd):
@@ -90,6 +170,10 @@ def test_the_report_fits_a_phone_and_follows_the_dark_setting(browser, odd):
             page.goto(address)
             page.locator(".map g circle").first.hover()
             assert not page.evaluate(OVERFLOWS)
+            page.locator("#findings .opens").first.click()
+            page.locator("#list tbody").get_by_text("<script>alert(1)").first.wait_for()
+            assert page.locator("#list :is(img, script, a:not([href^=http]))").count() == 0
+            assert page.locator("#list-rows").evaluate("rows => rows.scrollWidth <= rows.clientWidth")
             colours.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     light, dark = (int(colour[4:].split(",")[0]) for colour in colours)
     assert dark < 50 < 200 < light

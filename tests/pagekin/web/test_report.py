@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -10,21 +11,13 @@ from analysis.page import Page
 from analysis.page.outline import outline_of
 from crawler.importing import Document
 from crawler.model.outcomes import Outcome
+from crawler.model.verdicts import Verdict
+from crawler.storage.workspace import Workspace
+from pagekin._web import row_lists
 from pagekin._web.schematic import HEIGHT, WIDTH, draw
 from tests.crawling import add_tree, crawl_site
+from tests.reports import cells, listed, reported, said
 from tests.served import MARKUP, marked_up_pages, shop
-
-
-def reported(folder):
-    return LexborHTMLParser(pagekin.report(workspace=folder).read_text(encoding="utf-8"))
-
-
-def said(node, selector):
-    return [" ".join(found.text(separator=" ").split()) for found in node.css(selector)]
-
-
-def cells(node, selector):
-    return [said(row, "th, td") for row in node.css(f"{selector} tr")]
 
 
 @pytest.fixture
@@ -43,9 +36,8 @@ def test_the_first_screen_and_the_cards(clustered):
         ["goods", "/product/{id}", "12", "60%"],
         ["jams", "/recipe/{id}", "8", "40%"],
     ]
-    assert said(tree, ".headlines li") == [
-        "Missing descriptions on all 12 pages of “ goods ”, and elsewhere 20 pages"
-    ]
+    assert said(tree, ".headlines li strong, .headlines .figure") == ["Missing descriptions", "20 pages"]
+    assert "{id} stands for digits" in said(tree, "#overview")[0]
     goods, jams = tree.css(".card")
     assert "body.buy" in said(goods, "code")
     assert said(jams, ".chips a") == ["Missing descriptions 8"]
@@ -76,20 +68,78 @@ def test_labels_add_the_class_table_and_histograms(clustered, make_workspace, tm
     assert cells(reported(plain), "#labels")[1:] == [["product", "12", ""], ["recipe", "", "8"]]
 
 
-def test_one_dead_link_in_a_menu_is_one_line_with_its_pages(make_workspace):
+@pytest.fixture
+def with_dead_links(make_workspace):
+    """/a is in the footer of every product, and /b in one recipe."""
     pages = [
-        (url, html.replace("<footer>", '<a href="/a"></a><a href="/b"></a><footer>'))
+        (url, html.replace("<footer>", '<a href="/a"></a><footer>').replace("/product/7", "/b"))
         for url, html, _ in shop()
     ]
     dead = [
         Document(f"https://shop.test/{path}", outcome=Outcome.HTTP_ERROR, detail="HTTP 410") for path in "ab"
     ]
     folder = make_workspace([*pages, *dead])
-    pagekin.cluster(workspace=folder)
-    [group] = reported(folder).css("#broken_link details")
-    assert said(group, "summary .figure") == ["12 of 12"]
-    holders = "HTTP 410 Linked from 12 pages, such as /product/0 /product/1 /product/2"
-    assert said(group, "li") == [f"/a {holders}", f"/b {holders}"]
+    pagekin.rename_cluster(pagekin.cluster(workspace=folder).clusters[0].id, name="goods", workspace=folder)
+    return folder
+
+
+def test_one_dead_link_in_a_menu_is_one_cause_that_leads_to_all_its_pages(with_dead_links, cli):
+    tree = reported(with_dead_links)
+    frame, article = said(tree, "#broken_link .causes > li")
+    assert frame.startswith("/a HTTP 410 in the frame of 1 template")
+    assert frame.endswith("on 12 pages /product/0 /product/1 /product/2 and 9 more List all 12")
+    assert article == "/b HTTP 410 on 1 page /recipe/7"
+    assert [url for _, url, _ in listed(tree, "#broken_link .causes")] == [url for url, *_ in shop()][:12]
+    [explained] = said(tree, "#broken_link .explained")
+    assert "gets an error or no answer. To mend: Correct or remove the link" in explained
+    exported = map(json.loads, cli("export", "findings", "-w", with_dead_links)[1].splitlines())
+    rows = [(row["finding"], row["url"], row["target"] or "") for row in exported]
+    assert sorted(listed(tree, "#findings")) == sorted(rows)
+
+
+@pytest.mark.parametrize(
+    ("limit", "room", "kept"), [("MOST_ROWS", 16, [5, 1, 5, 5]), ("MOST_PAGES", 3, [1, 1, 1])]
+)
+def test_beyond_the_limit_the_widest_causes_are_cut_and_the_export_is_named(
+    with_dead_links, monkeypatch, limit, room, kept
+):
+    monkeypatch.setattr(row_lists, limit, room)
+    tree = reported(with_dead_links)
+    assert len(listed(tree, "#findings")) == sum(kept)
+    assert len(listed(tree, "#broken_link")) == sum(kept[:2])
+    assert f"at most {kept[0]} row" in said(tree, "#findings .lead")[0]
+    assert "pagekin export findings" in said(tree, "#findings .lead > code")
+
+
+def test_what_was_not_checked_does_not_pass_for_sound(clustered):
+    tree = reported(clustered)
+    [unchecked], [sound] = said(tree, "#not-checked"), said(tree, "#none-found")
+    assert "imported, not crawled" in unchecked
+    assert [kind in unchecked for kind in ("Broken links", "Orphans", "Missing titles")] == [
+        True,
+        True,
+        False,
+    ]
+    assert [kind in sound for kind in ("Broken links", "Orphans", "Missing titles")] == [False, False, True]
+
+
+def test_a_site_that_is_all_noindex_is_told_first(site, crawl):
+    site.fallback = lambda request: '<meta name="robots" content="noindex"><a href="/a"></a><a href="/b"></a>'
+    site.add("/b", status=404)
+    tree = reported(crawl().folder)
+    assert said(tree, "#overview .notice")[0].startswith("The whole site is noindex.")
+    assert [box.id for box in tree.css(".finding")][:2] == ["site_noindex", "broken_link"]
+
+
+def test_the_verdicts_of_rendering_are_shown(clustered, monkeypatch):
+    verdict = Verdict(
+        1, "https://shop.test/product/3", "", 0, frozenset(), True, "<b>12 more links", 12, 11, 10
+    )
+    monkeypatch.setattr(Workspace, "render_verdicts", lambda _: [verdict])
+    assert said(reported(clustered), "#rendering li") == [
+        "Rendered: pages like /product/3 (“ goods ”) "
+        "11 of 12 visits went through the browser, which changed 10: <b>12 more links"
+    ]
 
 
 def test_a_crawl_ends_with_its_report_which_tells_its_health(site, tmp_path):
@@ -114,10 +164,14 @@ def test_the_speed_leaves_out_long_pauses(make_workspace):
     assert said(tree, "#health .box p")[0].startswith("2 on average")
 
 
-def test_an_unfinished_crawl_says_so(site, tmp_path):
+def test_a_part_of_a_site_does_not_pass_for_the_whole(site, tmp_path):
     add_tree(site, 21)
     crawl_site(tmp_path / "w", site, max_pages=2)
-    assert "unfinished: 4 URLs still queued" in said(reported(tmp_path / "w"), "#overview .lead")[0]
+    pagekin.cluster(workspace=tmp_path / "w")
+    tree = reported(tmp_path / "w")
+    assert "only part of the site: 4 URLs are still unread" in said(tree, "#partial")[0]
+    assert said(tree, "#overview h2")[0] == "Templates among the pages read"
+    assert "%" not in "".join(said(tree, "#overview .figure, .about > p"))
 
 
 @pytest.mark.parametrize(
@@ -162,7 +216,8 @@ def test_crawled_text_stays_text(make_workspace):
     folder = make_workspace(marked_up_pages())
     pagekin.rename_cluster(pagekin.cluster(workspace=folder).clusters[0].id, name=MARKUP, workspace=folder)
     tree = reported(folder)
-    assert len(tree.css("script")) == 1
+    assert not any("alert" in script.text() for script in tree.css("script[type=module], script:not([type])"))
+    assert len(tree.css("script")) == 4
     assert not tree.css("img, [onerror], [src]")
     assert all(a.attributes["href"].startswith(("#", "http://", "https://")) for a in tree.css("a"))
     assert "<img src=/planted" in said(tree, "#repeated_title q")[0]
