@@ -57,9 +57,7 @@ class Inventory:
         redirects: Mapping[str, list[str]],
         aliases: Container[str],
     ) -> None:
-        self.clusters = clusters
-        self.cluster_list: list[int] = clusters.tolist()
-        self.cluster_sizes = Counter(self.cluster_list)
+        self.group(clusters)
         #: The URLs that each one redirects through. A circle ends where it closes.
         self.redirects = redirects
         #: Those of them that are only other names of a file, as guide/ is of guide/index.html.
@@ -79,6 +77,11 @@ class Inventory:
             if page.canonical and page.canonical != page.url:
                 self.canonicals[place] = page.canonical
         self.hosts, self.labels = list(hosts), list(labels)
+
+    def group(self, clusters: Labels) -> None:
+        self.clusters = clusters
+        self.cluster_list: list[int] = clusters.tolist()
+        self.cluster_sizes = Counter(self.cluster_list)
 
     def __len__(self) -> int:
         return len(self.urls)

@@ -8,8 +8,8 @@ from analysis.page.parsing import Node
 #: No UTF-8 holds this byte, and no parsed text a NUL.
 END_OF_ELEMENT = b"\xff"
 _NOTED = frozenset(
-    {"audio", "base", "embed", "frameset", "h1", "iframe", "image", "img", "input", "link"}
-    | {"meta", "object", "script", "source", "style", "title", "track", "use", "video"}
+    {"audio", "base", "embed", "frameset", "h1", "iframe", "image", "img", "link"}
+    | {"object", "script", "source", "style", "title", "track", "use", "video"}
 )
 
 
@@ -44,13 +44,7 @@ def walk_markup(root: Node) -> MarkupWalk:
         ids += (v for name, v in attributes.items() if v and (name == "id" or (tag, name) == ("a", "name")))
         if is_link and "#" in attributes.get("href", ""):
             links.append(attributes["href"])
-        is_styled = "url(" in attributes.get("style", "").lower()
-        if (
-            tag in _NOTED
-            or is_styled
-            or (is_link and "rel" in attributes)
-            or attributes.get("aria-level") == "1"
-        ):
+        if _is_noted(tag, attributes):
             is_json_ld = tag == "script" and "ld+json" in attributes.get("type", "").lower()
             text = "".join(_words(node)) if is_json_ld or tag in ("title", "h1", "style") else ""
             fields = [tag, "hidden" * is_hidden, "drawn" * is_drawn, text]
@@ -61,6 +55,15 @@ def walk_markup(root: Node) -> MarkupWalk:
         pending += ((child, is_hidden, is_drawn) for child in reversed(children))
     packed_ids, packed_links = ("".join(f"{text}\0" for text in texts).encode() for texts in (ids, links))
     return MarkupWalk(packed_ids, packed_links, b"".join(elements))
+
+
+def _is_noted(tag: str, attributes: dict[str, str]) -> bool:
+    if tag in _NOTED or "url(" in attributes.get("style", "").lower() or attributes.get("aria-level") == "1":
+        return True
+    if tag == "meta":
+        names = (value.lower() for name, value in attributes.items() if name != "content")
+        return "http-equiv" in attributes or any("description" in name for name in names)
+    return (tag in ("a", "area") and "rel" in attributes) or (tag == "input" and "src" in attributes)
 
 
 def _words(element: Node) -> Iterator[str]:

@@ -31,8 +31,9 @@ from pagekin._findings.page_marks import marks_record, save_marks
 from pagekin._findings.rows import rows_of
 from pagekin._findings.survey import StoredInventory, survey
 
-#: Reading the text of more pages than this would take longer than all other checks together.
-_MOST_TEXTS_COMPARED = 1000
+#: These two notes need the pages' texts, which take longer to read than all other checks together.
+_NEED_STUDY = Kind.NEAR_DUPLICATE, Kind.OUTLIER
+_MOST_PAGES_STUDIED = 1000
 _LOOKS_LIKE_A_SITE = re.compile(r"https?:|(?:localhost|[\w-]+(?:\.[\w-]+)+|\[.*\])(?::\d+)?(?:/|$)", re.I)
 _THIS_MACHINE = re.compile(r"(?:.*\.)?localhost|127\.[\d.]+|::1")
 
@@ -66,15 +67,17 @@ def check(
         else:
             address = _address_of(site, base_url)
             folder = _crawl(str(site), folder, given, watch, progress)
-        pagekin.cluster(workspace=folder, progress=progress)
-        pages = StoredInventory(stack.enter_context(Workspace.open(folder)))
-        is_asked_for = bool(workspace) or any("near" in word.lower() for word in fail_on)
-        compare_texts = is_asked_for or len(pages) <= _MOST_TEXTS_COMPARED
-        causes, reasons = survey(pages, progress, keep=ignored.spares, compare_texts=compare_texts)
-        if not compare_texts:
-            reasons[Kind.NEAR_DUPLICATE] = (
-                f"Beyond {_MOST_TEXTS_COMPARED:,} pages, texts are compared only with -w."
-            )
+        pages = StoredInventory(opened := stack.enter_context(Workspace.open(folder)))
+        is_named = any(kind.word in word for kind in _NEED_STUDY for word in fail_on)
+        is_thorough = bool(workspace) or len(pages) <= _MOST_PAGES_STUDIED or is_named
+        if is_thorough:
+            pagekin.cluster(workspace=folder, progress=progress)
+            pages = StoredInventory(opened)
+        else:
+            pages.group_by_markup(progress)
+        causes, reasons = survey(pages, progress, keep=ignored.spares, compare_texts=is_thorough)
+        if not is_thorough:
+            reasons |= dict.fromkeys(_NEED_STUDY, f"Beyond {_MOST_PAGES_STUDIED:,} pages, that takes -w.")
         problems = tuple(_problem(cause, failing, known) for cause in causes)
         not_checked = {kind.word: reason for kind, reason in reasons.items()}
         return CheckResult(

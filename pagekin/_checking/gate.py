@@ -84,6 +84,8 @@ class Baseline:
 
     def holds(self, finding: Finding, *, in_frame: bool) -> bool:
         """A new page that shows a known fault of its frame brings no new one. Which copy came first is chance."""
+        if not self._known:
+            return False
         word, (url, target) = finding.kind.word, _within_site(finding.url, finding.target)
         if finding.kind in COPIES:
             return {(word, url), (word, target)} <= self._known

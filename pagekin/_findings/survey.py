@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.arrays import Indices, Labels
+from analysis.arrays import NOISE, Indices, Labels, members_by_label
 from analysis.audit.causes import Cause, causes_of
 from analysis.audit.fragments import Anchors
 from analysis.audit.inventory import Inventory
@@ -49,6 +49,19 @@ class StoredInventory(Inventory):
         super().__init__(
             workspace.pages(), clusters, {url: redirects.path(url) for url in redirects}, aliases
         )
+
+    def group_by_markup(self, progress: Progress) -> None:
+        """In place of a clustering, which also reads pages: these templates are rougher, and named by a page."""
+        from analysis.clustering.templates import find_templates
+
+        labels = find_templates(
+            self.workspace.structure(), self.rows, self.facts["host"], progress=progress
+        ).labels
+        self.group(np.where(labels == NOISE, UNCLUSTERED, labels))
+        members = members_by_label(labels)
+        self.names = {
+            label: f"like /{self.urls[at[len(at) // 2]].split('/', 3)[-1]}" for label, at in members.items()
+        }
 
     def marks_at(self, places: Indices | slice = slice(None)) -> Iterator[Marks]:
         return page_marks(self.workspace, self.workspace.pages(self.rows[places]))

@@ -41,8 +41,8 @@ static Text tag_of(void *element) {
 
 static int is_noted(Text tag) {
 #define IS(word) || equals(tag, word)
-    return 0 IS("audio") IS("base") IS("embed") IS("frameset") IS("h1") IS("iframe") IS("image") IS("img") IS("input") IS("link")
-        IS("meta") IS("object") IS("script") IS("source") IS("style") IS("title") IS("track") IS("use") IS("video");
+    return 0 IS("audio") IS("base") IS("embed") IS("frameset") IS("h1") IS("iframe") IS("image") IS("img") IS("link")
+        IS("object") IS("script") IS("source") IS("style") IS("title") IS("track") IS("use") IS("video");
 }
 
 static void write_words(Output *out, void *element) {
@@ -71,14 +71,17 @@ static void read_attribute(void *attribute, Text *name, Text *value) {
 static void visit(Markup *markup, void *element, size_t depth) {
     Text tag = tag_of(element), name = {0}, value = {0};
     int is_link = equals(tag, "a") || equals(tag, "area"), noted = is_noted(tag), hides = equals(tag, "noscript"), is_json_ld = 0;
+    int is_meta = equals(tag, "meta");
     EACH_ATTRIBUTE(element) {
         read_attribute(at, &name, &value);
         if (equals(name, "class")) continue;
+        if (is_meta) noted |= equals(name, "http-equiv") || (!equals(name, "content") && holds(value, "description"));
         if (equals(name, "href")) {
             if (is_link && value.length && memchr(value.start, '#', value.length)) write_field(&markup->fragment_links, value);
         } else if (equals(name, "id") || (equals(name, "name") && equals(tag, "a"))) {
             if (value.length) write_field(&markup->ids, value);
         } else if (equals(name, "style")) noted |= holds(value, "url(");
+        else if (equals(name, "src")) noted |= equals(tag, "input");
         else if (equals(name, "rel")) noted |= is_link;
         else if (equals(name, "aria-level")) noted |= equals(value, "1");
         else if (equals(name, "type")) is_json_ld = holds(value, "ld+json");

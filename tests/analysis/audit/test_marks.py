@@ -14,7 +14,8 @@ SEED = """<!doctype html><title>A &amp; b</title><base href="../b/"><meta name=d
 <b><h1>x</h1></b><a href=#one>¶</a></h1>
 <div hidden><p aria-hidden=true><img src=DATA:image/png,é></div><img srcset="f.png 1x, g.png 2x" alt>
 <noscript><img src=h.png></noscript><a name=n href="i#j" rel=nofollow>語</a><p style="background:url(k)" id="">
-<div role=heading aria-level=1>l</div><template><a id=m></template><map><area href="#o"></map><video poster=p.jpg>"""
+<div role=heading aria-level=1>l</div><template><a id=m></template><map><area href="#o"></map><video poster=p.jpg>
+<input type=image src=q><meta http-equiv=refresh content=1><meta name=keywords content=description>"""
 
 
 def marks(html, url="https://a.test/d/p", headers=()):
