@@ -35,7 +35,7 @@ class LinkResolver:
         # Looking for session and tracking parameters costs more than all the rest, and few URLs can have any.
         if url and ("?" in url or ";" in url or "(" in url):
             sessionless = urls.without_session(url)
-            self.with_session += sessionless != url
+            self.with_session += sessionless != url.removesuffix("?")
             return urls.without_tracking(sessionless)
         # A link that names no path at all, such as "http:", depends on the page and not only on its folder.
         if url and url != self._own_path and len(self._known) < _MOST_KNOWN and len(href) < 200:

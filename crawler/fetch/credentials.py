@@ -100,7 +100,7 @@ class Credentials:
         """Some pages repeat what they were sent: debugging pages, or scripts that are handed the token."""
         body, redirect, headers = response.body, response.redirect, response.headers
         for secret in self._secrets(url):
-            for spelling in {secret, escape(secret), quote(secret, safe=""), quote_plus(secret)}:
+            for spelling in _spellings(secret):
                 # As a step of a path it names something, and the links would break without it.
                 pattern = rf"(?<!/){re.escape(spelling)}"
                 if spelling.encode() in body and not body.startswith(b"%PDF"):
@@ -130,3 +130,11 @@ class Credentials:
         for name, value in (*(cookie.partition("=")[::2] for cookie in cookies), *stored):
             if len(value) >= _SHORTEST_TOKEN and _SECRET_NAME.search(name):
                 yield value
+
+
+def _spellings(secret: str) -> set[str]:
+    return (
+        {secret}
+        if secret.isalnum() and secret.isascii()
+        else {secret, escape(secret), quote(secret, safe=""), quote_plus(secret)}
+    )

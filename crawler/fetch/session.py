@@ -80,7 +80,8 @@ class SessionFetcher:
             async with turn:
                 response, sign = await self._settle(target, response, sign, logins)
         if sign and self._is_login_page(target, sign):
-            return response._replace(outcome=Outcome.NEEDS_LOGIN, detail=sign.words, body=b"", redirect=None)
+            detail = sign.words if response.redirect else None
+            return response._replace(outcome=Outcome.NEEDS_LOGIN, detail=detail, body=b"", redirect=None)
         if sign:
             self._note(target, sign)
         return self._credentials.hidden_in(url, response)

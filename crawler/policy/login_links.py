@@ -10,11 +10,12 @@ from analysis.page.parsing import parse
 from analysis.page.urls import origin_of
 
 _LOG_IN = re.compile(
-    r"\b(?:(?:log|sign) ?[io]n|userlogin|sso|saml2?|oauth2?|openid|authenticate|authorize|auth|sessions? new"
-    r"|anmeld(?:en|ung)|connexion|inloggen|iniciar sesion)\b"
+    r"\b(?:(?:log|sign) ?[io]n|userlogin|anmeld(?:en|ung)|connexion|inloggen|iniciar sesion)\b"
 )
+# Manuals have pages of these names too, but only a login is given a query.
+_PROTOCOL = re.compile(r"\b(?:sso|saml|oauth|openid|authenticate|authorize|auth)\b")
 _LOG_OUT = re.compile(
-    r"\b(?:(?:j spring security |user|do|sso)?(?:log|sign) ?(?:me )?o(?:ut|ff)|(?:end|destroy|kill) ?session"
+    r"\b(?:(?:j spring security |user|do|sso)?(?:log|sign) ?(?:me )?out|log ?off|signoff|(?:end|destroy|kill) ?session"
     r"|session (?:end|destroy)|abmeld(?:en|ung)|ausloggen|d[eé]connexion|uitloggen|afmelden|cerrar ?sesi[oó]n"
     r"|wyloguj|logga ?ut)\b"
 )
@@ -54,12 +55,14 @@ def is_login_address(url: str) -> bool:
     path, _, query = url.partition("?")
     return (
         _has_part(path, _LOG_IN)
+        or (bool(query) and _PROTOCOL.search(path.rstrip("/").rpartition("/")[2].lower()) is not None)
         or path.endswith(("/session/new", "/sessions/new"))
         or re.match(r"https?://(?:login|signin|sso|auth)\.", url) is not None
         or re.search(r"(?:^|[&=:/])(?:user)?login(?:$|[&=])", query, re.IGNORECASE) is not None
     )
 
 
+@lru_cache(maxsize=1024)
 def is_logout_address(url: str) -> bool:
     return _has_part(url, _LOG_OUT)
 

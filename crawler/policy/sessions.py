@@ -49,7 +49,7 @@ def sign_of(url: str, response: Response, login_page: str | None = None) -> Sign
     """None if the answer says nothing about the session."""
     if response.redirect:
         place = response.redirect.partition("?")[0]
-        if _last_step(place) == _last_step(url.partition("?")[0]) and not is_login_address(response.redirect):
+        if _last_step(place) == _last_step(url.partition("?")[0]):
             return None  # to https, to a folder's slash, or to where the page has moved
         is_wall = response.redirect.startswith(f"{login_page}?") or is_login_address(response.redirect)
         return Sign(Look.WALL if is_wall else Look.TURNED_AWAY, f"redirects to {place}", place)

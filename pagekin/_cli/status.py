@@ -133,6 +133,8 @@ def print_leftovers(found: "Status") -> None:
             f"The crawl is incomplete: {counted(found.failing, 'URL')} failed in a way that may pass. "
             "To finish it, run it again with --retry-failed."
         )
+    if closed := found.outcomes.get("needs_login"):
+        print(f"{counted(closed, 'URL')} gave the login page: a run with a better login asks for them again.")
     _print_flags(found)
 
 

@@ -15,12 +15,8 @@ from pagekin._defaults import StrPath
 from pagekin._input_limits import LARGEST_COOKIE_FILE
 from pagekin._user_files import BadLines, read_text
 
-# Pasting turns tabs into spaces, and editors cut the last tab of a cookie without a value.
-_LINE = re.compile(
-    r"(?P<httpOnly>#HttpOnly_)?(?P<domain>[^#\s]\S*)\s+(?P<wide>true|false)\s+(?P<path>/[^\t]*?)?\s+(?P<secure>true|false)"
-    r"(?:\t\t|\s+(?P<expires>-?\d[\d.,e+]*)(?:\t|\s+))(?P<name>\S*)(?:\s+(?P<value>.*))?",
-    re.IGNORECASE,
-)
+_FIELDS = "domain", "wide", "path", "secure", "expires", "name", "value"
+_FENCE = re.compile(r"^```.*", re.MULTILINE)  # around what was pasted from a chat
 _LATEST_SECONDS = 1e12  # a larger time is in milliseconds
 
 
@@ -32,8 +28,12 @@ class SavedState(NamedTuple):
 def read_cookies(path: StrPath) -> SavedState:
     if "=" in str(path) and not Path(path).expanduser().is_file():
         raise UsageError("--cookies takes a file, and this is none: for NAME=VALUE, write --cookie.")
-    text = read_text(path, LARGEST_COOKIE_FILE).replace("\u00a0", " ").strip("\ufeff\u200b \t\n")
-    state = _from_json(text, path) if text.startswith(("{", "[")) else SavedState([*_lines(text, path)], {})
+    text = _FENCE.sub("", read_text(path, LARGEST_COOKIE_FILE)).replace("\u00a0", " ")
+    state = (
+        _from_json(text, path)
+        if text.lstrip().startswith(("{", "["))
+        else SavedState([*_lines(text, path)], {})
+    )
     if not (state.cookies or state.local_storage):
         raise PagekinError(f"{path} holds no cookies: give a cookies.txt, or Playwright's storage state.")
     return state
@@ -43,14 +43,20 @@ def _lines(text: str, path: StrPath) -> Iterator[Cookie]:
     bad_lines = BadLines(path)
     for number, line in enumerate(text.split("\n"), 1):
         line = line.strip("\ufeff\u200b \t")
-        if found := _LINE.fullmatch(line):
-            parts = found.groupdict("")
-            is_wide, secure = (parts[name].lower() == "true" for name in ("wide", "secure"))
-            if cookie := _cookie(parts, is_wide, secure, parts["expires"].replace(",", ".")):
+        bare = line.removeprefix("#HttpOnly_")
+        if not bare or bare.startswith("#"):
+            continue
+        # Pasting turns tabs into spaces, and editors cut the last tab of a cookie without a value.
+        cells = bare.split("\t" if bare.count("\t") >= len(_FIELDS) - 2 else None, len(_FIELDS) - 1)
+        parts: dict[str, Any] = dict(zip(_FIELDS, [*map(str.strip, cells), ""], strict=False))
+        is_wide, secure = (parts.get(name, "").lower() for name in ("wide", "secure"))
+        if len(parts) == len(_FIELDS) and {is_wide, secure} <= {"true", "false"}:
+            if cookie := _cookie(
+                parts | {"httpOnly": bare != line}, is_wide == "true", secure == "true", parts["expires"]
+            ):
                 yield cookie
                 continue
-        if line and (not line.startswith(("#", "```")) or line.startswith("#HttpOnly_")):
-            bad_lines.skip(number, "it is not a cookie, with seven fields between tabs")
+        bad_lines.skip(number, "it is not a cookie, with seven fields between tabs")
 
 
 def _from_json(text: str, path: StrPath) -> SavedState:

@@ -21,6 +21,7 @@ FILES = {
     "curl": LINES.encode(),
     "Notepad": LINES.replace("\n", "\r\n").encode("utf-16"),
     "pasted": LINES.replace("\t", "    ").encode(),
+    "padded, in a fence": f"```\n{LINES}```".replace("\t", " \t").encode(),
     "wget": LINES.replace("127.0.0.1", "127.0.0.1:8000").encode(),
     "Python": LINES.replace("\t0\t", "\t\t").encode(),
     "Playwright": json.dumps({"cookies": COOKIES, "origins": []}, indent=1).encode(),

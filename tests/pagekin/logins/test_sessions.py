@@ -152,6 +152,16 @@ def test_pages_that_are_closed_to_this_user_are_no_end_of_the_session(site, craw
     assert "/closed/redirect" in crawl(**LOGIN).stored
 
 
+def test_a_manual_about_logins_is_crawled_whole(site, crawl):
+    site.add_page("/", "/docs/login", "/old", "/docs/sign-off")
+    site.add_redirect("/docs/login", "/docs/login/")
+    site.add_redirect("/old", "/docs/oauth/")
+    site.fallback = lambda request: page("?", text=request.path)
+    crawled = crawl(auth="me:hush", sitemaps=False)
+    assert crawled.stored == {"/", "/docs/login/", "/docs/oauth/", "/docs/sign-off"}
+    assert not any(stored.session_links for stored in crawled.pages.values())
+
+
 def test_a_login_box_on_public_pages_costs_few_requests(site, crawl):
     site.add_page("/", *(f"/{number}" for number in range(60)))
     site.fallback = lambda request: page(text=request.path) + FORM
