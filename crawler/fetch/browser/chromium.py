@@ -16,6 +16,13 @@ from crawler.model.options import CrawlOptions
 # Nothing can listen on port 0. What we do not serve ourselves, such as a prefetch or a shared worker's request,
 # goes to this proxy and fails.
 _NO_PROXY = "http://127.0.0.1:0"
+# The first line repeats the gist of Playwright's list, which ours replaces. The others cost each page time, and
+# serve only a person at the window. A version of Chromium ignores the names that it does not know.
+_UNWANTED_FEATURES = """
+    HttpsUpgrades HttpsFirstBalancedModeAutoEnable MediaRouter OptimizationHints NetworkTimeServiceQuerying Translate
+    PaintHolding LensOverlay RenderDocument InitialWebUI WebUIReloadButton PreloadTopChromeWebUI
+    WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPopup
+""".split()  # noqa: SIM905
 _FLAGS = (
     f"--proxy-server={_NO_PROXY}",
     "--proxy-bypass-list=<-loopback>",
@@ -27,6 +34,7 @@ _FLAGS = (
     "--disable-gpu",
     "--blink-settings=imagesEnabled=false",
     "--disable-remote-fonts",
+    "--disable-features=" + ",".join(_UNWANTED_FEATURES),
 )
 # These send UDP past any proxy, and a browser that we did not start lacks our flags.
 _NO_WAY_OUT = """
@@ -52,6 +60,7 @@ class BrowserUnavailable(PagekinError):
 
 class Chromium:
     def __init__(self, address: str, options: CrawlOptions) -> None:
+        self.is_ours = not is_remote(address)
         self._address = address
         self._options = options
         self._playwright: Playwright | None = None
@@ -83,7 +92,7 @@ class Chromium:
         self._playwright = await async_playwright().start()
         chromium = self._playwright.chromium
         try:
-            if is_remote(self._address):
+            if not self.is_ours:
                 self._browser = await chromium.connect_over_cdp(self._address)
                 return
             # It ends when its pipe to Playwright closes, and Playwright when its pipe to us does, even by a kill.
@@ -99,7 +108,7 @@ class Chromium:
         self._watching = asyncio.create_task(self._watch_memory(self._browser))
 
     def _explain(self, error: Error) -> str:
-        if is_remote(self._address):  # the address may hold a token
+        if not self.is_ours:  # the address may hold a token
             return "No browser answers at the address in --browser: start one with --remote-debugging-port."
         if "sandboxing failed" in error.message or "No usable sandbox" in error.message:
             return (

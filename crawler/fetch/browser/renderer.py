@@ -103,6 +103,8 @@ class Renderer:
                     return profile, profile.idle.pop()
                 tab = await Tab.open(profile.context, self._network)
                 await tab.page.add_init_script(WATCHER)  # last, so that it sees Playwright's WebSocket
+                if self._chromium.is_ours:
+                    await tab.fill_window()
                 return profile, tab
         except BrowserUnavailable as error:
             raise Refusal(Outcome.RENDER_FAILED, str(error)) from None

@@ -37,6 +37,8 @@ class Drawing:
     async def draw(self) -> Rendering:
         """Raises Refusal if the page is of no use, and what Tab.send raises. It never returns if the page hangs."""
         self._tab.serve(self._traffic, _document(self._plain))
+        if self._tab.loads and "#" in self._plain.url:
+            await self._call("makeWay")
         self._tab.loads += 1
         if error := (await self._tab.send("Page.navigate", url=self._plain.url)).get("errorText"):
             raise Refusal(Outcome.RENDER_FAILED, f"the browser refused it ({error})")

@@ -63,6 +63,14 @@ class Tab:
         finally:
             sending.cancel()
 
+    async def fill_window(self) -> None:
+        """Even a headless browser draws its toolbar for each page, unless it is hidden so."""
+        with suppress(Error):
+            window = await self.send("Browser.getWindowForTarget")
+            await self.send(
+                "Browser.setWindowBounds", windowId=window["windowId"], bounds={"windowState": "fullscreen"}
+            )
+
     def serve(self, traffic: Traffic | None, document: Reply | None = None) -> None:
         """From now on requests are this traffic, or with None refused. Those of the page before are dropped."""
         for task in self._tasks:

@@ -216,12 +216,14 @@
             skipLimit = skipped + SKIPPED_MS;
         },
 
-        // The tab stays on this page until the next. Without another address, a route would not load anew.
+        // The tab stays on this page until the next.
         end() {
             isOver = true;
             [...timers.keys()].forEach(clear);
             window.requestAnimationFrame = () => 0;
-            replaceState(null, "", location.origin + "/.pagekin-ended");
         },
+
+        // A route of the same document would not load anew.
+        makeWay: () => replaceState(null, "", location.origin + "/.pagekin-left"),
     }) });
 })();
