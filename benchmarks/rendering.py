@@ -44,7 +44,8 @@ location ~ \\.js$ { default_type text/javascript; expires 1h; }
 location /shop/ { try_files /shop.html =404; }
 """
 _FRAME = """<!doctype html><title>{title}</title><nav><a href="/index.html">Home</a></nav>
-<main><h1>{title}</h1>{content}</main><footer>Open daily <span class="time"></span></footer><script src="/site.js"></script>"""
+<main><h1>{title}</h1>{content}</main>
+<footer>Open daily <span class="time"></span></footer><script src="/site.js"></script>"""
 _SITE_SCRIPT = """
 setInterval(() => document.querySelector(".time").textContent = new Date().toLocaleTimeString(), 1000);
 document.body.insertAdjacentHTML("beforeend", '<div class="cookie-notice">We use cookies. <button>Fine</button></div>');
@@ -53,7 +54,7 @@ if (reviews) fetch("/api" + location.pathname).then(answer => answer.json())
     .then(({paragraphs}) => reviews.innerHTML = paragraphs.map(text => `<p>${text}</p>`).join(""));
 """
 _WORDS = (
-    "kettle copper handle water steam quiet morning table window garden letter river stone bread lamp".split()
+    "kettle copper handle water steam quiet morning table garden letter river stone".split()  # noqa: SIM905
 )
 
 

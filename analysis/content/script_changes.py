@@ -24,6 +24,7 @@ _MOMENT = re.compile(
     r"\b\d\d?:\d\d\b|T\d\d:\d\d|\b\d{10,13}\b|\b(?:second|minute|hour|day|week|month|year)s? ago\b"
 )
 _LONGEST_CLOCK = 100
+_LONGEST_NOTICE = 400
 _PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?[$€£¥₹]")
 _WORD = re.compile(r"\w+")
 _LONGEST_QUOTE = 40
@@ -52,9 +53,27 @@ def _without_noise(rendered: Page, plain: Page) -> Page:
         url = page.resolve(link.attrs.get("href") or "")
         if url and url not in known and host_of(url) != host_of(page.url):  # as an advert's is
             noise.append(link)
+    noise += _notices(page, set(plain.layout.lines))
     for node in noise:
         node.remove(recursive=False)
     return page
+
+
+def _notices(page: Page, old_lines: set[str]) -> list[Node]:
+    """Banners and adverts that only their words give away, each with all that was added around it."""
+    found = []
+    for node in page.css("body *"):
+        if _NOTICE.search(one_line(node.text(deep=False))):
+            while (parent := node.parent) and parent.tag != "body" and _is_new_and_small(parent, old_lines):
+                node = parent
+            found.append(node)
+    return found
+
+
+def _is_new_and_small(node: Node, old_lines: set[str]) -> bool:
+    pieces = [one_line(piece) for piece in node.text(separator="\0").split("\0")]
+    is_small = sum(map(len, pieces)) <= _LONGEST_NOTICE
+    return is_small and old_lines.isdisjoint(pieces) and node.css_first("h1, main, article") is None
 
 
 def _is_noise(node: Node) -> bool:
@@ -69,7 +88,7 @@ def _is_noise(node: Node) -> bool:
 
 def _first_new_line(plain: Page, content: Page) -> str:
     """By words, since scripts also cut up and rearrange what was there, as when they colour code."""
-    old_lines = set(plain.layout.lines)
+    old_lines = {*plain.layout.lines, *_without_noise(plain, plain).layout.lines}
     pictures = {content.layout.lines[line] for line in content.layout.pictures}
     new_lines = [line for line in content.layout.lines if line not in old_lines and line not in pictures]
     if not new_lines:
@@ -79,7 +98,7 @@ def _first_new_line(plain: Page, content: Page) -> str:
     frame = "".join("".join(node.text() for node in content.css(_FRAME)).split())
     for line in new_lines:
         is_framing = line not in main and "".join(line.split()) in frame and not _PRICE.search(line)
-        is_noise = _NOTICE.search(line) or (len(line) <= _LONGEST_CLOCK and _MOMENT.search(line))
-        if not (is_framing or is_noise) and Counter(_WORD.findall(line)) - old_words:
+        is_clock = len(line) <= _LONGEST_CLOCK and _MOMENT.search(line)
+        if not (is_framing or is_clock) and Counter(_WORD.findall(line)) - old_words:
             return one_line(line)
     return ""

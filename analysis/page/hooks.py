@@ -51,7 +51,9 @@ def _placeholders(page: Page) -> set[str]:
     names = {f"<{tag}" for tag in re.findall(r"<([a-z]++-[a-z-]++)[\s>]", page.html)}  # custom elements
     # Highlighted code is full of empty and tiny elements, and would be slow to look through.
     for node in page.css(f":is({_HOLDERS}):not(:has(> *), pre *, code *)"):
-        if is_waiting(node.text(deep=False)) and (name := _name_of(node)):
+        text = node.text(deep=False)
+        is_space = text == " " and node.tag == "span"
+        if is_waiting(text) and not is_space and (name := _name_of(node)):
             names.add(_SERIAL.sub("0", name))
     return names
 

@@ -130,7 +130,7 @@ class _Reader:
             forwards_to=resolver.resolve(self._forwards[0]) if self._forwards else None,
             noindex="noindex" in self._directives or "none" in self._directives,
             nofollow="nofollow" in self._directives or "none" in self._directives,
-            shell=may_be_shell and shells.is_shell(tree or parse(html), len(links)),
+            shell=may_be_shell and shells.is_shell(tree or parse(html)),
             rendered=rendered,
         )
 

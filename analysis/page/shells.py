@@ -8,22 +8,31 @@ from analysis.page.parsing import Node, Tree, one_line, without
 _MOST_CHARACTERS = 100
 _MOST_CHARACTERS_BESIDE_AN_APP = 250
 _MOST_TEXT_BLOCKS = 6
-_MOST_LINKS = 3
-_TEXT_BLOCKS = "p", "td", "pre", "dd", "h2", "h3"
+_FEW_LINKS = 3
+_TEXT_BLOCKS = "p", "td", "dd", "h2", "h3"
+_SIGNS_OF_CONTENT = "pre", "code"
 _UNSEEN = "script", "style", "noscript", "template", "svg", "dialog"
-_FRAME = "nav", "header", "footer", "aside", "a", "button", "label", "select"
+_FRAME = "nav", "header", "footer", "aside"
+_CONTROLS = "a", "button", "label", "select"
 
-_APP = r"(?:[\w-]*[-_])?(?:root|app|application|next|nuxt|gatsby|mount|spa|svelte|elm|swagger-ui|redoc)(?:[-_][\w-]*)?"
-_APP_ID = re.compile(rf"{_APP}|main|content|page", re.IGNORECASE)
-_APP_TAG = re.compile(r"[\w-]*-(?:app|root|shell|doc|api)|app-[\w-]+|redoc|(?:router|ng|ui)-(?:view|outlet)")
-_ASKS_FOR_SCRIPTS = re.compile(r"javascript", re.IGNORECASE)
+_APP_NAME = re.compile(
+    r"(?!fb-|.*(?:modal|portal|toast))(?:[\w-]*[-_])?(?:root|app|application|mount|spa|svelte|elm|redoc|swagger-ui)"
+    r"(?:[-_]?(?:root|container|main|wrapper))?|_+(?:next|nuxt|gatsby|docusaurus)|main|content",
+    re.IGNORECASE,
+)
+_APP_TAG = re.compile(r"main|redoc|[\w-]*-(?:app|root|shell|doc|api|view|outlet)|app-[\w-]+")
+_APP_ATTRIBUTES = "ng-view", "ui-view", "data-ng-view"
+_ASKS_FOR_SCRIPTS = re.compile(
+    r"(?:enabl|requir|need|turn|activ|without)\w*\W.{0,30}javascript|javascript.{0,30}(?:abled|requir|aktiv)",
+    re.I,
+)
 _WAITING = re.compile(
     r"[-–—.…?]*|(?:\w+ )?(?:loading|please wait|chargement|cargando|wird geladen|загрузка|加载中)\b.{0,40}",
     re.IGNORECASE,
 )
 _UNFILLED = re.compile(r"\{\{[^{}]{1,80}\}\}")
-# Quicker than a parse, and true of every shell that has a frame of links.
-_SIGN_OF_AN_APP = re.compile(rb"<(?:noscript|main\b[^<>]*>\s*<|[a-z]+-|div\b[^<>]*\b(?:id=|-view|v-cloak))")
+_SIGNS_OF_WAITING = b"Loading", b"Please wait", b"{{"
+_EMPTY_ELEMENT = re.compile(rb"<(?:div|main|section|[a-z]++-)[^<>]*+>\s*+(?:<!--[^>]*+>\s*+)?</")
 
 
 def runs(script: Node) -> bool:
@@ -37,47 +46,59 @@ def is_waiting(text: str) -> bool:
 
 def may_be_shell(count_of: Callable[[str], int], links: int, html: bytes) -> bool:
     """Cheap, so that a crawl seldom has to parse a page for `is_shell`."""
-    if not count_of("script"):
+    if not count_of("script") or any(map(count_of, _SIGNS_OF_CONTENT)):
         return False
-    return links <= _MOST_LINKS or (
-        sum(map(count_of, _TEXT_BLOCKS)) <= _MOST_TEXT_BLOCKS and _SIGN_OF_AN_APP.search(html) is not None
+    if links <= _FEW_LINKS:
+        return True
+    has_frame = any(map(count_of, (*_FRAME, "noscript")))
+    if not has_frame or sum(map(count_of, _TEXT_BLOCKS)) > _MOST_TEXT_BLOCKS:
+        return False
+    start = max(0, html.find(b"</header>"))
+    return any(html.find(sign, start) > 0 for sign in _SIGNS_OF_WAITING) or bool(
+        _EMPTY_ELEMENT.search(html, start)
     )
 
 
-def is_shell(tree: Tree, links: int) -> bool:
-    """The surer the sign of an application, the more text and links may stand around it."""
+def is_shell(tree: Tree) -> bool:
+    """The surer the sign of an application, the more text may stand around it. That of the frame does not count."""
     if tree.body is None or not any(map(runs, tree.tags("script"))):
         return False
     seen = without(tree, *_UNSEEN)
-    text, has_media = _text_of(seen), seen.css_first("img, video, iframe") is not None
-    has_empty_app = any(_is_app(node) and _is_empty(node) for node in seen.css("body *"))
-    notices = [node for node in tree.css("body noscript") if _ASKS_FOR_SCRIPTS.search(node.text())]
-    has_mount_point = bool(notices) or seen.css_first("body :is(div, main, section)[id]:empty") is not None
+    is_short = len(_text_of(seen)) < _MOST_CHARACTERS
     seen.strip_tags(list(_FRAME))
-    own_text = _text_of(seen)
-    if has_empty_app or len(_UNFILLED.findall(own_text)) > 1:
-        return len(_UNFILLED.sub("", own_text)) < _MOST_CHARACTERS_BESIDE_AN_APP and not tree.css_first(
-            "pre, code"
-        )
-    if links > _MOST_LINKS:
-        return bool(notices or own_text) and is_waiting(own_text) and not has_media
+    text, has_media = _text_of(seen), seen.css_first("img, video, iframe") is not None
+    if len(text) > 4 * _MOST_CHARACTERS_BESIDE_AN_APP:
+        return False
+    empty = [node for node in seen.css("body *") if _may_be_filled(node) and _is_empty(node)]
+    if any(map(_is_app, empty)) or len(_UNFILLED.findall(text)) > 1 or _ASKS_FOR_SCRIPTS.search(text):
+        seen.strip_tags(list(_CONTROLS))
+        return len(_UNFILLED.sub("", _text_of(seen))) < _MOST_CHARACTERS_BESIDE_AN_APP
+    has_notice = any(_ASKS_FOR_SCRIPTS.search(node.text()) for node in tree.tags("noscript"))
+    if is_short and (has_notice or any(not node.child and "id" in node.attrs for node in empty)):
+        return True
     return (
-        len(text) < _MOST_CHARACTERS
-        if has_mount_point
-        else is_waiting(text) and (bool(text) or not has_media)
+        is_waiting(text) and (bool(text) or not has_media) and (is_short or has_notice or bool(empty or text))
     )
 
 
+def _may_be_filled(node: Node) -> bool:
+    return node.tag in ("div", "section", "main", "redoc") or "-" in (node.tag or "")
+
+
 def _is_app(node: Node) -> bool:
-    tag = node.tag or ""
-    is_named = tag in ("div", "section") and _APP_ID.fullmatch(node.attrs.get("id") or "")
-    has_attribute = any(name in node.attrs for name in ("ng-view", "ui-view", "data-ng-view"))
-    return bool(tag == "main" or is_named or has_attribute or _APP_TAG.fullmatch(tag))
+    attributes = node.attributes
+    is_named = any(_APP_NAME.fullmatch(attributes.get(name) or "") for name in ("id", "class"))
+    return (
+        is_named
+        or any(name in attributes for name in _APP_ATTRIBUTES)
+        or bool(_APP_TAG.fullmatch(node.tag or ""))
+    )
 
 
 def _is_empty(node: Node) -> bool:
     """A spinner or a logo may stand in it."""
-    return is_waiting(one_line(node.text(separator=" "))) and not node.css_first("a img, video, iframe, form")
+    is_blank = is_waiting(one_line(node.text(separator=" ")))
+    return is_blank and not node.css_first("a img, figure, video, iframe, form") and len(node.css("img")) < 2
 
 
 def _text_of(tree: Tree) -> str:
