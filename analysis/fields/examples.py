@@ -31,6 +31,7 @@ class ExampleLearner:
     def __init__(self, pages: Sequence[SamplePage], readings: Sequence[Reading]) -> None:
         self._pages, self._readings = pages, readings
         self._readers = [page.reader for page in pages]
+        self._titles = [letters_of(page.page.title) for page in pages]
         self._scorer = Scorer(pages, readings)
 
     def field(self, name: str, wanted: Wanted, *, as_list: bool) -> Field:
@@ -79,6 +80,12 @@ class ExampleLearner:
             / len(trial.values)
         )
         merit += 4 * fmean(_same(trial.values[scope], own) for scope, own in wanted.items())
+        # A value that its own page's <title> names is the page's subject, and so are those of the other pages.
+        in_title = [
+            bool(own) and letters_of(own[0]) in title
+            for own, title in zip(trial.values, self._titles, strict=True)
+        ]
+        merit += fmean(in_title) * all(in_title[scope] for scope, own in wanted.items() if own)
         positions = rule.css.count(":nth") + rule.css.count(":last") + abs(rule.part) / 2
         merit += (0.15 if positions or trial.candidate.is_cut else 0.5) * (
             len({tuple(own) for own in filled}) > 1
