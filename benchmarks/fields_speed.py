@@ -21,10 +21,11 @@ from benchmarks.measuring import PAGEKIN, measure
 
 KINDS = [("pyvideo.org", "talk"), ("mlbhc.example", "player"), ("openenergymonitor.org", "thread")]
 KINDS += [("stackoverflow.com", "question")]
+SMALL_KIND = ("mlbhc.example", "news")
 
 
 def pages_by_kind() -> dict[tuple[str, str], list[str]]:
-    pages: dict[tuple[str, str], list[str]] = {kind: [] for kind in KINDS}
+    pages: dict[tuple[str, str], list[str]] = {kind: [] for kind in (*KINDS, SMALL_KIND)}
     with gzip.open(DATA / "pages" / "templates.jsonl.gz") as lines:
         for page in map(json.loads, lines):
             pages.get((page["site"], page["label"]), []).append(page["html"])
@@ -89,17 +90,17 @@ def as_it_grows(htmls: list[str], count: int, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=1000, help="of each kind, beside parsel")
-    parser.add_argument("--scale", type=int, help="in place of that: 1,000 talks, and then so many")
+    parser.add_argument("--scale", type=int, help="in place of that: 1,000 news pages, and then so many")
     arguments = parser.parse_args()
     pages = pages_by_kind()
     if arguments.scale:
         for count in (1000, arguments.scale):
             with tempfile.TemporaryDirectory() as folder:
-                as_it_grows(pages[KINDS[0]], count, Path(folder))
+                as_it_grows(pages[SMALL_KIND], count, Path(folder))
         return
-    for (_, kind), htmls in pages.items():
+    for site, kind in KINDS:
         with tempfile.TemporaryDirectory() as folder:
-            beside_parsel(kind, htmls, arguments.pages, Path(folder))
+            beside_parsel(kind, pages[site, kind], arguments.pages, Path(folder))
 
 
 if __name__ == "__main__":

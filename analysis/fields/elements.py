@@ -1,6 +1,7 @@
 """A page's elements that show something, with the measures that aligning them needs."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -222,7 +223,7 @@ def has_words(text: str) -> bool:
 
 def letters_of(text: str) -> str:
     """Its letters and digits, in one case."""
-    return re.sub(r"[\W_]+", "", text).casefold()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", text)).casefold()
 
 
 def likeness(one: Element, other: Element) -> float:

@@ -78,8 +78,15 @@ class Field:
 
 def text_of(node: Node) -> str:
     """As a browser shows it, with a line end between blocks."""
-    if node.tag in _NOT_LAID_OUT:
+    if (tag := node.tag) in _NOT_LAID_OUT:
         return one_line(node.text())
+    if tag == "pre" or (tag == "code" and node.parent is not None and node.parent.tag == "pre"):
+        return node.text().rstrip().lstrip("\n")
+    # Most values are a few plain words alone in their element, and laying those out would change nothing.
+    only = node.child
+    text = only.text_content if only is not None and only.next is None else None
+    if text and text.isascii():
+        return one_line(text)
     return "\n".join(native.lay_out(node, noscript=False).lines).strip()
 
 

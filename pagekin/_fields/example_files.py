@@ -1,6 +1,9 @@
 """The user's examples: a JSON object a line, with a page's `url` and the `fields` wanted from it."""
 
+import html
 import json
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any, NamedTuple
@@ -73,9 +76,15 @@ def _example(place: str, given: object, workspace: Workspace) -> Example:
     )
 
 
+def _as_shown(text: str) -> str:
+    """A value may have been copied from the page's source, or on a system that writes accents apart."""
+    text = re.sub(r"&#?\w+;", lambda found: html.unescape(found[0]), text)
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def _value(place: str, name: str, value: object) -> Value:
     items = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(item, Mapping | list | bool) for item in items):
         raise PagekinError(f"{place} has no text for {name}: give a text, a list of texts, or null.")
-    texts = [text for item in items if item is not None and (text := " ".join(str(item).split()))]
+    texts = [text for item in items if item is not None and (text := _as_shown(str(item)))]
     return texts or None if isinstance(value, list | tuple) else texts[0] if texts else None

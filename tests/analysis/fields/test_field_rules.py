@@ -142,3 +142,9 @@ def test_a_price_keeps_its_currency_and_a_code_its_digits():
         **{"price": 1299.0, "price_currency": "EUR", "old": [5, 6.5], "old_currency": "$"},
         **{"zip": "87106", "none": None},
     }
+
+
+@pytest.mark.parametrize("css", ["pre", "pre > code"])
+def test_code_keeps_its_lines_and_indentation(css):
+    page = Page.from_html("<pre><code><b>if</b> a:\n    b()\n</code></pre>", "https://a.test/")
+    assert Reader(page).texts(Rule(css)) == ["if a:\n    b()"]

@@ -232,3 +232,10 @@ def test_the_report_and_the_server_show_the_fields(books, tmp_path):
         assert server.get("/templates/99/table.csv").status == 404
     assert "attachment" in download.headers["Content-Disposition"]
     assert next(csv.DictReader(download.text.splitlines(keepends=True)))["isbn"] == book(0)["isbn"]
+
+
+def test_an_example_may_have_entities_and_accents_written_apart(make_workspace):
+    names = ["Café & Bar", "Pie & Mash", "Zoë's"]
+    workspace = make_workspace({f"{ORIGIN}/{n}": f"<h1>{name}</h1>" for n, name in enumerate(names)})
+    examples = [{"url": f"{ORIGIN}/0", "fields": {"name": "Cafe\u0301 &amp; Bar"}}]
+    assert [row["fields"]["name"] for row in pagekin.extract(workspace=workspace, examples=examples)] == names
