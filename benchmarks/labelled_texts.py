@@ -5,7 +5,7 @@ import json
 import os
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -124,3 +124,14 @@ def shingle_f1(texts, truths):
     precision = mean((a & b).total() / a.total() for a, b in bags)
     recall = mean((a & b).total() / b.total() for a, b in bags)
     return 2 * precision * recall / (precision + recall)
+
+
+def print_scores(cases):
+    """Each case is a type of page in `texts`, or "articles"; a text; and the right one."""
+    pairs = defaultdict(list)
+    for kind, text, truth in cases:
+        for name in ["articles"] if kind == "articles" else ["texts", f"texts: {kind}"]:
+            pairs[name].append((text, truth))
+    for name, found in sorted(pairs.items()):
+        score = (shingle_f1 if name == "articles" else word_f1)(*zip(*found, strict=True))
+        print(f"| {name} | {len(found):,} | {score:.3f} |")

@@ -39,13 +39,13 @@ _WHEN = re.compile(
     re.IGNORECASE,
 )
 
-#: All that _WHEN finds has one of these, and they are found ten times as fast.
-_TRACES = re.compile("|".join([r"[-/.年]\d\d?[-/.月]\d", "ago|day|vor |hace |há |il y a ", *_MONTHS]))
+#: How the words of a date or an age begin.
+TIME_WORDS = (*_MONTHS, *["ago", "today", "yesterday", "second", "minute", "hour", "day", "week", "month", "year", "vor", "hace", "há", "y"])
 
 
 def time_in(text: str) -> str:
     """The words that give a date, with or without its year, or an age. "" if there are none."""
-    found = _TRACES.search(text.lower()) and _WHEN.search(text)
+    found = _WHEN.search(text)
     return found[0] if found else ""
 
 

@@ -13,14 +13,16 @@ from analysis.page.layout import Layout
 
 LONGEST_STAMP = 20  # words
 _HIGHEST = 10  # levels of markup between a stamp and its entry
-_BYLINE, _CODE = int(Sign.BYLINE), int(Sign.CODE)
+_LEAST_TIMING = 3  # three numbers, or a number and a word such as "May"
+_CODE = int(Sign.CODE)
 
 
 def find_stamps(layout: Layout, measures: Measures) -> dict[int, str]:
     """The short lines that tell a time, and their words for it."""
-    may_tell = measures.lines[:, m.DIGITS] | measures.signs & _BYLINE
-    candidates = np.logical_and(may_tell, measures.lines[:, m.WORDS] <= LONGEST_STAMP).nonzero()[0]
-    has_times, stamps = b"<time " in layout.packed.inlines, {}
+    may_tell, stamps = measures.lines[:, m.TIMING] >= _LEAST_TIMING, {}
+    if has_times := b"<time " in layout.packed.inlines:
+        may_tell |= measures.have(Sign.BYLINE)
+    candidates = (may_tell & (measures.lines[:, m.WORDS] <= LONGEST_STAMP)).nonzero()[0]
     for line in candidates.tolist():
         text = layout.lines[line]
         if told := time_in(text) or (text if has_times and "<time " in layout.inlines[line] else ""):

@@ -23,6 +23,7 @@ from analysis.page import Page
 
 _FORUM_ADDRESS = re.compile(r"forum|thread|topic|discuss|question|communit|/r/|item\?id=", re.IGNORECASE)
 _COMMENT = int(Sign.COMMENT)
+_BESIDE_A_REPLY = int(Sign.BYLINE | Sign.SIDE | Sign.FOOTER | Sign.MENU | Sign.OVERLAY | Sign.RELATED)
 
 
 class Selection(NamedTuple):
@@ -47,7 +48,7 @@ def select(page: Page, boilerplate: Boilerplate, model: Model | None = None) -> 
         return Selection(np.ones(measures.count, bool), headline, measures)  # nothing could be a site's frame
     chances = model.chances(evidence)
     if measures.all_signs & _COMMENT:
-        chances[_comments(page, evidence, chances)] = 0
+        _settle_comments(page, evidence, chances)
     kept = choose(evidence, chances)
     _apply_site_marks(page, boilerplate, measures, kept)
     if headline is not None:
@@ -69,22 +70,31 @@ def evidence_on(page: Page, boilerplate: Boilerplate, lexicon: Lexicon) -> Evide
     return Evidence(measures, headline, page.is_article, repeated)
 
 
-def _comments(page: Page, evidence: Evidence, chances: Values) -> Mask:
-    """The lines that the markup calls comments, if they follow an article and are not a forum's replies."""
-    named, prose = evidence.measures.have(_COMMENT), evidence.measures.prose
+def _settle_comments(page: Page, evidence: Evidence, chances: Values) -> None:
+    """What the markup calls comments goes if it follows an article, and stays if it is the bulk of a thread."""
+    measures = evidence.measures
+    named, prose = measures.have(_COMMENT), measures.prose
     if evidence.headline is not None and named[evidence.headline]:
-        return np.zeros_like(named)
-    said = (named * prose).nonzero()[0]
-    if not len(said):
-        return named & (chances < 0.5)
+        return
+    if not len(said := (named * prose).nonzero()[0]):
+        chances[named & (chances < 0.5)] = 0
+        return
     outside = prose * (chances > 0.5) * ~named
-    follows_article = outside[: said[0]].sum() > 2 * outside[said[0] : said[-1]].sum()
-    return named & (follows_article and (page.is_article or not _is_a_forum(page)))
+    if _is_a_thread(page):
+        if prose[said].sum() > outside.sum():
+            replies = said[~measures.have(_BESIDE_A_REPLY)[said]]
+            chances[replies] = np.maximum(chances[replies], 0.6)
+    elif outside[: said[0]].sum() > 2 * outside[said[0] : said[-1]].sum():
+        chances[named] = 0
 
 
-def _is_a_forum(page: Page) -> bool:
-    names = page.layout.packed.names.lower()
-    return bool(_FORUM_ADDRESS.search(page.url)) or b"forum" in names or b"question" in names
+def _is_a_thread(page: Page) -> bool:
+    """Some forums call their threads articles in Open Graph, but not in schema.org's terms."""
+    if b"DiscussionForumPosting" in page.markup or b"QAPage" in page.markup:
+        return True
+    return not page.is_article and bool(
+        _FORUM_ADDRESS.search(page.url) or b"forum" in page.layout.packed.names.lower()
+    )
 
 
 def _apply_site_marks(page: Page, boilerplate: Boilerplate, measures: Measures, kept: Mask) -> None:

@@ -29,7 +29,6 @@ _SPECIAL = re.compile(
 _UNSAFE_IN_TEX = re.compile(r"[*`~&]|<(?! )|\\(?![^\W_]| )|(?<![^\W_])_|\]\(")
 _UNSAFE_IN_ADDRESS = re.compile(r"[^\w%/:?#@!$*+,;=~.\[\]-](?:(?<!&)|(?=#?\w+;))", re.ASCII)
 _LOGIN = re.compile(r"(?<=://)[^/]*@")
-_COMMON_ESCAPES = {"&": "\\&", "(": "%28", ")": "%29"}
 _SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:", "#")
 
 
@@ -125,7 +124,9 @@ class Spans:
         if address is None:
             href = href.strip()
             address = "" if href in ("", "#") else self._page.absolute(href) or href
-            address = _UNSAFE_IN_ADDRESS.sub(_escaped_in_address, address)
+            address = _UNSAFE_IN_ADDRESS.sub(
+                _escaped_in_address, address.replace("(", "%28").replace(")", "%29")
+            )
             if "@" in address:
                 address = _LOGIN.sub("", address, 1)
             address = address if address.startswith(_SCHEMES) else ""
@@ -134,7 +135,7 @@ class Spans:
 
 
 def _escaped_in_address(found: re.Match[str]) -> str:
-    return _COMMON_ESCAPES.get(found[0]) or quote(found[0], errors="replace")
+    return "\\&" if found[0] == "&" else quote(found[0], errors="replace")
 
 
 def _sources(values: str) -> Iterator[str]:

@@ -40,6 +40,7 @@ AUTHOR_ELEMENTS = (
     'a[href*="/author"]'
 )
 _BY = r"(?:(?:written|posted|published|submitted|words|story) )?(?:by|von|par|por|door|author)\b:?"
+_ANY_BY = re.compile(r"(?:by|von|par|por|door|author):? ")  # found ten times as fast as a byline
 _LEADING_BY = re.compile(rf"^{_BY}\s*", re.IGNORECASE)
 _BYLINE = re.compile(rf"(?:^|[|·•,\d] )(?i:{_BY}) ([A-ZÀ-Þ].*)")
 _AFTER_NAME = re.compile(
@@ -137,8 +138,9 @@ def _stated_author(page: Page, items: list[Item], stated: list[Item]) -> str:
 
 def _shown_author(page: Page, near: range) -> str:
     layout, span = page.layout, slice(near.start, near.stop)
-    for line in layout.lines[span]:
-        if len(line) < _LONGEST_BYLINE and (found := _BYLINE.search(line)) and (name := name_in(found[1])):
+    short = [line for line in layout.lines[span] if len(line) < _LONGEST_BYLINE]
+    for line in short if _ANY_BY.search("\n".join(short).lower()) else ():
+        if (found := _BYLINE.search(line)) and (name := name_in(found[1])):
             return name
     # Searching the tree costs more than all the rest.
     hints = b" ".join([layout.packed.names, layout.packed.inlines]).lower()
@@ -157,13 +159,17 @@ def _shown_dates(page: Page, near: range) -> tuple[str, str]:
     """When it was published, and when it was changed."""
     found = {False: "", True: ""}
     month_first, layout = writes_month_first(page.language), page.layout
+    has_times = b"<time " in layout.packed.inlines
+    times: dict[int, str] = {}
     for number, line in zip(near, layout.lines[near.start : near.stop], strict=False):
-        if len(line) < _LONGEST_BYLINE and not _NOT_A_POSTING_DATE.search(line):
+        if len(line) < _LONGEST_BYLINE:
             date = date_in(line, month_first=month_first)
-            if not date and "<time " in layout.inlines[number]:
-                date = _first_date([times_by_line(page).get(number)])
-            is_update = _UPDATED.search(line) is not None and "ublished" not in line
-            found[is_update] = found[is_update] or date
+            if not date and has_times and "<time " in layout.inlines[number]:
+                times = times or times_by_line(page)
+                date = _first_date([times.get(number)])
+            if date and not _NOT_A_POSTING_DATE.search(line):
+                is_update = _UPDATED.search(line) is not None and "ublished" not in line
+                found[is_update] = found[is_update] or date
     return found[False], found[True]
 
 

@@ -1,6 +1,8 @@
 """What a page says: its title, metadata, visible text, own text and link texts."""
 
 from dataclasses import dataclass
+from itertools import compress
+from operator import mul
 
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.language import detect_language
@@ -50,7 +52,7 @@ def read_text(page: Page, boilerplate: Boilerplate | None = None) -> Text:
     selection = select(page, boilerplate or Boilerplate())
     main, kept = plain_lines(page, selection), selection.kept.tobytes()
     posts, comments = remarks_on(page, selection)
-    linked = sum(links for line, links in zip(main, page.layout.link_lengths, strict=True) if line)
+    linked = sum(compress(page.layout.link_lengths, main))
     return Text(
         title=page.title,
         description=page.meta.get("description", ""),
@@ -76,7 +78,7 @@ def plain_lines(page: Page, selection: Selection) -> list[str]:
     These are the descriptions of pictures, and an article's headline where the title has it.
     """
     lines, headline = page.layout.lines, selection.headline
-    kept = [line if is_kept else "" for line, is_kept in zip(lines, selection.kept.tolist(), strict=True)]
+    kept = list(map(mul, lines, selection.kept.tobytes()))
     plain = kept.copy()
     for line in page.layout.pictures:
         plain[line] = ""

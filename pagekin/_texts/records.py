@@ -6,8 +6,9 @@ No text that came through the HTML parser can hold a NUL.
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, fields
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from analysis.content.boilerplate import Boilerplate
@@ -17,6 +18,8 @@ from analysis.content.posts import Post
 from analysis.content.sections import Section
 
 _PROBE = 200
+_metadata_values = attrgetter(*(field.name for field in fields(Metadata)))
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 _from_json = json.JSONDecoder().raw_decode
 
 
@@ -46,8 +49,8 @@ def pack_text(text: Text) -> bytes:
     start = text.text.find(text.main_text[:_PROBE])
     is_stretch = text.text.startswith(text.main_text, start)
     main = (str(start), str(start + len(text.main_text))) if is_stretch else ("", text.main_text)
-    values = text.sections, text.kept.hex(), text.link_share, text.canonical, astuple(text.metadata)
-    nested = json.dumps([*values, text.posts, text.comments], ensure_ascii=False)
+    values = text.sections, text.kept.hex(), text.link_share, text.canonical, _metadata_values(text.metadata)
+    nested = _to_json([*values, text.posts, text.comments])
     head = (text.title, text.description, text.keywords, text.language, nested, str(len(text.headings)))
     return "\0".join(chain(head, main, [text.text], text.headings, *text.anchors)).encode()
 

@@ -94,7 +94,7 @@ def whole_site(site):
     """A third of the pages as they are, a third without the content's names, and a third without any."""
     sources = [_marked(html, site.selector) for html in site.pages(3 * PAGES_PER_SITE, seed=2)]
     if not sources:
-        raise SystemExit(f"The pages of {site.name} are missing: docs/main-text.md says what training needs.")
+        raise SystemExit(f"The pages of {site.name} are missing: --help says what training needs.")
     for third in range(3):
         chosen = sources[third::3]
         if third:

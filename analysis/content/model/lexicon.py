@@ -10,6 +10,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.content.dates import TIME_WORDS
 from analysis.page.parsing import tag_ids
 from analysis.page.vector_layout import TAGS
 
@@ -18,7 +19,8 @@ Lexicon = NDArray[np.int32]
 
 SLOTS = 1 << 16
 WEIGHT_SHIFT, WEIGHT_UNIT = 24, 32
-NAME, WORD, TAG = 1, 2, 3  # the same word has a different slot as each of these
+NAME, WORD, TAG, STEM = 1, 2, 3, 4  # the same word has a different slot as each of these
+STEM_LETTERS = 3
 MOST_NAMES, MOST_WORDS = 10, 12
 _NAME = re.compile("[A-Z]+[a-z]*|[a-z]+")
 
@@ -122,4 +124,6 @@ def make_lexicon(slots: NDArray[np.uint16], weights: NDArray[np.int8]) -> Lexico
     for kind, words_of in ((TAG, _TAGS), (NAME, _NAMES)):
         for sign, words in words_of.items():
             lexicon[[slot_of(kind, word) for word in words.split()]] |= int(sign)
+    stems = [case(word[:STEM_LETTERS]) for word in TIME_WORDS for case in (str.lower, str.title, str.upper)]
+    lexicon[[slot_of(STEM, stem) for stem in stems]] |= int(Sign.BYLINE)
     return lexicon

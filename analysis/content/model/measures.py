@@ -21,17 +21,18 @@ Values = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 #: The columns of a line. Its ORIGINAL is the first line with the same text.
-SIZE, WORDS, LINKED, STOPS, COMMAS, DIGITS, CAPITALS, ENDING, WORDING, INLINE_WEIGHT, IS_TEXT, ORIGINAL = (
-    range(12)
-)
+SIZE, WORDS, LINKED, STOPS, COMMAS, DIGITS, CAPITALS, ENDING, WORDING, INLINE_WEIGHT = range(10)
+TIMING, IS_TEXT, ORIGINAL = range(10, 13)
 #: The columns of a part. Those from PLACE on take in all the parts that hold it.
 START, END, PARENT, SIGNS, WEIGHT, KIND, PLACE, SIGNS_ABOVE, DEPTH, TOTAL, LOWEST, HIGHEST = range(12)
 #: Parts with the same tags and first names have one kind, and one place if their holders' kinds agree too.
 PLACES = 2048
 
 _LINE_COLUMNS, _PART_COLUMNS = ORIGINAL + 1, HIGHEST + 1
-_SENTENCE = 10  # words
+_SENTENCE, _MOST_TIMED = 10, 20  # words
 _SIGNS = (1 << WEIGHT_SHIFT) - 1
+_INLINE_SIGNS = ~int(Sign.COMMENT)  # highlighted code has comments too
+_BYLINE = int(Sign.BYLINE)
 _IDEOGRAPH = "\u3040-\u9fff"  # these scripts have no spaces, so two of their characters count as a word
 _WORD = re.compile(f"[A-Za-z\xc0-\u1fff\uac00-\ud7ff]+|[{_IDEOGRAPH}]{{1,2}}|[0-9]+")
 _STOP = re.compile("[.!?](?![^ ])|[。！？।؟]")
@@ -154,10 +155,18 @@ def measure_in_python(layout: Layout, lexicon: Lexicon) -> Measures:
     lines, pictures, originals = [], set(layout.pictures), dict[str, int]()
     for line, text in enumerate(layout.lines):
         inline_weight, signs = _tally(inline_slots(layout.inlines[line]), entries)
-        parts[line][SIGNS] |= signs
+        parts[line][SIGNS] |= signs & _INLINE_SIGNS
         weights = _tally(word_slots(text), entries)[0], inline_weight
         counts = _counts(text, layout.link_lengths[line])
-        lines.append([*counts, *weights, line not in pictures, originals.setdefault(text, line)])
+        lines.append(
+            [
+                *counts,
+                *weights,
+                _timing(text, entries),
+                line not in pictures,
+                originals.setdefault(text, line),
+            ]
+        )
     for part_row in parts[count + 1 :] + parts[:count]:
         _inherit(part_row, parts[part_row[PARENT]], count)
     return Measures(np.array(lines, np.int32).tobytes(), np.array(parts, np.int32).tobytes())
@@ -168,6 +177,17 @@ def _tally(slots: Iterable[int], entries: memoryview) -> tuple[int, int]:
     for slot in slots:
         weight, signs = weight + (entries[slot] >> WEIGHT_SHIFT), signs | entries[slot]
     return weight, signs & _SIGNS
+
+
+def _timing(text: str, entries: memoryview) -> int:
+    """How much it looks like a date: in its best run of close words, 1 for a number and 2 for a word of time."""
+    best = run = last = 0
+    for at, word in enumerate(_WORD.findall(text)[:_MOST_TIMED]):
+        stem = slot_of(words.STEM, word[: words.STEM_LETTERS])
+        if worth := 1 if word[0] <= "9" else 2 * bool(entries[stem] & _BYLINE):
+            run, last = worth + run * (at - last <= 2), at
+            best = max(best, run)
+    return best
 
 
 def _counts(text: str, linked: int) -> list[int]:

@@ -1,8 +1,8 @@
 /* analysis/content/model/measures.py, whose names and columns these are. */
 #include "model.h"
 
-enum { NAME = 1, WORD, TAG };
-enum { SLOTS = 1 << 16, TAG_IDS = 256, WEIGHT_SHIFT = 24, MOST_NAMES = 10, MOST_WORDS = 12 };
+enum { NAME = 1, WORD, TAG, STEM };
+enum { SLOTS = 1 << 16, TAG_IDS = 256, WEIGHT_SHIFT = 24, MOST_NAMES = 10, MOST_WORDS = 12, MOST_TIMED = 20, STEM_LETTERS = 3 };
 enum { OTHER, LETTER, DIGIT, IDEOGRAPH };
 
 typedef struct { const int32_t *lexicon; int32_t weight, signs, count, first[2]; } Tally;
@@ -71,7 +71,7 @@ static void add_inlines(Line line, Part part, const char *at, const char *end, c
         add_slot(&tally, tag_slot(at + 1, space)), add_names(&tally, space, next);
         at = next;
     }
-    line[INLINE_WEIGHT] = tally.weight, part[SIGNS] |= tally.signs;
+    line[INLINE_WEIGHT] = tally.weight, part[SIGNS] |= tally.signs & ~(1 << COMMENT);
 }
 
 static inline int class_of(Py_UCS4 c) {
@@ -83,7 +83,7 @@ static inline int is_wide_stop(Py_UCS4 c) { return c == 0x3002 || c == 0xFF01 ||
 static inline int is_stop(Py_UCS4 c) { return c == '.' || c == '!' || c == '?'; }
 
 static inline Py_ALWAYS_INLINE void count_text(Line line, int kind, const void *data, Py_ssize_t length, const int32_t *lexicon) {
-    int32_t words = 0, stops = 0, commas = 0, digits = 0, capitals = 0;
+    int32_t words = 0, stops = 0, commas = 0, digits = 0, capitals = 0, run = 0, last = 0;
     Py_UCS4 c = 0;
     for (Py_ssize_t at = 0; at < length;) {
         Py_ssize_t start = at;
@@ -100,8 +100,13 @@ static inline Py_ALWAYS_INLINE void count_text(Line line, int kind, const void *
         digits += class == DIGIT ? at - start : 0;
         for (Py_ssize_t i = start; kind > 1 && i < at; i++) /* these marks lie among the letters */
             stops += is_wide_stop(PyUnicode_READ(kind, data, i)), commas += PyUnicode_READ(kind, data, i) == 0x60C;
-        if (words++ >= MOST_WORDS) continue;
-        uint32_t hash = hash_start(WORD);
+        if (words++ >= MOST_TIMED) continue;
+        uint32_t hash = hash_start(STEM);
+        for (Py_ssize_t i = start; i < at && i < start + STEM_LETTERS; i++) hash = hash_next(hash, PyUnicode_READ(kind, data, i));
+        int worth = class == DIGIT ? 1 : 2 * (lexicon[slot_of(hash)] >> BYLINE & 1);
+        if (worth) run = worth + run * (words - last <= 2), last = words, line[TIMING] = Py_MAX(line[TIMING], run);
+        if (words > MOST_WORDS) continue;
+        hash = hash_start(WORD);
         if (class == DIGIT) hash = hash_next(hash, '0');
         else while (start < at) hash = hash_next(hash, PyUnicode_READ(kind, data, start++));
         line[WORDING] += lexicon[slot_of(hash)] >> WEIGHT_SHIFT;

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from hashlib import blake2b
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -61,12 +61,30 @@ class Records(Generic[T]):
             for key in keys:
                 yield made[key] if key in made else self._decompressor.decompress(found[key])
 
-    def fill(self, items: Callable[[], Iterable[T]], stage: str, progress: Progress) -> None:
-        """Make the values ahead of their use. The items are gone through twice, to count and to make."""
+    def fill(
+        self,
+        items: Callable[[], Iterable[T]],
+        stage: str,
+        progress: Progress,
+        make_all: Callable[[Iterator[T]], Iterable[bytes]] | None = None,
+    ) -> None:
+        """Make the values ahead of their use. The items are gone through twice, to count and to make.
+
+        `make_all` stands in for `make`, and may work ahead on later items while the earlier ones are saved.
+        """
         if total := sum(1 for _ in self._missing(items())):
-            for done, _ in enumerate(self.each(self._missing(items())), 1):
+            missing = self._missing(items())
+            for done, _ in enumerate(self._saved(missing, make_all) if make_all else self.each(missing), 1):
                 if done % self._batch == 0 or done == total:
                     progress(stage, done, total)
+
+    def _saved(self, items: Iterator[T], make_all: Callable[[Iterator[T]], Iterable[bytes]]) -> Iterator[Key]:
+        items, wanted = tee(items)
+        made = zip(map(self._key, items), make_all(wanted), strict=True)
+        while batch := list(islice(made, self._batch)):
+            self.close()
+            save_records(self._folder, self._name, batch)
+            yield from (key for key, _ in batch)
 
     def _missing(self, items: Iterable[T]) -> Iterator[T]:
         for batch, keys, found in self._looked_up(items):

@@ -28,6 +28,20 @@ def test_a_thread_gives_its_posts_and_keeps_them_as_main_text():
     assert not text.comments
 
 
+def test_a_forum_may_call_its_replies_comments():
+    replies = "".join(entry(n, "comment") for n in range(3))
+    thread = f"<div itemscope itemtype=http://schema.org/DiscussionForumPosting><h1>Chairs</h1><p>{PROSE}{replies}</div>"
+    text = read_text(parsed(MENU + thread + FOOTER))
+    assert [post.author for post in text.posts] == ["", *NAMES]
+    assert f"Remark 2. {PROSE}" in text.main_text
+
+
+def test_comments_in_code_are_not_those_of_readers():
+    code = f"<pre><code><span class=comment># {PROSE}</span>\nfold()</code></pre>"
+    text = read_text(parsed(f"{MENU}<article><h1>Chairs</h1><p>{PROSE * 3}</p>{code}</article>"))
+    assert (text.main_text.endswith("fold()"), text.comments) == (True, "")
+
+
 def test_a_list_of_dated_stories_has_neither():
     story = "<div><h2><a href=/s>The folding chair of {}</a></h2><p>By Ann on 3 May 2020<p>{}</div>"
     text = read_text(parsed(f"{MENU}<h1>News</h1>" + "".join(story.format(name, PROSE) for name in NAMES)))
