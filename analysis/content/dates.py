@@ -40,7 +40,11 @@ _WHEN = re.compile(
 )
 
 #: How the words of a date or an age begin.
-TIME_WORDS = (*_MONTHS, *["ago", "today", "yesterday", "second", "minute", "hour", "day", "week", "month", "year", "vor", "hace", "há", "y"])
+TIME_WORDS = (
+    *_MONTHS,
+    *("ago", "today", "yesterday", "vor", "hace", "há", "y"),
+    *("second", "minute", "hour", "day", "week", "month", "year"),
+)
 
 
 def time_in(text: str) -> str:

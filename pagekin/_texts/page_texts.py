@@ -4,10 +4,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import tee
-from typing import Self
+from typing import NamedTuple, Self
 
+from analysis.content.boilerplate import Boilerplate
 from analysis.content.page_text import read_text
+from analysis.page import Page
 from analysis.page.urls import host_of
+from analysis.parallel import map_in_threads
 from analysis.progress import Progress, no_progress
 from crawler.storage.derived.records import Key
 from crawler.storage.workspace import StoredPage, Workspace
@@ -23,7 +26,6 @@ class PageTexts:
 
     def __init__(self, workspace: Workspace, progress: Progress, draft: Draft | None = None) -> None:
         self._workspace = workspace
-        self._marks: list[tuple[Key, bytes]] = []
         self._records = workspace.derived.records("texts", self._key, self._read)
         self._sites = Sites.load(workspace)
         #: What was learned about a site.
@@ -69,22 +71,38 @@ class PageTexts:
         sites.learn(workspace, progress, draft)
         sites.save(workspace)
         rows = workspace.rows()
-        self._records.fill(lambda: workspace.pages(rows[rows >= sites.rows_read]), "Reading text", progress)
-        self._save_marks()
+        unread = rows[rows >= sites.rows_read]
+        self._records.fill(lambda: workspace.pages(unread), "Reading text", progress, self._read_all)
         sites.rows_read = workspace.row_count
         sites.save(workspace)
-
-    def _save_marks(self) -> None:
-        if self._marks:
-            save_marks(self._workspace.derived.folder, self._marks)
-            self._marks.clear()
 
     def _key(self, page: StoredPage) -> tuple[int, str]:
         return page.row, f"{VERSION} {page.url} {page.digest} {self._edition(host_of(page.url))}"
 
     def _read(self, page: StoredPage) -> bytes:
-        parsed = self._workspace.parsed(page)
-        self._marks.append(marks_record(parsed, page.digest))  # or the audit would parse it again
-        if len(self._marks) >= _MARKS_HELD:
-            self._save_marks()
-        return pack_text(read_text(parsed, self.boilerplate(host_of(page.url))))
+        return pack_text(read_text(self._workspace.parsed(page), self.boilerplate(host_of(page.url))))
+
+    def _read_all(self, pages: Iterator[StoredPage]) -> Iterator[bytes]:
+        """Only this thread uses the workspace. The audit's marks are saved too, or it would parse each page again."""
+        unread = (
+            _Unread(self._workspace.parsed(page), page.digest, self.boilerplate(host_of(page.url)))
+            for page in pages
+        )
+        held = []
+        for record, marks in map_in_threads(_Unread.read, unread, lambda each: len(each.page.body)):
+            held.append(marks)
+            if len(held) == _MARKS_HELD:
+                save_marks(self._workspace.derived.folder, held)
+                held.clear()
+            yield record
+        if held:
+            save_marks(self._workspace.derived.folder, held)
+
+
+class _Unread(NamedTuple):
+    page: Page
+    digest: int
+    boilerplate: Boilerplate
+
+    def read(self) -> tuple[bytes, tuple[Key, bytes]]:
+        return pack_text(read_text(self.page, self.boilerplate)), marks_record(self.page, self.digest)

@@ -17,7 +17,7 @@ from pagekin._clustering.stored import load_clustering
 from pagekin._texts.records import pack_boilerplate, unpack_boilerplate
 
 #: Raise this when a change to the code makes it read a page differently.
-VERSION = "6"
+VERSION = "7"
 _ENTRY = "sites"
 _SITE = "site "
 
