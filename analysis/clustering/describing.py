@@ -25,7 +25,8 @@ _SAMPLE_PAGES = 150
 _EXAMPLES = 5
 _PARSED_PAGES, _TITLED_PAGES = 2, 16
 _MANY_CLUSTERS = 200
-_CHECKED_PAGES = 400  # parsed to measure the selectors, over all hosts
+_AT_ONCE, _REST_PAGES = 40, 2000
+_CHECKED_PAGES = 300  # parsed to measure the selectors, over all hosts
 _SELECTOR_TRIES = 2
 _BROKEN_PROMISE = 0.1
 
@@ -108,19 +109,29 @@ class Pages:
         )
 
     def set_apart(self, studies: list[_Study], around: Indices, labels: Labels) -> list[Cluster]:
-        markup = self._markup(studies, around[labels[around] == NOISE])
-        marks = [markup.marks(number) for number in range(len(studies))]
+        marks: list[dict[str, float]] = []
+        selectors: dict[int, Match] = {}
+        # A few clusters are compared at a time, with all the rest as one, or the cost would be quadratic.
+        pages, around = len(around), around if len(studies) <= _AT_ONCE else at_most(_REST_PAGES, around)
+        for start in range(0, len(studies), _AT_ONCE):
+            batch = studies[start : start + _AT_ONCE]
+            rest = around[~np.isin(labels[around], [study.id for study in batch])]
+            rest_size = pages - sum(len(study.members) for study in batch)
+            markup = self._markup(batch, rest, rest_size)
+            marks += [markup.marks(number) for number in range(len(batch))]
+            budget = _CHECKED_PAGES * pages * len(batch) // (len(self._urls) * len(studies))
+            selectors |= self._selectors(markup, batch, rest, rest_size, budget)
         clues = [
             Clues(len(s.members), self._paths(s.sample[:: 1 + len(s.sample) // 40]), s.sayings, s.form, m)
             for s, m in zip(studies, marks, strict=True)
         ]
-        selectors = self._selectors(markup, studies, around, labels)
         clusters = []
         paths_of: dict[str | None, tuple[Indices, list[str]]] = {}
+        compared = EXACT_PATTERN_PAGES if len(studies) <= _AT_ONCE else _REST_PAGES
         for number, (study, name) in enumerate(zip(studies, name_clusters(clues), strict=True)):
             neighbours = self.of_host(study.host)
             if study.host not in paths_of:
-                chosen = at_most(EXACT_PATTERN_PAGES, neighbours)
+                chosen = at_most(compared, neighbours)
                 paths_of[study.host] = labels[chosen], self._paths(chosen)
             owners, paths = paths_of[study.host]
             others = [paths[at] for at in np.flatnonzero(owners != study.id).tolist()]
@@ -139,17 +150,17 @@ class Pages:
         return clusters
 
     def _selectors(
-        self, markup: Markup, studies: list[_Study], around: Indices, labels: Labels
+        self, markup: Markup, studies: list[_Study], rest: Indices, rest_size: int, budget: int
     ) -> dict[int, Match]:
         """One that does worse on parsed pages than its bits promised is chosen again, from other tokens."""
-        groups = list(members_by_label(labels[around] - NOISE).values())
-        drawn = [around[at_most(max(EXACT_PATTERN_PAGES // len(groups), 20), group)] for group in groups]
-        weights = np.concatenate(
-            [np.full(len(d), len(group) / len(d)) for d, group in zip(drawn, groups, strict=True)]
-        )
+        most = EXACT_PATTERN_PAGES // (len(studies) + 1)
+        drawn = [at_most(most, group) for group in (rest, *(study.members for study in studies))]
+        lengths = np.array([len(group) for group in drawn])
+        sizes = np.array([rest_size, *(len(study.members) for study in studies)])
         order = np.argsort(positions := np.concatenate(drawn))  # stored order is the quickest to read
-        positions, weights = positions[order], weights[order]
-        bits, budget = self._bits(positions), _CHECKED_PAGES * len(around) // len(self._urls)
+        positions, weights = positions[order], np.repeat(sizes / np.maximum(lengths, 1), lengths)[order]
+        labels = np.repeat([NOISE, *(study.id for study in studies)], lengths)[order]
+        bits = self._bits(positions)
         best: dict[int, Match] = {}
         shunned: dict[int, set[str]] = {study.id: set() for study in studies}
         for _ in range(_SELECTOR_TRIES):
@@ -161,7 +172,7 @@ class Pages:
             measured = measure_selectors(
                 selectors,
                 bits,
-                labels[positions],
+                labels,
                 weights,
                 lambda at: self._pages_at(self._rows[positions[at]]),
                 budget,
@@ -178,9 +189,9 @@ class Pages:
             }
         return best
 
-    def _markup(self, studies: list[_Study], outliers: Indices) -> Markup:
-        samples = [at_most(_SAMPLE_PAGES, outliers), *(study.sample for study in studies)]
-        sizes = np.array([len(outliers), *(len(study.members) for study in studies)])
+    def _markup(self, studies: list[_Study], rest: Indices, rest_size: int) -> Markup:
+        samples = [at_most(_REST_PAGES, rest), *(study.sample for study in studies)]
+        sizes = np.array([rest_size, *(len(study.members) for study in studies)])
         lengths = np.array([len(sample) for sample in samples])
         owners = np.repeat(np.arange(-1, len(studies)), lengths)
         weights = np.repeat(sizes / np.maximum(lengths, 1), lengths)

@@ -20,13 +20,13 @@ _EMPTY = frozenset(
 )
 _IN_FULL = {"dir": "directory", "fn": "function", "ref": "reference", "src": "source"}
 _NOT_PLURAL = ("ss", "us", "is", "as", "ics", "news", "series", "species", "stats", "docs", "js", "os")
-#: Class names are mostly of styling, so only these words in them name a kind of page.
+#: Class names are mostly of styling, so only these words in them name a kind of page. "Search", "cart" and
+#: "login" are left out, since they name a box that any page may have.
 _KINDS = frozenset(
     """
-    album answer archive article author blog book calendar cart category chapter checkout collection contact
-    course directory episode event faq forum gallery glossary job lesson listing login member movie news person
-    post product profile question recipe results review schedule search speaker story tag talk thread topic
-    tutorial user video
+    album answer archive article author blog book calendar category chapter checkout collection course directory
+    episode event faq forum gallery glossary job lesson listing member movie news person post product profile
+    question recipe results review schedule speaker story tag talk thread topic tutorial user video
     """.split()  # noqa: SIM905
 )
 _ANY_PAGE = frozenset(

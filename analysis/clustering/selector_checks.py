@@ -4,14 +4,15 @@ The structure bits predict what a selector matches, but wrongly where two tokens
 the pages into strata, by cluster and prediction, and some pages of each stratum are parsed.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from analysis.arrays import Indices, Labels, Points, at_most, members_by_label
+from analysis.arrays import Indices, Labels, Points, members_by_label
 from analysis.clustering.match import Match
 from analysis.clustering.selectors import Selector
 from analysis.clustering.structure_bits import Bits
+from analysis.clustering.subsets import evenly
 from analysis.page import Page
 
 _FEWEST_OF_A_STRATUM = 2
@@ -29,8 +30,7 @@ def measure_selectors(
     keys = np.column_stack([labels, *(selector.predicted(bits) for selector in selectors.values())])
     strata = list(members_by_label(np.unique(keys, axis=0, return_inverse=True)[1].ravel()).values())
     shares = np.zeros(len(bits))
-    for stratum, quota in zip(strata, _quotas([len(stratum) for stratum in strata], budget), strict=True):
-        drawn = at_most(quota, stratum)
+    for stratum, drawn in zip(strata, evenly(strata, budget, _FEWEST_OF_A_STRATUM), strict=True):
         shares[drawn] = weights[stratum].sum() / len(drawn)
     parsed = np.flatnonzero(shares)
     found = np.array([[one.matches(page) for one in selectors.values()] for page in pages_at(parsed)])
@@ -41,12 +41,3 @@ def measure_selectors(
         precision = right / float(pages[matched].sum()) if right else 0.0
         matches[cluster] = Match(selector.text, precision, right / float(pages[own].sum()))
     return matches
-
-
-def _quotas(sizes: Sequence[int], budget: int) -> list[int]:
-    """Equal for all strata, except that what a small one cannot use goes to the larger."""
-    quotas = [0] * len(sizes)
-    for done, at in enumerate(np.argsort(sizes, kind="stable").tolist()):
-        quotas[at] = min(sizes[at], max(_FEWEST_OF_A_STRATUM, budget // (len(sizes) - done)))
-        budget -= quotas[at]
-    return quotas

@@ -1,4 +1,4 @@
-"""Seeded subsets of labelled pages."""
+"""Seeded subsets of pages that fall into groups."""
 
 from collections.abc import Sequence
 
@@ -20,3 +20,12 @@ def in_proportion(classes: Sequence[str | None], count: int, seed: int) -> Indic
     quotas, remainders = np.divmod(np.array([len(own) for own in members]) * count, len(classes))
     quotas[np.argsort(-remainders, kind="stable")[: count - quotas.sum()]] += 1
     return np.sort(np.concatenate([at_most(n, own, seed) for n, own in zip(quotas, members, strict=True)]))
+
+
+def evenly(groups: Sequence[Indices], count: int, fewest: int = 1, seed: int = 0) -> list[Indices]:
+    """About `count` pages, as many of each group, except that what a small group cannot use goes to the larger."""
+    drawn = list(groups)
+    for done, at in enumerate(np.argsort([len(group) for group in groups], kind="stable").tolist()):
+        drawn[at] = at_most(max(fewest, count // (len(groups) - done)), groups[at], seed)
+        count -= len(drawn[at])
+    return drawn

@@ -16,13 +16,17 @@ from analysis.arrays import (
     numbered_by_size,
 )
 from analysis.clustering.structure_bits import Bits, Shares, fingerprints
-from analysis.clustering.template_fitting import Mask, fit_sample
+from analysis.clustering.subsets import evenly
+from analysis.clustering.template_fitting import Mask, Search, fit_sample
 from analysis.clustering.template_model import Placement, TemplateModel
 from analysis.clustering.template_odds import COEFFICIENTS
+from analysis.clustering.token_table import TokenTable
 from analysis.clustering.wording import ReadWordings, Wording, no_wordings
 from analysis.progress import Progress, no_progress
 
 SAMPLE_PAGES = 1500
+#: A page's wording costs a parse, so a host's sample is thinned to so many pages, or this share if that is more.
+_FEWEST_READ, _SHARE_READ = 400, 0.04
 _MOST_COPIES = 100  # more pages with the very same markup would only crowd others out of the sample
 _ADDED_PAGES = 200
 _MOST_ROUNDS = 4
@@ -95,9 +99,7 @@ class _Host:
         self.fitted = len(rows)
 
     def labels(self, seed: int) -> Labels:
-        is_early = self._early_copies(seed, np.arange(len(self._rows)))
-        sample = at_most(SAMPLE_PAGES, np.flatnonzero(is_early), seed)
-        sample = np.union1d(sample, at_most(SAMPLE_PAGES - len(sample), np.flatnonzero(~is_early), seed))
+        sample = self._first_sample(seed)
         wordings: list[Wording] = []
         smallest = 1 if self._count else min(len(self._rows), 2 if len(self._rows) < 100 else 3)
         found = 0
@@ -120,6 +122,17 @@ class _Host:
         self._report(len(self._rows))
         return np.where(np.bincount(labels + 1)[labels + 1] < smallest, NOISE, labels)
 
+    def _first_sample(self, seed: int) -> Indices:
+        """As varied in markup as it can be, so that small templates are in it whole."""
+        is_early = self._early_copies(seed, np.arange(len(self._rows)))
+        sample = at_most(SAMPLE_PAGES, np.flatnonzero(is_early), seed)
+        sample = np.union1d(sample, at_most(SAMPLE_PAGES - len(sample), np.flatnonzero(~is_early), seed))
+        if len(sample) <= (most := max(_FEWEST_READ, int(_SHARE_READ * len(self._rows)))):
+            return sample
+        table = TokenTable.of(self._bits[self._rows[sample]], no_wordings(sample))
+        groups = members_by_label(Search(table, self._coefficients).small_groups()).values()
+        return sample[np.sort(np.concatenate(evenly(list(groups), most, seed=seed)))]
+
     def _early_copies(self, seed: int, pages: Indices) -> Mask:
         """A random choice of the pages, with no more than so many of each shape."""
         order = np.random.default_rng(seed).permutation(len(pages))
@@ -136,10 +149,8 @@ class _Host:
         if len(sample) < len(self._rows):
             labels, doubt, lead = self._by_markup(model)
             # Wording is read only where markup leaves the answer open: its lead must beat any that misled it.
-            guesses, misleading = (
-                model.place(bits),
-                np.zeros(templates.max() + 2, np.float32),
-            )  # the last is for noise
+            guesses = model.place(bits)
+            misleading = np.zeros(templates.max() + 2, np.float32)  # the last is for noise
             wrong = guesses.closest != templates
             np.maximum.at(misleading, guesses.closest[wrong], guesses.lead[wrong])
             is_open = lead <= misleading[labels] + _SAFE_LEAD
