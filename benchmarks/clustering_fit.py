@@ -29,7 +29,7 @@ _MOST_OF_A_KIND = 300
 _PART_WEIGHT = 0.3  # of a part of a site, beside the whole
 _MISLABELLED = 0.01  # the chance that a pair's label is wrong, which bounds the pull of any one pair
 _PRIOR = 0.05
-_NEEDLESS_SPLIT = 1.3  # costs so much more than a needless merger, since it breaks up a table of fields
+_NEEDLESS_SPLIT = 2  # costs so much more than a needless merger, since it breaks up a table of fields
 #: Tokens of each sort, for a frame as rich as a commercial site's. It changes no page's template.
 _RICH_FRAME = np.array([150, 20, 1, 8], np.float32)
 _RICH_SHARE = 0.1

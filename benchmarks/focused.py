@@ -1,6 +1,6 @@
-"""Real `crawl --like` runs, beside breadth-first order replayed on a full crawl's links.
+"""`crawl --like` beside breadth-first order.
 
-python -m benchmarks.focused [--manuals java,eigen]
+python -m benchmarks.focused FOLDER [--sites java,eigen]
 
 Each template of 20 pages or more and under a tenth of its site is wanted once, given one random page of it.
 """
@@ -9,7 +9,8 @@ import argparse
 import math
 import random
 
-from benchmarks.crawled_manuals import Manual, add_arguments, manuals
+from benchmarks.replayed_sites import Site, add_arguments, sites
+from crawler.frontier.steered.focus import Focus
 
 _LEAST_PAGES = 20
 _RECALL = 0.9
@@ -21,19 +22,17 @@ def requests_to_reach(wanted: set[str], order: list[str]) -> int | None:
     return hits[needed - 1] if len(hits) >= needed else None
 
 
-def measure(manual: Manual, pages: list[str]) -> str:
-    wanted, example = set(pages), random.Random(0).choice(pages)
-    baseline = requests_to_reach(wanted, manual.breadth_first())
+def measure(site: Site, pages: list[str]) -> str:
+    wanted, example = set(pages), random.Random(0).choice(sorted(pages))
+    baseline = requests_to_reach(wanted, list(site.visits))
     assert baseline
-    # Once it is past the baseline, the target is missed whatever follows.
-    _, requests = manual.crawl(
-        like=example, analysis=False, max_pages=max(baseline // 3, 2 * len(wanted), 500)
-    )
+    if 3 * _RECALL * len(wanted) > baseline:
+        return "out of reach"  # even if every request gave a wanted page
+    # Once it is past a third of the baseline, the target is missed whatever follows.
+    requests = site.replay(Focus([example]), (example,), max(baseline // 3, 500))
     ours, found = requests_to_reach(wanted, requests), len(wanted.intersection(requests))
     verdict = "met" if ours and 3 * ours <= baseline else "missed"
-    if 3 * _RECALL * len(wanted) > baseline:
-        verdict = "out of reach"  # even if every request gave a wanted page
-    cells = [manual.name, f"`{example.rpartition('/')[2][-32:]}`", len(wanted), f"{baseline:,}"]
+    cells = [site.name, f"`{example.rpartition('/')[2][-32:]}`", len(wanted), f"{baseline:,}"]
     cells += [f"{ours:,} ({ours / baseline:.0%})" if ours else "-", f"{len(requests):,}"]
     cells += [f"{found / len(wanted):.0%}", f"{found / len(requests):.0%}", verdict]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
@@ -42,16 +41,16 @@ def measure(manual: Manual, pages: list[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_arguments(parser, "java,eigen,postgresql,sqlite")
+    add_arguments(parser)
     arguments = parser.parse_args()
     print(
-        "| Manual | Example | Wanted | Breadth-first to 90% | --like to 90% | Requests | Found | Share | Target |"
+        "| Site | Example | Wanted | Breadth-first to 90% | --like to 90% | Requests | Found | Share | Target |"
     )
     verdicts = [
-        measure(manual, pages)
-        for manual in manuals(arguments)
-        for pages in manual.templates(_LEAST_PAGES)
-        if 10 * len(pages) < len(manual.template)
+        measure(site, pages)
+        for site in sites(arguments.folder, arguments.sites)
+        for pages in site.templates(_LEAST_PAGES)
+        if 10 * len(pages) < len(site.template)
     ]
     print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in ("met", "missed", "out of reach")))
 

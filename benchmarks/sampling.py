@@ -1,6 +1,6 @@
-"""Templates found against requests: a real `crawl --sample`, beside three orders replayed on a full crawl's links.
+"""Templates found against requests, for `crawl --sample` and three other orders, and how often its sizes hold.
 
-python -m benchmarks.sampling [--manuals java,eigen] [--plot docs/sampling.png]
+python -m benchmarks.sampling FOLDER [--sites java,eigen] [--plot docs/sampling.png]
 """
 
 import argparse
@@ -11,41 +11,42 @@ from bisect import bisect_right
 from collections import Counter, deque
 from pathlib import Path
 
-import pagekin
-from analysis.clustering.url_patterns import path_of
-from benchmarks.crawled_manuals import Manual, add_arguments, manuals
+from benchmarks.replayed_sites import Site, add_arguments, sites
+from crawler.frontier.steered.pool import State
+from crawler.frontier.steered.sampler import Sampler
+from crawler.frontier.steered.sizes import Size, estimate_sizes
 
 _LEAST_PAGES, _ENOUGH = 10, 3
 _RANDOM_RUNS = 5
 
 
-def found_at(manual: Manual, order: list[str]) -> list[int]:
+def found_at(site: Site, order: list[str]) -> list[int]:
     """The requests at which a template got its third page, ascending."""
-    counted = {manual.template[paths[0]] for paths in manual.templates(_LEAST_PAGES)}
+    counted = {site.template[urls[0]] for urls in site.templates(_LEAST_PAGES)}
     pages: Counter[int | None] = Counter()
     moments = []
-    for request, path in enumerate(order, 1):
-        template = manual.template.get(path)
+    for request, url in enumerate(order, 1):
+        template = site.template.get(url)
         pages[template] += 1
         if template in counted and pages[template] == _ENOUGH:
             moments.append(request)
     return moments
 
 
-def at_random(manual: Manual, seed: int) -> list[str]:
-    draw, queue, seen, order = random.Random(seed), [manual.start], {manual.start}, []
+def at_random(site: Site, seed: int) -> list[str]:
+    draw, queue, seen, order = random.Random(seed), [site.start], {site.start}, []
     while queue:
         index = draw.randrange(len(queue))
         queue[index], queue[-1] = queue[-1], queue[index]
         order.append(queue.pop())
-        queue += [link for link in manual.links[order[-1]] if link not in seen]
-        seen.update(manual.links[order[-1]])
+        queue += (new := [link for link in site.visits[order[-1]].links if link not in seen])
+        seen.update(new)
     return order
 
 
-def by_pattern(manual: Manual) -> list[str]:
+def by_pattern(site: Site) -> list[str]:
     """One URL of each pattern in turn. A pattern is a folder and a name's punctuation, without numbers."""
-    queues, seen, order = {"": deque([manual.start])}, {manual.start}, []
+    queues, seen, order = {"": deque([site.start])}, {site.start}, []
     turns = Counter({"": 0})
     while queues:
         pattern = min(queues, key=turns.__getitem__)
@@ -53,7 +54,7 @@ def by_pattern(manual: Manual) -> list[str]:
         order.append(queues[pattern].popleft())
         if not queues[pattern]:
             del queues[pattern]
-        for link in manual.links[order[-1]]:
+        for link in site.visits[order[-1]].links:
             if link not in seen:
                 seen.add(link)
                 folder, _, name = link.rpartition("/")
@@ -62,36 +63,48 @@ def by_pattern(manual: Manual) -> list[str]:
     return order
 
 
-def size_error(manual: Manual, sample: pagekin.SampleSummary) -> float:
-    """The share of the site's pages by which the estimates are out, summed over the templates."""
-    errors = Counter(manual.template.values())
-    for estimate in sample.templates:
-        errors[manual.template[path_of(estimate.cluster.examples[0])]] -= estimate.estimated_size
-    return sum(map(abs, errors.values())) / len(manual.template)
+def sizes_beside_truth(site: Site, guide: Sampler, requests: list[str]) -> list[tuple[Size, int]]:
+    """The site's, then each template's: that is held to the full crawl's template that has most of its pages."""
+    found = site.clustered([url for url in requests if url in site.template])
+    queued = int((guide.pool.rows["state"] == State.WAITING).sum())
+    whole, sizes = estimate_sizes(guide.pool, found, queued, [])
+    pairs, true_sizes = [(whole, len(site.template))], Counter(site.template.values())
+    for template, size in sizes.items():
+        owners = Counter(site.template[url] for url, own in found.items() if own == template)
+        if template >= 0:
+            pairs.append((size, true_sizes[owners.most_common(1)[0][0]]))
+    return pairs
 
 
-def measure(manual: Manual) -> tuple[int, dict[str, list[int]]]:
-    result, requests = manual.crawl(sample=True)
-    assert result.sample
-    randoms = [found_at(manual, at_random(manual, seed)) for seed in range(_RANDOM_RUNS)]
+def holds(size: Size, truth: int) -> bool:
+    return size.at_least <= truth <= (size.at_most or truth)
+
+
+def measure(site: Site, totals: Counter[str]) -> tuple[int, dict[str, list[int]]]:
+    requests = site.replay(guide := Sampler())
+    randoms = [found_at(site, at_random(site, seed)) for seed in range(_RANDOM_RUNS)]
     curves = {
-        "--sample": found_at(manual, requests),
-        "breadth-first": found_at(manual, manual.breadth_first()),
+        "--sample": found_at(site, requests),
+        "breadth-first": found_at(site, list(site.visits)),
         "random": [int(statistics.median(moments)) for moments in zip(*randoms, strict=True)],
-        "one per URL pattern": found_at(manual, by_pattern(manual)),
+        "one per URL pattern": found_at(site, by_pattern(site)),
     }
-    spent, templates = len(requests), len(manual.templates(_LEAST_PAGES))
-    cells = [
-        manual.name,
-        f"{len(manual.template):,}",
-        f"{spent:,} ({spent / len(manual.links):.1%})",
-        templates,
+    spent, templates = len(requests), len(site.templates(_LEAST_PAGES))
+    cells = [site.name, f"{len(site.template):,}", f"{spent:,} ({spent / len(site.visits):.1%})", templates]
+    for order, moments in curves.items():
+        totals[f"templates found by {order}"] += (found := bisect_right(moments, spent))
+        cells.append(f"{found} ({f'{moments[-1]:,}' if len(moments) == templates else '-'})")
+    whole, *parts = sizes_beside_truth(site, guide, requests)
+    for name, pairs in ("site", [whole]), ("template", parts):
+        for size, truth in pairs:
+            kind = "ranges" if size.at_most else "lower limits"
+            totals[f"{name} {kind}"] += 1
+            totals[f"{name} {kind} that hold"] += holds(size, truth)
+    totals["templates"] += templates
+    cells += [
+        f"{whole[0].at_least} to {whole[0].at_most}",
+        f"{sum(holds(*p) for p in parts)} of {len(parts)}",
     ]
-    for moments in curves.values():
-        cells.append(
-            f"{bisect_right(moments, spent)} ({f'{moments[-1]:,}' if len(moments) == templates else '-'})"
-        )
-    cells += [result.sample.ending, f"{size_error(manual, result.sample):.0%}"]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
     return spent, curves
 
@@ -120,17 +133,17 @@ def plot(results: dict[str, tuple[int, dict[str, list[int]]]], path: Path) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_arguments(parser, "java,eigen,postgresql,python")
+    add_arguments(parser)
     parser.add_argument("--plot", type=Path, help="a .png file")
     arguments = parser.parse_args()
     print("Templates found within the sample's requests, and in brackets the requests to find all.")
     orders = "--sample | Breadth-first | Random | One per URL pattern"
-    print(f"| Manual | Pages | Requests | Templates | {orders} | Ending | Size error |")
-    results = {}
-    for manual in manuals(arguments):
-        results[manual.name] = measure(manual)
-        if arguments.plot:
-            plot(results, arguments.plot)
+    print(f"| Site | Pages | Requests | Templates | {orders} | Site's size | Templates' sizes that hold |")
+    totals: Counter[str] = Counter()
+    results = {site.name: measure(site, totals) for site in sites(arguments.folder, arguments.sites)}
+    print(*(f"{name}: {count}" for name, count in sorted(totals.items())), sep="\n")
+    if arguments.plot:
+        plot(results, arguments.plot)
 
 
 if __name__ == "__main__":

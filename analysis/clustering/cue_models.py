@@ -10,9 +10,6 @@ from analysis.arrays import Labels
 
 Chances = NDArray[np.float64]
 
-#: A sample holds far more than its share of odd pages, so a label must come near the likeliest to count.
-_NEAR_THE_BEST = 0.25
-
 
 def chances(tried: csr_array, hits: NDArray[np.bool_], rows: csr_array) -> Chances:
     """The chance of a hit for each of `rows`, by logistic regression with a standard normal prior."""
@@ -32,10 +29,7 @@ def chances(tried: csr_array, hits: NDArray[np.bool_], rows: csr_array) -> Chanc
     return np.asarray(expit(rows @ weights))
 
 
-def label_shares(tried: csr_array, labels: Labels, rows: csr_array) -> tuple[Labels, NDArray[np.float32]]:
+def label_chances(tried: csr_array, labels: Labels, rows: csr_array) -> tuple[Labels, NDArray[np.float32]]:
     """The tried rows' labels, and for each of them the chance that each of `rows` has it."""
     names = np.unique(labels)
-    shares = np.array([chances(tried, labels == name, rows) for name in names], np.float32)
-    shares[shares < _NEAR_THE_BEST * shares.max(axis=0)] = 0
-    shares /= np.maximum(shares.sum(axis=0), 1e-30)
-    return names, shares
+    return names, np.array([chances(tried, labels == name, rows) for name in names], np.float32)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from analysis.arrays import NOISE, Indices, Labels, chunks
 from analysis.clustering.structure_bits import Bits, Shares, total_weight, unpack, used_columns
-from analysis.page.vector_layout import PART_STARTS
+from analysis.page.vector_layout import LAYOUT, PART_STARTS
 
 _AKIN = 0.6  # of two pages' markup is shared, at least, if they have one template
 
@@ -26,10 +26,10 @@ def nearest_templates(new: Bits, placed: Bits, templates: Labels) -> Labels:
     return labels
 
 
-def rare_markup(bits: Bits, part: int, enough: int) -> Shares:
-    """How many of each page's tokens in one part of the vector are on fewer than `enough` pages."""
+def rare_layout(bits: Bits, enough: int) -> Shares:
+    """How many of each page's layout tokens are on fewer than `enough` pages."""
     columns = used_columns(bits)
-    pages = unpack(bits, columns[(PART_STARTS[part] <= columns) & (columns < PART_STARTS[part + 1])])
+    pages = unpack(bits, columns[(PART_STARTS[LAYOUT] <= columns) & (columns < PART_STARTS[LAYOUT + 1])])
     counts: Shares = pages[:, pages.sum(axis=0) < enough].sum(axis=1)
     return counts
 

@@ -28,13 +28,14 @@ def print_sample(sample: "SampleSummary", clustering: "Clustering | None") -> No
     shown = sample.templates[:_MOST_TEMPLATES]
     if shown:
         columns = ["id", "estimated size", "sampled", "name", "URL pattern"]
-        print_table(
-            columns, [_row(t, exact=sample.ending == "complete") for t in shown], right=["estimated size"]
-        )
+        print_table(columns, list(map(_row, shown)), right=["estimated size"])
     if rest := sample.templates[_MOST_TEMPLATES:]:
         print(f"and {len(rest):,} smaller: `pagekin cluster --show --all` lists them")
-    if shown and sample.ending != "complete":
-        print("Sizes are estimates from the URLs seen. They run low where skipped pages list many more.")
+    if sample.at_least and sample.ending != "complete":
+        print(f"The site has {_range(sample.at_least, sample.at_most)} pages.", end=" ")
+        print("Sizes are estimates, and hold nine times in ten.")
+        if sample.at_most is None:
+            print("Unfetched pages may lead to many more, so no upper limit is given.")
     if shown:
         print("\nExamples")
     for template in shown:
@@ -42,16 +43,21 @@ def print_sample(sample: "SampleSummary", clustering: "Clustering | None") -> No
             print(f"{'' if number else template.cluster.id:>3}  {plain(url)}")
 
 
-def _row(template: "TemplateEstimate", *, exact: bool) -> list[object]:
-    cluster, size = template.cluster, template.estimated_size
-    rounded = max(cluster.size, round(size, min(0, 2 - len(str(size)))))  # more digits would claim too much
-    return [
-        cluster.id,
-        size if exact else f"~{rounded:,}",
-        cluster.size,
-        cluster.name,
-        cluster.pattern and cluster.pattern.text,
-    ]
+def _row(template: "TemplateEstimate") -> list[object]:
+    cluster, size = template.cluster, _range(template.at_least, template.at_most)
+    return [cluster.id, size, cluster.size, cluster.name, cluster.pattern and cluster.pattern.text]
+
+
+def _range(least: int, most: int | None) -> str:
+    """Rounded outward to two digits: more would claim too much."""
+    if least == most:
+        return f"{least:,}"
+    low = least - least % _step(least)
+    return f"at least {low:,}" if most is None else f"{low:,} to {most + -most % _step(most):,}"
+
+
+def _step(number: int) -> int:
+    return int(10 ** max(0, len(str(number)) - 2))
 
 
 def print_focus(focus: "FocusSummary") -> None:

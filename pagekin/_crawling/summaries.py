@@ -18,12 +18,17 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("pagekin")
 
+_DRAWN_URLS = 30_000  # of a queue too long for memory
+
 
 @dataclass(frozen=True)
 class TemplateEstimate:
     cluster: "Cluster"  # its size is that of the sample
-    #: Those pages, and the others that the URLs seen point to. It runs low where skipped pages list more.
+    #: The likeliest size. Without `at_most` it counts only the URLs seen, and may be far too low.
     estimated_size: int
+    #: The size is within these nine times in ten. `at_most` is None where the sample cannot tell.
+    at_least: int
+    at_most: int | None
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,9 @@ class SampleSummary:
     #: Why it ended: no URL is left, none promises anything new, or a limit was reached first.
     ending: Literal["complete", "nothing_new", "allowance", "max_pages"]
     templates: tuple[TemplateEstimate, ...]  # the largest first; empty without analysis
+    #: The pages of the whole site, as in `TemplateEstimate`. Both are None without analysis.
+    at_least: int | None = None
+    at_most: int | None = None
 
 
 @dataclass(frozen=True)
@@ -45,13 +53,20 @@ class FocusSummary:
 def sample_summary(
     status: Status, clustering: "Clustering | None", steering: Steering, options: CrawlOptions
 ) -> SampleSummary:
-    from crawler.frontier.steered.sizes import unfetched_by_template
+    from crawler.frontier.steered.sizes import estimate_sizes
 
-    templates = []
+    templates: list[TemplateEstimate] = []
+    site: tuple[int | None, int | None] = None, None
     if clustering:
         with Workspace.open(status.workspace) as workspace:
-            others = unfetched_by_template(workspace, clustering.labels, steering.guide.pool)
-        templates = [TemplateEstimate(c, c.size + round(others.get(c.id, 0))) for c in clustering.clusters]
+            labels = dict(
+                zip((page.url for page in workspace.pages()), clustering.labels.tolist(), strict=True)
+            )
+            whole, sizes = estimate_sizes(
+                steering.guide.pool, labels, *workspace.urls.queued_pages(_DRAWN_URLS)
+            )
+        templates = [TemplateEstimate(cluster, *sizes[cluster.id]) for cluster in clustering.clusters]
+        site = whole.at_least, whole.at_most
     templates.sort(key=lambda template: -template.estimated_size)
     ending: Literal["complete", "nothing_new", "allowance", "max_pages"] = "nothing_new"
     if not status.queued:
@@ -60,7 +75,7 @@ def sample_summary(
         ending = "max_pages"
     elif steering.guide.is_cut_short:
         ending = "allowance"
-    return SampleSummary(_requests(status), sum(status.outcomes.values()), ending, tuple(templates))
+    return SampleSummary(_requests(status), sum(status.outcomes.values()), ending, tuple(templates), *site)
 
 
 def focus_summary(status: Status, examples: Sequence[str]) -> FocusSummary:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from analysis.arrays import NOISE
 from analysis.clustering.cue_models import chances
 from analysis.clustering.likeness import like_examples, similarities
 from crawler.frontier.steered.guide import Scores, by_host
@@ -15,14 +14,8 @@ from crawler.frontier.steered.sampler import Sampler
 
 _LIKELY, _SLIM = 0.5, 0.02
 _STEPS = 3  # from a listing page down to the wanted pages that count for it, each step at half the worth
-_MOST_AT_ONCE, _MOST_SEARCHED_AT_ONCE = 64, 16
-_LEAST_PATIENCE, _MOST_PATIENCE = 60, 200
-_WORTH_SEARCHING = 0.05  # the share of the wanted pages that may still be missing
-_SCATTERED_PATIENCE = 4  # times the usual
-_FEW_SIGHTINGS = 3
-_LONG_GAP = 24  # requests between two finds, beyond which the second one came from searching
-# Past so many wanted pages, the template may be two that were taken for one.
-_MANY_WANTED = 80
+_PATIENCE = 5  # misses, times the root of the URLs seen
+_MOST_AT_ONCE = 64
 
 
 class Focus(Sampler):
@@ -31,7 +24,7 @@ class Focus(Sampler):
     def __init__(self, examples: Sequence[str]) -> None:
         super().__init__(hosts_apart=False)
         self._examples = examples
-        self._searches = self._urls_searched = 0
+        self._searches = 0
 
     def _never_forgotten(self) -> list[str]:
         return [*super()._never_forgotten(), *self._examples]
@@ -42,28 +35,24 @@ class Focus(Sampler):
 
     def _pick(self, open_slots: Mask) -> list[int]:
         pool, (wanted, closest) = self.pool, self._wanted()
-        if not wanted.any():
+        if not (found := int(wanted.sum())):
             return []
         table = pool.table()
         direct = self._chances(table, wanted)
         likely = (pool.rows["state"] <= State.OUT) & (direct >= _LIKELY)
-        found = int(wanted.sum())
         if likely.any():  # even if only on a busy host: the others are not searched meanwhile
-            # A few pages of a small template are clustered with a large one. Gathering the example's
-            # closest kin first, and looking out for lists of more, lets them stand apart.
-            close = self._chances(table, closest)
-            chosen = self._best(likely & open_slots, direct + close, 1 + found // 8)
-            owed = 3 * math.isqrt(max(0, found - _MANY_WANTED)) - self._urls_searched
-            if chosen and owed > 0 and close[chosen[0]] < _LIKELY:
-                chosen += self._search(open_slots & ~likely, table, closest, close, owed)
-            return chosen
-        misses = self._turn - int(pool.rows["turn"][wanted].max())
-        if misses > self._patience(wanted):
+            # A few pages of a small template may be clustered with a large one. Gathering the example's
+            # closest kin first lets them stand apart.
+            return self._best(likely & open_slots, direct + self._chances(table, closest), 1 + found // 8)
+        last_find = int(pool.rows["turn"][wanted].max())
+        misses = self._turn - last_find
+        # The harder the pages were to find, the longer the search for more: as many misses again, and some.
+        if misses > last_find - found + _PATIENCE * math.sqrt(len(pool.urls)):
             # With nothing found yet, as long as a sample would go on.
             return super()._pick(open_slots) if found <= len(self._examples) else []
         if misses <= 2:  # the way that has just paid is tried again
             self._searches = 0
-        count = min(1 + misses // 8 + self._turn // 100, _MOST_SEARCHED_AT_ONCE)
+        count = min(1 + misses // 8 + self._turn // 100, _MOST_AT_ONCE // 4)
         return self._search(open_slots, table, wanted, direct, count)
 
     def _search(self, among: Mask, table: csr_array, wanted: Mask, direct: Scores, count: int) -> list[int]:
@@ -78,46 +67,13 @@ class Focus(Sampler):
             chosen = self._best(among & (hopes >= _SLIM), hopes * self._freshness(), count)
         if not chosen and self._searches % 3:
             chosen = self._explore(among, np.full(len(self.pool.hosts), count))
-        if not chosen:
-            chosen = self._best(among, self.pool.rows["sightings"].astype(np.float64), count)
-        self._urls_searched += len(chosen)
-        return chosen
+        return chosen or self._best(among, self.pool.rows["sightings"].astype(np.float64), count)
 
     def _freshness(self) -> Scores:
         """A folder's pages mostly link to the same ones, so each visit there leaves less to find."""
         folders = np.unique(self.pool.rows["folder"], return_inverse=True)[1]
         visits = np.bincount(folders, self.pool.rows["state"] != State.WAITING)
         return np.asarray(1 / np.sqrt(1 + visits[folders]))
-
-    def _patience(self, wanted: Mask) -> float:
-        """How many requests in a row may find nothing."""
-        finds, urls = np.sort(self.pool.rows["turn"][wanted]), len(self.pool.urls)
-        usual = np.clip(4 * math.sqrt(urls), _LEAST_PATIENCE, _MOST_PATIENCE)
-        patience = max(usual, finds[-1] / 4)
-        # The share of the wanted pages that the latest search brought hints at the share still missing.
-        searches = np.flatnonzero(np.diff(finds) > _LONG_GAP)
-        if len(searches) and len(finds) - 1 - searches[-1] >= _WORTH_SEARCHING * len(finds):
-            patience = max(patience, 2 * usual)
-        has_next_to_none = len(finds) <= len(self._examples) + 2
-        if has_next_to_none or self._found_by_luck(wanted) >= max(1.5, _WORTH_SEARCHING * len(finds)):
-            patience = max(patience, min(_SCATTERED_PATIENCE * usual, urls / 3))
-        return float(patience)
-
-    def _found_by_luck(self, wanted: Mask) -> float:
-        """Wanted pages with few links to them, which came one at a time from kinds of page that seldom show any.
-
-        By Good and Turing's argument, such finds are a measure of those still to be made.
-        """
-        rows = self.pool.rows
-        others = (rows["state"] == State.PAGE) & ~wanted
-        linked = wanted & (rows["source"] != NOBODY)
-        shown, seldom_seen = (
-            np.bincount(rows["source"][which], minlength=len(wanted))[others]
-            for which in (linked, linked & (rows["sightings"] <= _FEW_SIGHTINGS))
-        )
-        templates = rows["template"][others] - NOISE
-        idle = np.bincount(templates, shown == 0) / np.maximum(np.bincount(templates), 1)
-        return float(idle[templates] @ ((shown == 1) & (seldom_seen == 1)))
 
     def _wanted(self) -> tuple[Mask, Mask]:
         """The wanted pages, and those few of them that are most like an example."""

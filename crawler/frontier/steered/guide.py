@@ -26,7 +26,7 @@ Scores = NDArray[np.float64]
 POOL_URLS = 100_000
 _POOL_VISITS = 5_000
 _WORTH_RECALLING = 0.1
-_GROWTH = 1.1  # of the pages, between two clusterings
+_GROWTH = 1.25  # of the pages, between two clusterings
 _UNPLACED = -2
 _SITEMAP_CUE = (Family.SHAPE, "sitemap")
 

@@ -1,23 +1,48 @@
-"""`--sample`: fetch what is likely to show a new template, until nothing is."""
+"""`--sample`: fetch what is likely to show a new template, until nothing is.
+
+By Good and Turing's argument, the chance that a cue's next URL brings something new is about the share of
+its visits so far whose find is still rare. Finds stop counting as they recur, so the chance dies away by itself.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from analysis.arrays import Indices
-from crawler.frontier.steered.appraisal import Appraisal, appraise
+from analysis.arrays import NOISE, Indices
+from analysis.clustering.likeness import rare_layout
+from crawler.frontier.steered.cues import Family
 from crawler.frontier.steered.guide import Guide, Scores, by_host
-from crawler.frontier.steered.pool import Mask, State
+from crawler.frontier.steered.pool import Mask, State, seen_once
 
-# A cue's value must reach this bar, which rises with the share of the host's URLs already requested.
-_BAR, _BAR_RISE = 0.1, 0.6
-_AMPLE_SHARE = 0.25  # below which there is no bar on a host that is still unfolding
-
+_ENOUGH_PAGES = 3  # of a template, for it to be known
+#: What a rare layout element, URL shape or link position counts for, beside a page of a rare template. A URL
+#: that no other page shows counts for as much less again.
+_HINT = 0.05
+_AMPLE_STAKE = 20  # URLs
 # However varied a host is, its sample ends after so many requests, or this share of its URLs if that is more.
-_LEAST_ALLOWANCE = 480
-_SHARE_OF_URLS = 0.04
+_LEAST_ALLOWANCE, _SHARE_OF_URLS = 480, 0.04
+# These only bound the work of one choice.
+_SHORTLIST, _MOST_AT_ONCE = 300, 32
 
-_SHORTLIST = 300
-_MOST_AT_ONCE = 32
+
+class _Appraisal(NamedTuple):
+    """Of each cue."""
+
+    finds: Scores
+    trials: Scores
+    stakes: Scores  # the URLs that wait, and those that they will show
+
+    def values(self, most: float = np.inf) -> Scores:
+        """The chance of a find, times a slowly growing measure of how much could hide there."""
+        return self.finds / (self.trials + 1) * np.cbrt(np.minimum(self.stakes, most))
+
+    def urgencies(self) -> Scores:
+        """For ordering URLs, to which a small template counts as much as a large one.
+
+        The power lets a URL's best cue outweigh the many middling ones that a popular page has.
+        """
+        return self.values(_AMPLE_STAKE) ** 4
 
 
 class Sampler(Guide):
@@ -33,24 +58,18 @@ class Sampler(Guide):
     def _promise(self) -> Scores:
         """A cue's value is shared among its URLs, so that the pool keeps some of every kind."""
         table = self.pool.table()
-        values = appraise(self.pool, table, self._pages()).values()
-        return np.asarray(table @ (values / np.maximum(table.sum(axis=0), 1)))
+        return np.asarray(table @ (self._appraise(table).values() / np.maximum(table.sum(axis=0), 1)))
 
     def _requests_and_urls(self) -> tuple[Indices, Indices]:
         requests = np.array([self.requests[host] for host in self.pool.hosts])
         return requests, np.bincount(self.pool.rows["host"], minlength=len(requests))
 
     def _explore(self, open_slots: Mask, counts: Indices) -> list[int]:
-        """Up to `counts[host]` URLs of each host."""
+        """Up to `counts[host]` URLs of each host, whose best cue is worth the share of it already requested."""
         table, hosts = self.pool.table(), self.pool.rows["host"]
-        cues = appraise(self.pool, table, self._pages())
+        cues = self._appraise(table)
         requests, seen = self._requests_and_urls()
-        unopened = (self.pool.rows["state"] <= State.OUT) & (table @ cues.doors > 0)
-        shares, doors = requests / np.maximum(seen, 1), np.bincount(hosts[unopened], minlength=len(seen))
-        # A host with doors left is larger than it looks. It gets few URLs at once, or a lone pager would lag.
-        is_unfolding = (doors > 0) & (shares < _AMPLE_SHARE)
-        bars = np.where(is_unfolding, 0, _BAR + _BAR_RISE * shares)
-        counts = np.where(is_unfolding, np.minimum(counts, 2 * doors), counts)
+        bars = requests / np.maximum(seen, 1)
         best = np.maximum.reduceat(np.append(cues.values()[table.indices], 0), table.indptr[:-1])
         promising = np.flatnonzero(open_slots & (best >= bars[hosts]))
         chosen = []
@@ -61,11 +80,34 @@ class Sampler(Guide):
             chosen += shortlist[picks].tolist()
         return chosen
 
+    def _appraise(self, table: csr_array) -> _Appraisal:
+        rows, families = self.pool.rows, self.pool.cues["family"]
+        states = rows["state"]
+        sole_urls = np.bincount(rows["source"][seen_once(rows)], minlength=len(states))
+        finds = self._finds(sole_urls) @ table
+        trials = ((states > State.CLOSED) | (states == State.OUT)) @ table
+        # Each cue starts with one visit that is as good as those of the other cues of its family were.
+        rates = np.bincount(families, finds / np.maximum(trials, 1))
+        priors = (rates + 1) / (np.bincount(families, trials > 0) + 1)
+        stakes = ((states == State.WAITING) @ table) * (1 + sole_urls @ table / np.maximum(trials, 1))
+        return _Appraisal(finds + priors[families], trials, stakes)
 
-def _varied(rows: csr_array, cues: Appraisal, bar: float, count: int) -> list[int]:
+    def _finds(self, sole_urls: Indices) -> Scores:
+        """For each URL: 1 if it gave a page whose template is not known yet, and less for hints of one."""
+        cues, pages = self.pool.cues, self._pages()
+        sole_cues = seen_once(cues) & np.isin(cues["family"], [Family.SHAPE, Family.POSITION])
+        hints = np.bincount(cues["source"][sole_cues], minlength=len(sole_urls)) + _HINT * sole_urls
+        hints[pages.slots] += rare_layout(pages.bits, _ENOUGH_PAGES)
+        finds: Scores = 1 - (1 - _HINT) ** hints
+        sizes = np.bincount(pages.templates + 1)[pages.templates + 1]
+        finds[pages.slots[(pages.templates == NOISE) | (sizes < _ENOUGH_PAGES)]] = 1
+        return finds
+
+
+def _varied(rows: csr_array, cues: _Appraisal, bar: float, count: int) -> list[int]:
     """The best few rows, each chosen as if those before it had brought nothing."""
     used = np.unique(rows.indices)
-    has_cue, cues = rows[:, used].toarray(), Appraisal(*(column[used] for column in cues))
+    has_cue, cues = rows[:, used].toarray(), _Appraisal(*(column[used] for column in cues))
     chosen = []
     for _ in range(count):
         scores = (has_cue @ cues.urgencies()) * (has_cue @ (cues.values() >= bar) > 0)

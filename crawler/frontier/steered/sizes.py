@@ -1,62 +1,105 @@
-"""How many pages each template seems to have beyond those that a sample fetched."""
+"""How many pages a site and its templates have, judged from a sample.
 
-import re
-from collections import defaultdict
-from itertools import islice
+The least comes from the URLs seen. For the most, each unfetched page is taken to show as many URLs of its own as
+the fetched pages of its template did, and so on. That errs upward, since later pages repeat more links. Where it
+does not settle, as behind a pager whose end is not in sight, no most is given.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from analysis.arrays import NOISE, Labels, at_most
-from analysis.clustering.cue_models import label_shares
-from crawler.frontier.steered.cues import EXTENSION
+from analysis.arrays import NOISE, Labels
+from analysis.clustering.cue_models import label_chances
+from crawler.frontier.steered.guide import Scores
 from crawler.frontier.steered.pool import NOBODY, Pool, State, seen_once
-from crawler.model.outcomes import Outcome
-from crawler.storage.workspace import Workspace
 
-_MOST_URLS = 30_000  # a longer queue is sampled
-_MOST_VISITS = 5_000
-_FEWEST_PARENTS = 5
-_NO_PAGE = Outcome.HTTP_ERROR, Outcome.NOT_HTML, Outcome.ROBOTS_FORBIDDEN
-
-
-def unfetched_by_template(workspace: Workspace, templates: Labels, pool: Pool) -> dict[int, float]:
-    """`templates` labels the workspace's pages. URLs that look like those that gave no page count for none."""
-    count, drawn = workspace.urls.queued_pages(_MOST_URLS)
-    if not count:
-        return {}
-    queued = [url for url in drawn if (slot := pool.find(url)) is None or pool.state(slot) != State.CLOSED]
-    pages = at_most(_MOST_VISITS, np.arange(len(templates)))
-    misses = [known.url for known in islice(workspace.urls.ended_as(_NO_PAGE), _MOST_VISITS)]
-    visited = [page.url for page in workspace.pages(workspace.rows()[pages])] + misses
-    labels = np.append(templates[pages], np.full(len(misses), NOISE))
-    offshoots = _offshoots(pool, visited[: len(pages)])
-    rows = pool.table_of(queued + [url for urls in offshoots for url in urls])
-    names, shares = label_shares(pool.table_of(visited), labels, rows)
-    expected = shares[:, : len(queued)].sum(axis=1) * count / len(drawn)
-
-    # Each queued page will bring as many offshoots of each template as a typical fetched one did.
-    brought = np.zeros((len(pages), len(names)))
-    parents = np.repeat(np.arange(len(pages)), [len(urls) for urls in offshoots])
-    np.add.at(brought, (parents, shares[:, len(queued) :].argmax(axis=0)), 1)
-    total = expected.astype(np.float64)
-    for name, waiting in zip(names, expected, strict=True):
-        if name != NOISE and len(own := brought[templates[pages] == name]) >= _FEWEST_PARENTS:
-            total += waiting * np.quantile(own, 0.5, axis=0, method="lower")
-    return dict(zip(names.tolist(), total.tolist(), strict=True))
+#: For the queued URLs that are misjudged, as factors. They are set so that nine ranges in ten hold.
+_SITE_MARGIN, _TEMPLATE_MARGIN = 1.1, 1.5
+_FEWEST_PAGES = 5  # fewer may be stray pages of a larger template
+_GENERATIONS = 20
+_CHAIN = 4  # pages of one template, each found on the one before
+_SURE = 0.8
+_NO_PAGE, _SITEMAP = NOISE - 1, NOISE - 2
 
 
-def _offshoots(pool: Pool, pages: list[str]) -> list[list[str]]:
-    """For each page, the URLs that only it links to and that bear its name, as /kettle/reviews does.
+class Size(NamedTuple):
+    likeliest: int
+    at_least: int
+    at_most: int | None
 
-    Without the name, an author whom few sampled articles share would count as one article's own.
+
+def estimate_sizes(
+    pool: Pool, templates: Mapping[str, int], queued: int, drawn: Sequence[str]
+) -> tuple[Size, dict[int, Size]]:
+    """The site's size, and each template's. `templates` has the fetched pages' URLs.
+
+    `drawn` is a random choice of the `queued` URLs, which serves if the pool has no room for them all.
     """
-    sources = pool.rows["source"]
-    children = defaultdict(list)
-    for slot in np.flatnonzero(seen_once(pool.rows)):
-        children[int(sources[slot])].append(pool.urls[slot])
-    offshoots = []
-    for page in pages:
-        name = EXTENSION.sub("", page.rstrip("/").rpartition("/")[2])
-        bears_it = re.compile(rf"[/=]{re.escape(name)}(?![^\W_])")
-        offshoots.append([url for url in children[pool.slots.get(page, NOBODY)] if bears_it.search(url, 8)])
-    return offshoots
+    fetched = dict(zip(*np.unique(list(templates.values()), return_counts=True), strict=True))
+    states, table = pool.rows["state"], pool.table()
+    labels = np.where(states == State.SITEMAP, _SITEMAP, _NO_PAGE)
+    for url, template in templates.items():
+        if url in pool.slots:
+            labels[pool.slots[url]] = template
+    tried, waiting = states > State.CLOSED, states <= State.OUT
+    if not (queued and tried.any()):
+        return _exactly(len(templates)), {int(name): _exactly(int(size)) for name, size in fetched.items()}
+    is_whole = queued <= (~tried).sum()
+    rows, scale = (table[waiting], 1.0) if is_whole else (pool.table_of(drawn), queued / len(drawn))
+    names, chances = label_chances(table[tried], labels[tried], rows)
+    likeliest = chances.argmax(axis=0)
+    seen = scale * np.bincount(likeliest, minlength=len(names))
+    unseen, likely_unseen = np.full(len(names), np.inf), np.zeros(len(names))
+    if is_whole:
+        labels[waiting] = names[likeliest]
+        unseen = _descendants(pool, names, labels, seen)
+        likely_unseen = np.where(np.isfinite(unseen), np.minimum(unseen, _by_chao(pool, names, labels)), 0)
+    sure = scale * (chances >= _SURE).sum(axis=1)
+    possible = np.maximum(seen, scale * (chances / chances.sum(axis=0)).sum(axis=1))
+    more = seen + likely_unseen
+    sizes = {int(name): Size(int(size), int(size), None) for name, size in fetched.items()}
+    for at in np.flatnonzero(names > NOISE):
+        known = int(fetched[names[at]])
+        most = possible[at] + unseen[at] if known >= _FEWEST_PAGES else np.inf
+        sizes[int(names[at])] = _size(known, sure[at], more[at], most, _TEMPLATE_MARGIN)
+    least, likely, most = (counts[names >= NOISE].sum() for counts in (seen, more, seen + unseen))
+    return _size(len(templates), least, likely, most, _SITE_MARGIN), sizes
+
+
+def _exactly(count: int) -> Size:
+    return Size(count, count, count)
+
+
+def _size(known: int, least: float, likely: float, most: float, margin: float) -> Size:
+    """From the fetched pages, and three counts of the others."""
+    top = known + math.ceil(most * margin) if math.isfinite(most) else None
+    return Size(known + round(max(likely, least / margin)), known + int(least / margin), top)
+
+
+def _by_chao(pool: Pool, names: Labels, labels: Labels) -> Scores:
+    """The unseen URLs of each name, from those seen once and twice (Chao, 1984). Many, if none was seen twice."""
+    once, twice = (((labels == names[:, None]) & (pool.rows["sightings"] == n)).sum(axis=1) for n in (1, 2))
+    return np.where(twice, once**2 / np.maximum(2 * twice, 1), np.inf)
+
+
+def _descendants(pool: Pool, names: Labels, labels: Labels, waiting: Scores) -> Scores:
+    """For each of the names, the unseen URLs to which the waiting ones lead."""
+    rows, kinds = pool.rows, np.searchsorted(names, labels).clip(max=len(names) - 1)
+    states, sources = rows["state"], rows["source"]
+    children = np.flatnonzero(seen_once(rows) & (states != State.CLOSED))
+    offspring = np.zeros((len(names), len(names)))
+    np.add.at(offspring, (kinds[sources[children]], kinds[children]), 1)
+    offspring /= np.maximum(np.bincount(kinds[states > State.CLOSED], minlength=len(names)), 1)[:, None]
+    # The links of a pager point back as well, so its pages are not seen just once: it shows as a chain.
+    ends = np.flatnonzero(states <= State.OUT)
+    for _ in range(_CHAIN):
+        ends = sources[ends[(sources[ends] != NOBODY) & (labels[sources[ends]] == labels[ends])]]
+    offspring[kinds[ends], kinds[ends]] += 2
+    total = np.zeros(len(names))
+    for _ in range(_GENERATIONS):
+        waiting = waiting @ offspring
+        total += waiting
+    return np.where(waiting < 1, total, np.inf)

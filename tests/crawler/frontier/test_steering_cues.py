@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from analysis.clustering.cue_models import label_shares
+from analysis.clustering.cue_models import label_chances
 from analysis.page import Page
 from crawler.frontier.steered.cues import Family, link_cues, url_cues
 from crawler.frontier.steered.pool import NOBODY, Pool, State
@@ -80,5 +80,5 @@ def test_a_pool_that_forgets_keeps_the_rest_as_it_was():
 def test_sizes_follow_the_cues_and_not_the_sample():
     tried = csr_array(np.array([[1, 1, 0]] * 10 + [[1, 0, 1]] * 10, float))
     queued = csr_array(np.array([[1, 1, 0]] * 990 + [[1, 0, 1]] * 10, float))
-    names, shares = label_shares(tried, np.repeat([4, 7], 10), queued)
-    assert dict(zip(names, shares.sum(axis=1), strict=True)) == pytest.approx({4: 990, 7: 10})
+    names, chances = label_chances(tried, np.repeat([4, 7], 10), queued)
+    assert names[chances.argmax(axis=0)].tolist() == [4] * 990 + [7] * 10

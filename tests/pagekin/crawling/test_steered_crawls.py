@@ -47,7 +47,8 @@ def test_a_sample_finds_every_template_and_a_plain_crawl_completes_the_site(shop
     largest = result.sample.templates[0]
     assert shop.kinds[largest.cluster.examples[0].removeprefix(shop.site.url)] == "product"
     listed = 20 * shop.asked()["list"]
-    assert largest.cluster.size < 0.9 * listed <= largest.estimated_size <= 1200
+    assert largest.cluster.size < 0.9 * listed <= largest.estimated_size
+    assert largest.at_least <= 1200 <= (largest.at_most or 1200)
 
     assert crawl(per_host=8).sample is None
     assert sorted(shop.site.asked()) == sorted(shop.kinds)
@@ -78,15 +79,31 @@ def test_estimates_count_the_offshoots_of_queued_pages_but_not_pages_that_they_s
     templates = crawl(site.url, sample=True, analysis=True, max_pages=70).sample.templates
     sizes = {t.cluster.examples[0].split("/")[3]: t.estimated_size for t in templates}
     assert [sizes.pop("book"), sizes.pop("reviews")] == pytest.approx([600, 600], rel=0.05)
-    assert 0 < sum(sizes.values()) <= 120
+    assert 0 < sum(sizes.values()) <= 250  # 120 authors
+
+
+@pytest.mark.parametrize("is_paged", [False, True])
+def test_a_size_has_an_upper_limit_unless_a_pager_runs_out_of_sight(site, crawl, is_paged):
+    lists = [f"/list/{n}" for n in range(60)]
+    for n, listing in enumerate(lists):
+        items = [f"/item/{n}-{place}" for place in range(20)]
+        pager = "".join(f'<a href="{near}">page</a>' for near in lists[max(0, n - 1) : n + 2])
+        site.routes[listing] = page("list", items) + f'<p class="pager">{pager * is_paged}'
+        site.routes |= dict.fromkeys(items, page("item"))
+    site.routes["/"] = page("home", lists[:1] if is_paged else lists)
+    sample = crawl(site.url, sample=True, analysis=True, max_pages=50).sample
+    assert 100 < sample.at_least <= sample.urls_seen < 1261
+    assert sample.at_most is None if is_paged else 1261 <= sample.at_most <= 1500
 
 
 def test_a_common_template_gets_enough_pages_to_stand_apart(site, crawl):
     plain, varied = [f"/plain/{n}" for n in range(80)], [f"/varied/{n}" for n in range(200)]
     site.routes |= dict.fromkeys(plain, page("plain")) | {"/": page("home", plain + varied)}
     site.routes |= {each: page("varied") + f"<x-{path('tag', each)[1:]}>" for each in varied}
-    crawl(site.url, sample=True)
-    assert len(set(plain).intersection(site.asked())) >= 15
+    templates = crawl(site.url, sample=True, analysis=True).sample.templates
+    [found] = [template for template in templates if "/plain/" in template.cluster.examples[0]]
+    assert found.cluster.size == len(set(plain).intersection(site.asked())) < 40
+    assert found.at_least <= 80 <= found.at_most
 
 
 def test_a_sitemap_that_lists_every_url_hides_no_template(shop, crawl):
@@ -184,7 +201,7 @@ def test_like_searches_longer_when_the_wanted_pages_came_one_at_a_time(make_site
     rare = [f"/rare/{n}" for n in range(8)]
     listed_together = fruitless_requests(lambda n: rare)
     scattered = fruitless_requests(lambda n: [] if n % 3 else [rare[n // 3]])
-    assert 2.5 * listed_together < scattered < 600
+    assert listed_together + 20 < scattered < 600
 
 
 def test_like_tries_the_pages_that_the_site_links_to_most(site, crawl):
