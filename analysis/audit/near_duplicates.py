@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices, Points, chunks
+from analysis.page import native
 
 Sketches = NDArray[np.uint8]
 
@@ -28,16 +29,25 @@ _EMPTY = np.iinfo(np.uint32).max
 def sketch(texts: Sequence[str]) -> Sketches:
     """A row for each text. An empty bin is 0."""
     parts = [b" %b%b" % (text.encode(errors="replace"), _PADDING) for text in texts]
+    if routine := native.ROUTINE:
+        mixers = _MIXERS.tobytes()
+        least = np.frombuffer(b"".join([routine.least_shingles(part, mixers) for part in parts]), np.uint32)
+    else:
+        least = _least_shingles(parts)
+    return np.where(least == _EMPTY, 0, least % 255 + 1).astype(np.uint8).reshape(len(texts), BINS)
+
+
+def _least_shingles(parts: list[bytes]) -> NDArray[np.uint32]:
     data = b"".join(parts).translate(_FOLDED)
     octets = np.frombuffer(data, np.uint8)
     # Scripts that are written without spaces take three bytes a character, and each starts a shingle.
     starts = np.flatnonzero((octets == 32) | (octets >= 0xE0))
     hashes = _shingle_hashes(data, starts)
     counts = np.diff(starts.searchsorted(np.cumsum([0, *map(len, parts)])))
-    cells = np.repeat(np.arange(len(texts)) * BINS, counts) + (hashes >> np.uint64(57)).view(np.int64)
-    least = np.full(len(texts) * BINS, _EMPTY, np.uint32)
+    cells = np.repeat(np.arange(len(parts)) * BINS, counts) + (hashes >> np.uint64(57)).view(np.int64)
+    least = np.full(len(parts) * BINS, _EMPTY, np.uint32)
     np.minimum.at(least, cells, (hashes >> np.uint64(24)).astype(np.uint32))
-    return np.where(least == _EMPTY, 0, least % 255 + 1).astype(np.uint8).reshape(len(texts), BINS)
+    return least
 
 
 def _shingle_hashes(data: bytes, starts: Indices) -> NDArray[np.uint64]:

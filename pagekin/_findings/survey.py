@@ -123,7 +123,7 @@ def _findings(
 def _main_texts(pages: StoredInventory, progress: Progress) -> Iterator[str]:
     from pagekin._texts import PageTexts  # slow to import
 
-    return (text.main_text for text in PageTexts.open(pages.workspace, progress).iterate(pages.rows))
+    return PageTexts.open(pages.workspace, progress).main_texts(pages.rows)
 
 
 def _words_of(pages: StoredInventory, place: int) -> int:

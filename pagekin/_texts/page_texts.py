@@ -15,7 +15,7 @@ from analysis.progress import Progress, no_progress
 from crawler.storage.derived.records import Key
 from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._findings.page_marks import marks_record, save_marks
-from pagekin._texts.records import PageText, SearchedText, pack_text, unpack_searched, unpack_text
+from pagekin._texts.records import PageText, SearchedText, pack_text, unpack_main_text, unpack_searched, unpack_text
 from pagekin._texts.sites import VERSION, Draft, Sites
 
 _MARKS_HELD = 256
@@ -60,6 +60,9 @@ class PageTexts:
     def searched(self, rows: Iterable[int]) -> Iterator[tuple[StoredPage, SearchedText]]:
         """Each page, with what the index takes of its text."""
         return ((page, unpack_searched(record)) for page, record in self._with_records(rows))
+
+    def main_texts(self, rows: Iterable[int]) -> Iterator[str]:
+        return (unpack_main_text(record) for _, record in self._with_records(rows))
 
     def _with_records(self, rows: Iterable[int] | None) -> Iterator[tuple[StoredPage, bytes]]:
         pages, wanted = tee(self._workspace.pages(rows))

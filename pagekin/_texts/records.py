@@ -87,6 +87,11 @@ def unpack_searched(record: bytes) -> SearchedText:
     )
 
 
+def unpack_main_text(record: bytes) -> str:
+    *_, start, main, text, _ = (record + b"\0").split(b"\0", 9)
+    return text.decode()[int(start) : int(main)] if start else main.decode()
+
+
 def pack_boilerplate(boilerplate: Boilerplate) -> bytes:
     """Equal boilerplate gives equal bytes."""
     marks, controls = boilerplate.marks, boilerplate.controls

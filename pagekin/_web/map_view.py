@@ -10,14 +10,13 @@ from analysis.arrays import Indices, Points, at_most, members_by_label
 from analysis.clustering.page_map import map_pages
 from analysis.clustering.structure_bits import used_columns, weighted_points
 from pagekin._findings.survey import StoredInventory
-from pagekin._texts import PageTexts
 from pagekin._web.legend import Group, Legend
 from pagekin._web.rendering import clipped
 
 WIDTH = 1000
 _TALLEST = 560
 _MARGIN = 40
-_DOTS = 3000
+_DOTS = 2000
 _FEWEST_OF_A_GROUP = 3
 _WIDEST_STEP = 17
 _LETTER, _LINE = 6.9, 14  # of a label
@@ -49,7 +48,7 @@ class MapView:
     pages: int
 
 
-def map_view(pages: StoredInventory, texts: PageTexts, legend: Legend) -> MapView:
+def map_view(pages: StoredInventory, legend: Legend) -> MapView:
     places = _sample(legend)
     bits = np.asarray(pages.workspace.structure()[pages.rows[places]])
     groups = legend.group_of[places]
@@ -57,8 +56,8 @@ def map_view(pages: StoredInventory, texts: PageTexts, legend: Legend) -> MapVie
     step = min(_WIDEST_STEP, (WIDTH - 2 * _MARGIN) / (found.width + 1), _TALLEST / (found.height + 1))
     spots = (found.places * step + ((WIDTH - found.width * step) / 2, _MARGIN)).round(1)
     dots = [
-        Dot(x, y, pages.urls[place], clipped(text.title, 90))
-        for (x, y), place, text in zip(spots.tolist(), places, texts.iterate(pages.rows[places]), strict=True)
+        Dot(x, y, pages.urls[place], clipped(marks.title or marks.h1 or "", 90))
+        for (x, y), place, marks in zip(spots.tolist(), places, pages.marks_at(places), strict=True)
     ]
     labeller = _Labeller(spots, step / 2)
     islands = [

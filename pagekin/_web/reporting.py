@@ -15,7 +15,6 @@ from pagekin._demo.marker import demo_hosts
 from pagekin._fields.previews import field_previews
 from pagekin._findings.survey import StoredInventory, Survey, survey
 from pagekin._output_files import open_output
-from pagekin._texts import PageTexts
 from pagekin._web.finding_views import kind_views, kinds_by_group, template_of
 from pagekin._web.health import health_of
 from pagekin._web.label_views import class_table, histograms
@@ -44,12 +43,12 @@ def report(
         raise UsageError(f"The report is HTML, not {path.suffix}: end --output in .html.")
     with Workspace.open(Path(workspace)) as opened:
         opened.require_pages()
-        with open_output(path) as file, PageTexts.open(opened, progress) as texts:
-            file.write(_page(StoredInventory(opened), texts, progress))
+        with open_output(path) as file:
+            file.write(_page(StoredInventory(opened), progress))
     return path
 
 
-def _page(pages: StoredInventory, texts: PageTexts, progress: Progress) -> str:
+def _page(pages: StoredInventory, progress: Progress) -> str:
     workspace, legend = pages.workspace, Legend(pages.clustering, pages.clusters, _CARDS)
     links, lists = LinkTable(legend), RowLists()
     found = survey(pages, progress, links.add)
@@ -88,7 +87,7 @@ def _page(pages: StoredInventory, texts: PageTexts, progress: Progress) -> str:
         not_found=_not_found(found, pages),
         since=since,
         packed=lists.pack(len(pages), partial(template_of, pages)),
-        map=map_view(pages, texts, legend),
+        map=map_view(pages, legend),
         links=links,
         health=health_of(pages),
         classes=class_table(pages, legend),

@@ -37,6 +37,7 @@ static PyMethodDef methods[] = {
     {"set_text_rules", set_text_rules, METH_VARARGS},
     {"lay_out", lay_out, METH_VARARGS},
     {"mark", mark, METH_VARARGS},
+    {"least_shingles", least_shingles, METH_VARARGS},
     {"is_utf8", is_utf8, METH_VARARGS},
     {"resolve_plain", resolve_plain, METH_VARARGS},
     {"measure", measure, METH_VARARGS},

@@ -60,6 +60,7 @@ METHOD(set_text_rules);
 METHOD(lay_out);
 METHOD(mark);
 METHOD(is_utf8);
+METHOD(least_shingles);
 METHOD(resolve_plain);
 METHOD(measure);
 METHOD(tabulate);

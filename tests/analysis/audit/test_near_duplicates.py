@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from analysis.audit.near_duplicates import near_duplicates, resemblance, sketch
+from analysis.page import native
 
 LATIN, CHINESE = "abcdefghijklmnopqrstuvwxyz", [chr(0x4E00 + n) for n in range(2000)]
 
@@ -59,3 +60,13 @@ def test_many_copies_all_name_the_first_and_only_chosen_rows_count():
     assert copies.tolist() == list(range(8, 5000))
     assert set(originals) == {7}
     assert set(shares) == {1}
+
+
+@pytest.mark.skipif(native.ROUTINE is None, reason="needs the compiled extension")
+def test_the_compiled_sketch_is_its_twin(monkeypatch):
+    random = Random(5)
+    sizes = 0, 1, 23, 24, 500, 4095, 4096, 4097, 20_000
+    texts = ["".join(random.choices("aZ@[ \n\x00é漢😀" if size % 2 else "abcXYZ ", k=size)) for size in sizes]
+    compiled = sketch(texts)
+    monkeypatch.setattr(native, "ROUTINE", None)
+    assert (compiled == sketch(texts)).all()
