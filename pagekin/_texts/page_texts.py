@@ -15,7 +15,14 @@ from analysis.progress import Progress, no_progress
 from crawler.storage.derived.records import Key
 from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._findings.page_marks import marks_record, save_marks
-from pagekin._texts.records import PageText, SearchedText, pack_text, unpack_main_text, unpack_searched, unpack_text
+from pagekin._texts.records import (
+    PageText,
+    SearchedText,
+    pack_text,
+    unpack_main_text,
+    unpack_searched,
+    unpack_text,
+)
 from pagekin._texts.sites import VERSION, Draft, Sites
 
 _MARKS_HELD = 256
