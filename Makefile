@@ -10,7 +10,7 @@ demo: .venv/product
 	$(BIN)/pagekin demo
 
 test: .venv/development
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 check: .venv/development
 	$(BIN)/ruff check .

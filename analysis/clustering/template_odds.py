@@ -17,7 +17,7 @@ from analysis.clustering.structure_bits import Shares
 from analysis.clustering.wording import Sort
 
 #: In the order of `Comparison.measures`.
-COEFFICIENTS = np.array([4.31, 4.41, -0.26, -1.38, -0.19, -1.36, -1.17, -2.0, -3.78])
+COEFFICIENTS = np.array([3.93, 3.88, -0.26, -1.04, -0.17, -0.81, -1.01, -1.84, -3.62])
 #: What the tokens of each `Sort` say when one group has them, and when both do. A title's word may name a month
 #: as well as a kind, so it parts two groups less than it joins them.
 _APART, _TOGETHER = np.array([1.3, 2.8, 1.3, 1.2]), np.array([0.6, 1.8, 2.6, 2.0])

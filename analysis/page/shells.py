@@ -30,7 +30,7 @@ _WAITING = re.compile(
     r"[-–—.…?]*|(?:\w+ )?(?:loading|please wait|chargement|cargando|wird geladen|загрузка|加载中)\b.{0,40}",
     re.IGNORECASE,
 )
-_UNFILLED = re.compile(r"\{\{[^{}]{1,80}\}\}")
+_UNFILLED = re.compile(r"\{\{\s*[A-Za-z_$#][^{}]{0,80}\}\}")
 _SIGNS_OF_WAITING = b"Loading", b"Please wait", b"{{"
 _EMPTY_ELEMENT = re.compile(rb"<(?:div|main|section|[a-z]++-)[^<>]*+>\s*+(?:<!--[^>]*+>\s*+)?</")
 

@@ -55,7 +55,7 @@ def check(
     ] = None,
     **settings: Any,
 ) -> None:
-    """Find broken links, assets and fragments in a site or a build folder, and exit 3 if there are any."""
+    """Find broken links and assets in a site or a build folder. Exits with 3 if there are any."""
     from pagekin._checking.results import write_json, write_junit
     from pagekin._cli.crawl_display import CrawlDisplay
     from pagekin._output_files import open_output

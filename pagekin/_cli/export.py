@@ -56,7 +56,7 @@ def export(
     ] = 0,
     unique: Annotated[bool, _of_text("--unique", help="Leave out a chunk whose text came before.")] = False,
 ) -> None:
-    """Write pages, chunks, links, vectors, clusters or findings for other programs."""
+    """Write pages, chunks, links, vectors, clusters or findings."""
     # A bar would be drawn over rows that go to the same screen.
     with progress_bar() if output or not sys.stdout.isatty() else nullcontext(no_progress) as progress:
         try:

@@ -48,7 +48,7 @@ def fields(
         str, typer.Option(metavar="table|jsonl", help="jsonl has a row for each field.")
     ] = "table",
 ) -> None:
-    """Show each template's fields: name, fill rate, examples and selector."""
+    """Show each template's fields, with examples and selectors."""
     if format not in ("table", "jsonl"):
         raise UsageError(f"Fields cannot be shown as {format!r}: choose --format table or jsonl.")
     with progress_bar() as progress:

@@ -102,7 +102,7 @@ def diff(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Not standard output.")
     ] = None,
 ) -> None:
-    """Show what changed between two runs, or from another workspace to this one."""
+    """Show what changed between two runs, or two workspaces."""
     from pagekin._exchange.destinations import Destination
 
     numbers = [int(word) for word in given or () if word.isdecimal()]

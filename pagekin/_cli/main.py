@@ -6,11 +6,13 @@ import logging
 import os
 import signal
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from analysis.errors import PagekinError, UsageError
 from pagekin._cli import (
@@ -39,34 +41,55 @@ from pagekin._cli.config import option_defaults
 from pagekin._cli.crawl_options import GroupedHelp
 from pagekin._cli.terminal import tell
 
+
+class _ShortHelp(TyperGroup):
+    """The commands under a heading are only named, so that all fit on a screen."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        described, named = [], defaultdict[str, list[str]](list)
+        for name, command in self.commands.items():
+            if heading := getattr(command, "rich_help_panel", None):
+                named[heading].append(name)
+            else:
+                described.append((name, command.get_short_help_str(formatter.width)))
+        with formatter.section("Commands"):
+            formatter.write_dl(described)
+        with formatter.section("More, each with its own --help"):
+            formatter.write_dl([(heading, ", ".join(names)) for heading, names in named.items()])
+
+
 app = typer.Typer(
-    add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_ShortHelp,
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+_WORKSPACE, _TEMPLATES, _RANKING = "the workspace", "templates", "ranking"
 
 # Commands, in the order of --help.
 app.command()(demo.demo)
 app.command(cls=GroupedHelp)(crawl.crawl)
 app.command(cls=GroupedHelp)(check.check)
-app.command("import")(importing.import_pages)
-app.command()(status.status)
-app.command()(history.runs)
-app.command()(history.diff)
-app.command()(verify.verify)
-app.command()(history.compact)
-app.command(cls=GroupedHelp)(cluster.cluster)
 app.command()(fields.fields)
 app.command()(extract.extract)
-app.command()(features.features)
-app.command()(classify.classify)
-app.command()(report.report)
-app.command()(serve.serve)
-app.command(cls=search.SearchCommand)(search.search)
-app.command()(rank.rank)
-app.command()(evaluate.evaluate)
-app.command()(search_data.import_clicks)
-app.command()(search_data.import_links)
 app.command(cls=GroupedHelp)(export.export)
-app.command()(workers.requeue)
+app.command()(history.diff)
+app.command(cls=search.SearchCommand)(search.search)
+app.command()(serve.serve)
+app.command(rich_help_panel=_WORKSPACE)(status.status)
+app.command(rich_help_panel=_WORKSPACE)(report.report)
+app.command(rich_help_panel=_WORKSPACE)(history.runs)
+app.command("import", rich_help_panel=_WORKSPACE)(importing.import_pages)
+app.command(rich_help_panel=_WORKSPACE)(verify.verify)
+app.command(rich_help_panel=_WORKSPACE)(history.compact)
+app.command(rich_help_panel=_WORKSPACE)(workers.requeue)
+app.command(cls=GroupedHelp, rich_help_panel=_TEMPLATES)(cluster.cluster)
+app.command(rich_help_panel=_TEMPLATES)(classify.classify)
+app.command(rich_help_panel=_TEMPLATES)(features.features)
+app.command(rich_help_panel=_RANKING)(rank.rank)
+app.command(rich_help_panel=_RANKING)(evaluate.evaluate)
+app.command(rich_help_panel=_RANKING)(search_data.import_clicks)
+app.command(rich_help_panel=_RANKING)(search_data.import_links)
 
 
 @app.callback(invoke_without_command=True)
@@ -77,7 +100,7 @@ def _program(
         Path | None, typer.Option(metavar="FILE", help="Read options from this file, not ./pagekin.toml.")
     ] = None,
 ) -> None:
-    """Crawl a site, see what kinds of pages it is made of, and search it."""
+    """Crawl a site, see its kinds of pages, take the data out, and search it."""
     if version:
         from importlib.metadata import version as installed
 

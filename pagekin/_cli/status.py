@@ -88,7 +88,7 @@ def _print_status(found: "Status") -> None:
     speed = f", at {found.pages_per_second:,.1f} pages/s" if found.pages_per_second else ""
     print(plain(f"{found.workspace}: {counted(found.stored, 'page')} stored; {state}{speed}."))
     old = (
-        f", with {found.old_copies:,} old copies that `pagekin compact` can remove"
+        f", with {found.old_copies:,} old cop{'y' if found.old_copies == 1 else 'ies'} that `pagekin compact` can remove"
         if found.old_copies
         else ""
     )

@@ -50,13 +50,12 @@ def _lines(text: str, path: StrPath) -> Iterator[Cookie]:
         cells = bare.split("\t" if bare.count("\t") >= len(_FIELDS) - 2 else None, len(_FIELDS) - 1)
         parts: dict[str, Any] = dict(zip(_FIELDS, [*map(str.strip, cells), ""], strict=False))
         is_wide, secure = (parts.get(name, "").lower() for name in ("wide", "secure"))
-        if len(parts) == len(_FIELDS) and {is_wide, secure} <= {"true", "false"}:
-            if cookie := _cookie(
-                parts | {"httpOnly": bare != line}, is_wide == "true", secure == "true", parts["expires"]
-            ):
-                yield cookie
-                continue
-        bad_lines.skip(number, "it is not a cookie, with seven fields between tabs")
+        is_whole = len(parts) == len(_FIELDS) and {is_wide, secure} <= {"true", "false"}
+        parts["httpOnly"] = bare != line
+        if is_whole and (cookie := _cookie(parts, is_wide == "true", secure == "true", parts["expires"])):
+            yield cookie
+        else:
+            bad_lines.skip(number, "it is not a cookie, with seven fields between tabs")
 
 
 def _from_json(text: str, path: StrPath) -> SavedState:

@@ -51,7 +51,7 @@ def estimate_sizes(
     rows, scale = (table[waiting], 1.0) if is_whole else (pool.table_of(drawn), queued / len(drawn))
     names, chances = label_chances(table[tried], labels[tried], rows)
     likeliest = chances.argmax(axis=0)
-    seen = scale * np.bincount(likeliest, minlength=len(names))
+    seen = scale * np.bincount(likeliest, minlength=len(names)).astype(np.float64)
     unseen, likely_unseen = np.full(len(names), np.inf), np.zeros(len(names))
     if is_whole:
         labels[waiting] = names[likeliest]

@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
 import pagekin
 from benchmarks.reference_web import MANUALS, nginx
+from pagekin._cli.main import app
 from tests.crawling import add_tree
 
 QUICK = ["--delay", "0", "--no-analysis"]
@@ -156,6 +158,13 @@ def test_a_users_own_module_that_hides_ours_is_named(tmp_path):
         [sys.executable, "-c", "import pagekin"], cwd=tmp_path, capture_output=True, text=True
     )
     assert "analysis.py hides pagekin's own 'analysis'" in result.stderr
+
+
+def test_help_names_every_command_and_fits_on_a_screen(cli):
+    lines = cli("--help")[1].splitlines()
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 80
+    assert set(typer.main.get_command(app).commands) <= set(" ".join(lines).replace(",", "").split())
 
 
 def test_help_imports_nothing_heavy():

@@ -1,4 +1,4 @@
-"""A workspace of each released format opens whole. Never remake these archives: add one for a new format.
+"""A workspace of format 1 opens whole. Never remake the archive: add one for a new format.
 
 format-1.tar.xz is `pagekin demo` less its derived files, with one click and one renamed cluster.
 """
