@@ -26,7 +26,7 @@ from analysis.progress import Progress, no_progress
 
 SAMPLE_PAGES = 1500
 #: A page's wording costs a parse, so a host's sample is thinned to so many pages, or this share if that is more.
-_FEWEST_READ, _SHARE_READ = 400, 0.04
+_FEWEST_READ, _SHARE_READ = 600, 0.04
 _MOST_COPIES = 100  # more pages with the very same markup would only crowd others out of the sample
 _ADDED_PAGES = 200
 _MOST_ROUNDS = 4
