@@ -29,6 +29,14 @@ _KINDS = frozenset(
     question recipe results review schedule speaker story tag talk thread topic tutorial user video
     """.split()  # noqa: SIM905
 )
+#: A class of <body> with one of these says how the page looks, not what it is.
+_STYLING = frozenset(
+    """
+    antialiased bg body boxed col column columns container dark default fixed flex fluid font footer full grid has
+    header layout left light logged main menu narrow nav navbar no not responsive right row sidebar sidebars sticky
+    style theme wide width wrapper
+    """.split()  # noqa: SIM905
+)
 _ANY_PAGE = frozenset(
     {"website", "web site", "web page", "organization", "breadcrumb list", "image object", "object"}
 )
@@ -105,7 +113,8 @@ def _declared(page: Page) -> Iterator[str]:
     yield from (" ".join(_words_of(name)) for name in types if isinstance(name, str) and _WORD.search(name))
     if body := page.tree.body:
         for name in (body.attrs.get("class") or "").split()[:3]:
-            if 0 < len(words := [word for word in _words_of(name) if word not in _EMPTY]) <= 2:
+            words = [word for word in _words_of(name) if word not in _EMPTY]
+            if 0 < len(words) <= 2 and _STYLING.isdisjoint(words):
                 yield " ".join(words)
 
 

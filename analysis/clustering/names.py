@@ -11,6 +11,7 @@ from analysis.clustering.name_clues import Sayings, kinds_in, path_phrases
 
 _LONGEST = 40
 _GOOD_ENOUGH = 0.3
+_MOST_PAGES = 0.7  # a phrase that fewer have would misname the rest
 # A URL or a title is written to say what a page is; a declared type, a class or a heading may do so.
 _URL, _TITLE, _DECLARED, _CLASS, _HEADING = 1.0, 0.9, 0.8, 0.6, 0.35
 _AGREEING = 0.2  # for a phrase that the URLs and the titles both have
@@ -58,8 +59,10 @@ def _offers(clusters: Sequence[Clues]) -> Iterator[tuple[int, float, str]]:
     headings = _distinctive([[page.headings for page in c.pages] for c in clusters], sizes)
     # What a site's only template has in all its titles or URLs is the site's name.
     alone = 0.5 if len(clusters) == 1 else 1
+    site_name = _in_all_titles(clusters)
     for number, clues in enumerate(clusters):
-        urls, titles = in_urls[number], in_titles[number]
+        urls = {phrase: score for phrase, score in in_urls[number].items() if phrase not in site_name}
+        titles = in_titles[number]
         for phrase, score in urls.items():
             said = max(titles.get(phrase, 0), titles.get(f"{phrase}s", 0))
             yield number, alone * (_URL * score + _AGREEING * said * (1 + phrase.count(" ")) / 2), phrase
@@ -71,6 +74,12 @@ def _offers(clusters: Sequence[Clues]) -> Iterator[tuple[int, float, str]]:
             yield from ((number, weight * score, phrase) for phrase, score in scores.items())
         for token, score in clues.marks.items():
             yield from ((number, alone * _CLASS * score, kind) for kind in kinds_in(token))
+
+
+def _in_all_titles(clusters: Sequence[Clues]) -> set[str]:
+    titles = [page.in_title for clues in clusters for page in clues.pages] if len(clusters) > 1 else []
+    counts = Counter(phrase for title in titles for phrase in title)
+    return {phrase for phrase, count in counts.items() if count >= 0.9 * len(titles)}
 
 
 def made_distinct(names: Sequence[str], hosts: Sequence[str | None]) -> list[str]:
@@ -111,7 +120,9 @@ def _distinctive(
         {
             phrase: share**3 * math.sqrt(size) / everywhere[phrase]
             for phrase, share in own.items()
-            if share > 0.4 and generic.isdisjoint(phrase.split()) and (share * size > 1.5 or size == 1)
+            if share >= _MOST_PAGES
+            and generic.isdisjoint(phrase.split())
+            and (share * size > 1.5 or size == 1)
         }
         for own, size in zip(shares, sizes, strict=True)
     ]
