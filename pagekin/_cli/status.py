@@ -87,11 +87,8 @@ def _print_status(found: "Status") -> None:
     state = "being written to" if found.running else "unfinished" if found.queued else ended
     speed = f", at {found.pages_per_second:,.1f} pages/s" if found.pages_per_second else ""
     print(plain(f"{found.workspace}: {counted(found.stored, 'page')} stored; {state}{speed}."))
-    old = (
-        f", with {found.old_copies:,} old cop{'y' if found.old_copies == 1 else 'ies'} that `pagekin compact` can remove"
-        if found.old_copies
-        else ""
-    )
+    copies = f"{found.old_copies:,} old {'copy' if found.old_copies == 1 else 'copies'}"
+    old = f", with {copies} that `pagekin compact` can remove" if found.old_copies else ""
     print(f"It takes {in_bytes(found.size)} on disk{old}.", end="\n\n")
     print_table(
         ["outcome", "URLs", "meaning"], [(o, n, Outcome(o).meaning) for o, n in found.outcomes.items()]
