@@ -35,7 +35,12 @@ _FOLDERS = {name: manual[:2] for name, manual in (MANUALS | FAMILIAR).items()} |
 }
 #: The sites on which nothing of either mode was tuned.
 UNTUNED = "boost,django,ghc,mkdocs,pelican,pike,python,scipy,skimage,wxwidgets,xerces"
-_STARTS = {"qt": "/qtcore/qtcore-index.html", "groovy": "/overview-summary.html"}
+_STARTS = {
+    "mkdocs": "/blog/",
+    "xerces": "/annotated.html",
+    "qt": "/qtcore/qtcore-index.html",
+    "groovy": "/overview-summary.html",
+}
 _NO_CUES: list[Cue] = []
 _PAGE = re.compile(r"(\.html?|/[^.]*)$")
 

@@ -33,7 +33,7 @@ def print_sample(sample: "SampleSummary", clustering: "Clustering | None") -> No
         print(f"and {len(rest):,} smaller: `pagekin cluster --show --all` lists them")
     if sample.at_least and sample.ending != "complete":
         print(f"The site has {_range(sample.at_least, sample.at_most)} pages.", end=" ")
-        print("Sizes are estimates, and hold nine times in ten.")
+        print("Sizes are estimates, and hold about nine times in ten.")
         if sample.at_most is None:
             print("Unfetched pages may lead to many more, so no upper limit is given.")
     if shown:

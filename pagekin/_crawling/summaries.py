@@ -26,7 +26,7 @@ class TemplateEstimate:
     cluster: "Cluster"  # its size is that of the sample
     #: The likeliest size. Without `at_most` it counts only the URLs seen, and may be far too low.
     estimated_size: int
-    #: The size is within these nine times in ten. `at_most` is None where the sample cannot tell.
+    #: The size is within these about nine times in ten. `at_most` is None where the sample cannot tell.
     at_least: int
     at_most: int | None
 
