@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 #: About half of the work needs the GIL, so more threads would only wait for it.
 _MOST_THREADS = 3
 _GROUP_ITEMS, _GROUP_BYTES = 16, 1 << 20
-_GROUPS_AHEAD = 8
+_GROUPS_AHEAD = 4
 
 
 def map_in_threads(

@@ -15,7 +15,7 @@ from analysis.clustering.structure_bits import Bits
 from analysis.clustering.subsets import evenly
 from analysis.page import Page
 
-_FEWEST_OF_A_STRATUM = 2
+_FEWEST_OF_A_STRATUM, _MANY_STRATA = 2, 40
 
 
 def measure_selectors(
@@ -30,7 +30,8 @@ def measure_selectors(
     keys = np.column_stack([labels, *(selector.predicted(bits) for selector in selectors.values())])
     strata = list(members_by_label(np.unique(keys, axis=0, return_inverse=True)[1].ravel()).values())
     shares = np.zeros(len(bits))
-    for stratum, drawn in zip(strata, evenly(strata, budget, _FEWEST_OF_A_STRATUM), strict=True):
+    fewest = _FEWEST_OF_A_STRATUM if len(strata) <= _MANY_STRATA else 1
+    for stratum, drawn in zip(strata, evenly(strata, budget, fewest), strict=True):
         shares[drawn] = weights[stratum].sum() / len(drawn)
     parsed = np.flatnonzero(shares)
     found = np.array([[one.matches(page) for one in selectors.values()] for page in pages_at(parsed)])

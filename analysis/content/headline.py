@@ -11,12 +11,14 @@ _LABEL = 20
 def headline_of(page: Page, repeated: frozenset[str] = frozenset()) -> int | None:
     """The heading that best matches the title, or else the first <h1>, or a line that is much of the title."""
     lines, title = page.layout.lines, page.title.casefold()
-    pieces = TITLE_BREAKS.split(title, maxsplit=8)
+    pieces = tuple(TITLE_BREAKS.split(title, maxsplit=8))
     best, best_rank = None, (0, 0)
     for heading in page.headings:
         text = heading.text.casefold()
         shared = len(text) if text in title else 0
-        if not shared and text.endswith(tuple(pieces)):
+        if not shared and heading.level > 1 and not text.endswith(pieces):
+            continue
+        if not shared:
             # The title may leave out what the heading begins with: "2.1 Planning", "Class Planner".
             endings = (len(piece) for piece in pieces if text.endswith(" " + piece))
             shared = max((length for length in endings if 2 * length > len(text)), default=0)

@@ -181,7 +181,7 @@ class Page:
     @once
     def tokens(self) -> set[Token]:
         """What the structure bits stand for."""
-        return {token for *_, tokens in elements_of(self.tree) for token in tokens}
+        return set[Token]().union(*{tokens for _, _, _, tokens in elements_of(self.tree)})
 
     @property
     def layout(self) -> Layout:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from analysis.page.parsing import Node, Tree
+from analysis.page.parsing import Tree
 from analysis.page.vector_layout import BLOCK, BLOCK_TAGS, LAYOUT, NAMED_BY_ID, ROOT, TEXT, TEXT_TAGS
 
 Token = tuple[int, str]
@@ -27,16 +27,18 @@ def level_of(tag: str) -> int:
 def elements_of(tree: Tree) -> Iterator[tuple[str, dict[str, str | None], int, tuple[Token, ...]]]:
     """The tag, attributes, depth (from 1) and tokens of each element, in document order."""
     root = tree.root
-    pending: list[tuple[Node, str, str, int]] = [(root, "", "", 1)] if root else []
-    while pending:
-        node, parent, parent_name, depth = pending.pop()
-        tag, attributes = node.tag or "", node.attributes
-        tag = tag.lower() if tag.isascii() else tag  # SVG's names come in camel case
-        identifier = attributes.get("id") if tag in NAMED_BY_ID else None
-        name, tokens = _tokens_of(parent, parent_name, tag, attributes.get("class"), identifier)
-        yield tag, attributes, depth, tokens
-        children = [(child, tag, name, depth + 1) for child in node.iter() if child.is_element_node]
-        pending += reversed(children)
+    if root is None or root.parent is None:
+        return
+    parents = {root.parent.mem_id: ("", "", 1)}  # the tag, the name, and the children's depth
+    for node in root.traverse():
+        if node.is_element_node and (above := node.parent) is not None:
+            parent, parent_name, depth = parents[above.mem_id]
+            tag, attributes = node.tag or "", node.attributes
+            tag = tag.lower() if tag.isascii() else tag  # SVG's names come in camel case
+            identifier = attributes.get("id") if tag in NAMED_BY_ID else None
+            name, tokens = _tokens_of(parent, parent_name, tag, attributes.get("class"), identifier)
+            parents[node.mem_id] = tag, name, depth + 1
+            yield tag, attributes, depth, tokens
 
 
 @lru_cache(maxsize=4096)

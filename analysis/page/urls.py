@@ -56,7 +56,7 @@ def web_address(parsed: can_ada.URL) -> str | None:
 
 def without_session(url: str) -> str:
     path, mark, query = url.partition("?")
-    path = _SESSION_IN_PATH.sub("", path)
+    path = _SESSION_IN_PATH.sub("", path) if ";" in path or "(" in path else path
     return _without_parameters(path + "/" * (path.count("/") < 3) + mark + query, _SESSION_PARAMETER)
 
 
@@ -67,9 +67,9 @@ def without_tracking(url: str) -> str:
 def _without_parameters(url: str, unwanted: re.Pattern[str]) -> str:
     path, _, query = url.partition("?")
     parameters = query.split("&")
-    kept = [parameter for parameter in parameters if not unwanted.match(parameter)]
-    if query and len(kept) == len(parameters):  # a bare `?` goes too, since it is never sent
+    if query and not any(map(unwanted.match, parameters)):  # a bare `?` goes too, since it is never sent
         return url
+    kept = [parameter for parameter in parameters if not unwanted.match(parameter)]
     return f"{path}?{'&'.join(kept)}" if any(kept) else path
 
 
