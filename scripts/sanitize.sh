@@ -17,5 +17,5 @@ gcc -shared -fPIC -g -O1 -Wall -Werror -fsanitize=address,undefined -fno-sanitiz
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so.6)" \
     PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 CI=true PAGEKIN_FUZZ_ROUNDS=2000 \
     "$python" -m pytest --capture=sys -p no:cacheprovider tests/analysis/page/test_{native,page_walk,page_text,plain_links}.py \
-    tests/ranking/index/test_building.py tests/analysis/audit/test_near_duplicates.py \
+    tests/ranking/index/test_building.py tests/analysis/audit/test_{marks,near_duplicates}.py tests/analysis/content/test_model.py \
     tests/analysis/content/test_markdown_round_trip.py -k "not come_back and not comes_back"
