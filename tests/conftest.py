@@ -111,3 +111,8 @@ def crawl(tmp_path, site, monkeypatch):
     """Crawls the `site` fixture into one workspace, with short backoffs. See tests/crawling.py."""
     monkeypatch.setattr("crawler.policy.politeness.FIRST_BACKOFF", 0.02)
     return partial(crawl_site, tmp_path / "crawl", site)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and every process of a parallel run must give a test the same id."""
+    return argname if isinstance(val, bytes) else None
