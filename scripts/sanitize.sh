@@ -6,7 +6,7 @@ python=$("${PYTHON:-python}" -c 'import sys; print(sys.executable)')
 export PAGEKIN_TEST_DATA=${PAGEKIN_TEST_DATA:-$PWD/../shared/data}
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -r analysis benchmarks crawler pagekin ranking tests pyproject.toml "$copy"
+cp -r analysis benchmarks crawler pagekin ranking scripts tests pyproject.toml "$copy"
 cd "$copy"
 
 setting() { "$python" -c "import sysconfig; print(sysconfig.get_config_var('$1'))"; }
