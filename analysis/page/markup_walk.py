@@ -24,7 +24,7 @@ class Element(NamedTuple):
     is_hidden: bool  # from screen readers, by itself or an ancestor
     is_drawn: bool  # inside an <svg>
     text: str  # only of a title, a main heading, a style and JSON-LD
-    attributes: dict[str, str]  # a data: URL is cut to its scheme
+    attributes: dict[str, str]  # a data: URL is cut to its scheme, but a <meta> holds words
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Element":
@@ -49,7 +49,7 @@ def walk_markup(root: Node) -> MarkupWalk:
             text = "".join(_words(node)) if is_json_ld or tag in ("title", "h1", "style") else ""
             fields = [tag, "hidden" * is_hidden, "drawn" * is_drawn, text]
             for name, value in attributes.items():
-                fields += name, value[:5] if value[:5].lower() == "data:" else value
+                fields += name, value[:5] if tag != "meta" and value[:5].lower() == "data:" else value
             elements.append("\0".join(fields).encode() + END_OF_ELEMENT)
         children = [child for child in node.iter() if child.is_element_node]
         pending += ((child, is_hidden, is_drawn) for child in reversed(children))

@@ -98,7 +98,7 @@ static void visit(Markup *markup, void *element, size_t depth) {
         write_words(out, element);
     EACH_ATTRIBUTE(element) {
         read_attribute(at, &name, &value);
-        if (has_at(value, 0, "data:")) value.length = 5;
+        if (!is_meta && has_at(value, 0, "data:")) value.length = 5;
         write_text(out, (Text){"", 1}), write_field(out, name), write_text(out, value);
     }
     write_text(out, (Text){"\xff", 1});

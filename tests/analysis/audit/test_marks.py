@@ -109,3 +109,7 @@ def test_mixed_content_is_what_loads_and_is_not_upgraded():
 )
 def test_json_ld(text, is_valid):
     assert bool(marks(f"<script type=application/ld+json>{text}</script>").json_ld_faults) != is_valid
+
+
+def test_a_description_that_begins_like_a_data_url_stays_whole():
+    assert marks('<meta name=description content="Data: what we keep">').description == "Data: what we keep"
