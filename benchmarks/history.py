@@ -49,7 +49,8 @@ def diff(scratch: Path, pages: int) -> None:
     with nginx(root) as origin:
         crawl = [*PAGEKIN, "crawl", f"{origin}/index.html", "-w", scratch / "w", "--no-analysis", *FAST]
         first = measure(crawl).seconds
-        for path in paths[::100]:
+        edited = [path for path in paths[::100] if "<p>" in path.read_text()]
+        for path in edited:
             html = path.read_text()
             path.unlink()
             path.write_text(html.replace("<p>", "<p>This sentence has been added since the first crawl. ", 1))
@@ -61,9 +62,7 @@ def diff(scratch: Path, pages: int) -> None:
             f"diff of {stored:,} pages as {form}: {cost.seconds:.1f} s, {cost.seconds / first:.1%} of the crawl's "
             f"{first:.0f} s, in {cost.megabytes:.0f} MB"
         )
-    print(
-        f"{pagekin.diff(workspace=scratch / 'w').summary().changed:,} of {len(paths[::100]):,} edits were found"
-    )
+    print(f"{pagekin.diff(workspace=scratch / 'w').summary().changed:,} of {len(edited):,} edits were found")
 
 
 def main() -> None:

@@ -30,7 +30,7 @@ _FEWEST_READ, _SHARE_READ = 600, 0.04
 _MOST_COPIES = 100  # more pages with the very same markup would only crowd others out of the sample
 _ADDED_PAGES = 200
 _MOST_ROUNDS = 4
-_SMALLEST_HOST = 3
+_SMALLEST_HOST, _MANY_HOSTS = 3, 20
 _SAFE_LEAD = 4.0  # in log likelihood: about one layout element that one template has and the other lacks
 
 
@@ -61,6 +61,7 @@ def find_templates(
     rows = np.arange(len(bits)) if rows is None else rows
     hosts = np.zeros(len(rows), np.int64) if hosts is None else hosts
     hosts = np.where(np.bincount(hosts)[hosts] < _SMALLEST_HOST, 0, hosts + 1)
+    _read_ahead(wordings, rows, hosts, progress)
     labels = np.full(len(rows), NOISE)
     found_so_far = done = fitted = 0
     for members in members_by_label(hosts).values():
@@ -75,6 +76,16 @@ def find_templates(
         done += len(members)
         fitted += host.fitted
     return Templates(numbered_by_size(labels), fitted if fitted < len(rows) else None)
+
+
+def _read_ahead(wordings: ReadWordings, rows: Indices, hosts: Labels, progress: Progress) -> None:
+    """All pages of small hosts are read and kept, which is far quicker in one pass than host by host."""
+    sizes = np.bincount(hosts)
+    if np.count_nonzero(sizes) >= _MANY_HOSTS:
+        wanted = rows[sizes[hosts] <= _FEWEST_READ]
+        for part in chunks(len(wanted)):
+            progress("reading fixed words", part.start, len(wanted))
+            wordings(wanted[part])
 
 
 class _Host:

@@ -1,6 +1,7 @@
 """Reading bodies, links and vectors, and going on without what is damaged."""
 
 import logging
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -17,11 +18,16 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("pagekin")
 
+_RECENT_BYTES = 24 * 1024 * 1024
+_BYTES_OF_FACTS = 1000  # of one page, roughly
+
 
 class StoredPages:
     def __init__(self, checks: BlockChecks, row_count: int, derived: Callable[[], "Derived"]) -> None:
         self._checks, self._folder, self._row_count, self._derived = checks, checks.folder, row_count, derived
         self._last_block: tuple[int, list[tuple[list[Any], bytes]]] = (0, [])
+        self._recent_blocks: OrderedDict[int, list[tuple[list[Any], bytes]]] = OrderedDict()
+        self._recent_bytes = 0
         self._vectors: dict[Part, NDArray[Any]] = {}
 
     @cached_property
@@ -38,8 +44,19 @@ class StoredPages:
         first, pages = self._last_block
         if not first <= row < first + len(pages):
             block = self._checks.block_of(row)
-            first, pages = self._last_block = block.first_row, self._read(block, blocks.read_pages)
+            first, pages = self._last_block = block.first_row, self._pages_of(block)
         return pages[row - first]
+
+    def _pages_of(self, block: Placed) -> list[tuple[list[Any], bytes]]:
+        """A crawl takes hosts in turn, so one host's pages lie in the same few blocks as the next one's."""
+        recent = self._recent_blocks
+        if (pages := recent.pop(block.first_row, None)) is None:
+            pages = self._read(block, blocks.read_pages)
+            self._recent_bytes += _size_of(pages)
+        while recent and self._recent_bytes > _RECENT_BYTES:
+            self._recent_bytes -= _size_of(recent.popitem(last=False)[1])
+        recent[block.first_row] = pages
+        return pages
 
     def links(self, rows: Iterable[int]) -> Iterator[tuple[int, list[str]]]:
         first, lines = 0, list[str]()
@@ -86,3 +103,7 @@ class StoredPages:
         log.warning(
             f"{file} is damaged, so {effect}: mend it with `pagekin verify --repair`.", extra={"once": True}
         )
+
+
+def _size_of(pages: list[tuple[list[Any], bytes]]) -> int:
+    return sum(len(body) + _BYTES_OF_FACTS for _, body in pages)
