@@ -7,6 +7,7 @@ from crawler.model.targets import Target
 
 _FAILURES_IN_A_ROW = 5
 _MOST_DOUBLINGS = 3  # of that number, after false alarms
+_MOST_FAILED_BEFORE = 64
 
 
 @dataclass(slots=True)
@@ -16,6 +17,8 @@ class Health:
     down_since: float | None = None
     witnesses: list[Target] = field(default_factory=list)  # to be asked before any other URL
     failing: set[str] = field(default_factory=set)  # first tried, in vain, since its last answer
+    #: The latest that failed before that answer, which may have been on its way when a ban began.
+    failed_before: tuple[str, ...] = ()
     false_alarms: int = 0  # since its last answer
     failed_probes: int = 0
     usual_limit: float = 1  # of requests at a time, before the alarm
@@ -38,4 +41,5 @@ class Health:
     def clear(self) -> None:
         self.down_since, self.failed_probes = None, 0
         self.witnesses.clear()
+        self.failed_before = (*self.failed_before, *self.failing)[-_MOST_FAILED_BEFORE:]
         self.failing.clear()

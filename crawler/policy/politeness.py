@@ -102,7 +102,7 @@ class Politeness:
         if answer.retry_after is not None:
             self._rest_as_asked(host, robots, answer)
         if is_ban := _may_be_ban(host, answer) and witness.kind == Kind.PAGE:
-            self._last_tries.add(host.health.failing)
+            self._last_tries.add([*host.health.failed_before, *host.health.failing])
         if is_ban or _is_failure(answer):
             self._outages.witness_failed(host, robots, witness, answer)
         else:

@@ -172,3 +172,23 @@ def test_a_shared_crawl_sits_out_an_outage_and_has_its_last_tries(site, crawl, p
     break_down(site, FAILURES["503"], after=10, seconds=0.3)
     site.routes["/30"] = lambda request: next(answers, page())
     assert crawl(frontier=address(postgres), crawl_name="outage").stored == paths
+
+
+def test_a_late_answer_from_before_a_ban_does_not_hide_its_first_refusals(site, crawl):
+    later, served, refused = [f"/later/{number}" for number in range(8)], [], []
+    site.add_page("/", "/slow", "/early")
+
+    def answer(request):
+        if request.path == "/slow" and not served:
+            served.append(request)
+            time.sleep(0.3)
+            return page(*later)
+        if request.path == "/robots.txt":
+            return response("", 404)
+        if refused and time.monotonic() > refused[0] + 1.1:
+            return page(text=request.path)
+        refused.append(time.monotonic())
+        return FAILURES["ban"]
+
+    site.fallback = answer
+    assert crawl(per_host=8, sitemaps=False).stored == {"/", "/slow", "/early", *later}
