@@ -52,7 +52,7 @@ def test_what_the_user_added_is_there(folder):
     assert pagekin.search("delivery", workspace=folder, ranker="usage").hits[0].url == f"{SHOP}/book/3"
 
 
-def test_it_can_be_written_to(folder):
-    Path("new.jsonl").write_text(json.dumps({"url": f"{SHOP}/new", "html": "<p>New"}))
-    pagekin.import_pages(["new.jsonl"], workspace=folder)
+def test_it_can_be_written_to(folder, tmp_path):
+    (tmp_path / "new.jsonl").write_text(json.dumps({"url": f"{SHOP}/new", "html": "<p>New"}))
+    pagekin.import_pages([tmp_path / "new.jsonl"], workspace=folder)
     assert pagekin.status(workspace=folder).stored == 11
