@@ -7,29 +7,34 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
+from analysis.page import Page
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 #: About half of the work needs the GIL, so more threads would only wait for it.
-_MOST_THREADS = 3
-_GROUP_ITEMS, _GROUP_BYTES = 16, 1 << 20
-_GROUPS_AHEAD = 4
+_THREADS = 2
+_GROUP_ITEMS, _GROUP_BYTES = 32, 1 << 19
+_GROUPS_AHEAD = 6
 
 
 def map_in_threads(
-    work: Callable[[Item], Result], items: Iterable[Item], size: Callable[[Item], int]
+    work: Callable[[list[Item]], list[Result]], items: Iterable[Item], size: Callable[[Item], int]
 ) -> Iterator[Result]:
-    """In order. `items` is read in the caller's thread, a few megabytes ahead by `size`."""
+    """In order. `work` takes some items at a time. They are read in the caller's thread, a few megabytes ahead."""
     groups = _groups(items, size)
-    first, threads = list(islice(groups, 2)), min(_usable_cores(), _MOST_THREADS)
-    groups = chain(first, groups)
-    if len(first) < 2 or threads < 2:
-        yield from map(work, chain.from_iterable(map(_handed_over, groups)))
+    first, cores = deque(islice(groups, 2)), _usable_cores()
+    is_worth_threads = len(first) > 1 and cores > 1
+    # Each group is let go once it is done, since a parsed page is many times its size.
+    groups = chain((first.popleft() for _ in range(len(first))), groups)
+    if not is_worth_threads:
+        yield from chain.from_iterable(map(work, groups))
         return
-    pool, waiting = ThreadPoolExecutor(threads, "pagekin-pages"), deque[Future[list[Result]]]()
+    pool, waiting = ThreadPoolExecutor(_THREADS, "pagekin-pages"), deque[Future[list[Result]]]()
     try:
         for group in groups:
-            waiting.append(pool.submit(list, map(work, _handed_over(group))))
+            waiting.append(pool.submit(work, group))
+            del group
             if len(waiting) > _GROUPS_AHEAD:
                 yield from waiting.popleft().result()
         while waiting:
@@ -38,22 +43,26 @@ def map_in_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def _groups(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[deque[Item]]:
-    group, total = deque[Item](), 0
+def read_in_threads(read: Callable[[Page], Result], pages: Iterable[Page]) -> Iterator[Result]:
+    """In order."""
+
+    def read_group(group: list[Page]) -> list[Result]:
+        Page.read_together(group)
+        return list(map(read, group))
+
+    return map_in_threads(read_group, pages, lambda page: len(page.body))
+
+
+def _groups(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+    group, total = list[Item](), 0
     for item in items:
         group.append(item)
         total += size(item)
         if len(group) == _GROUP_ITEMS or total >= _GROUP_BYTES:
             yield group
-            group, total = deque(), 0
+            group, total = [], 0
     if group:
         yield group
-
-
-def _handed_over(group: deque[Item]) -> Iterator[Item]:
-    """Each is let go once it is done, since a parsed page is many times its size."""
-    while group:
-        yield group.popleft()
 
 
 def _usable_cores() -> int:

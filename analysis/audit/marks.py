@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from analysis.page import Page, native, urls
+from analysis.page import Page, urls
 from analysis.page.directives import header_links, refresh_of
 from analysis.page.links import LinkResolver
 from analysis.page.markup_walk import END_OF_ELEMENT, Element
@@ -64,7 +64,7 @@ class Marks(NamedTuple):
 
 
 def marks_of(page: Page) -> Marks:
-    walk = native.walk_markup(page.tree)
+    walk = page.markup_walk
     said: defaultdict[str, list[str]] = defaultdict(list)
     for packed in walk.elements.split(END_OF_ELEMENT)[:-1]:
         for role, value in _recalled(packed) if len(packed) < _SHORT_ELEMENT else _read(packed):

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 
 #: How the months' names begin in English, German, Dutch, French, Spanish, Portuguese, Italian and Russian.
 _MONTH_STARTS = (
@@ -47,6 +48,7 @@ TIME_WORDS = (
 )
 
 
+@lru_cache(maxsize=1024)  # most such lines are in the frame of every page
 def time_in(text: str) -> str:
     """The words that give a date, with or without its year, or an age. "" if there are none."""
     found = _WHEN.search(text)

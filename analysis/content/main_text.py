@@ -5,7 +5,6 @@ the headline stays, a passage keeps all its blocks, and readers' comments stay o
 """
 
 import re
-from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
@@ -39,18 +38,39 @@ def main_lines(page: Page, boilerplate: Boilerplate) -> list[str]:
 
 
 def select(page: Page, boilerplate: Boilerplate, model: Model | None = None) -> Selection:
-    layout, model = page.layout, model or shipped_model()
-    if not layout.lines or page.is_pdf:
-        return Selection(np.ones(len(layout.lines), bool), None, None)
-    evidence = evidence_on(page, boilerplate, model.lexicon)
+    return select_each([(page, boilerplate)], model)[0]
+
+
+def select_each(pages: list[tuple[Page, Boilerplate]], model: Model | None = None) -> list[Selection]:
+    """The compiled steps are each taken for all the pages at once, so that threads seldom wait for the GIL."""
+    model = model or shipped_model()
+    Page.read_together(page for page, _ in pages)
+    selections = [Selection(np.ones(len(page.layout.lines), bool), None, None) for page, _ in pages]
+    worded = [at for at, (page, _) in enumerate(pages) if page.layout.lines and not page.is_pdf]
+    framed = {}
+    for at, measures in zip(
+        worded, measure([pages[at][0].layout for at in worded], model.lexicon), strict=True
+    ):
+        evidence = _evidence(*pages[at], measures)
+        selections[at] = Selection(selections[at].kept, evidence.headline, measures)
+        # With none of these, nothing could be a site's frame.
+        if (
+            evidence.repeated
+            or measures.all_signs & (FURNITURE | REMARKS)
+            or measures.lines[:, m.LINKED].any()
+        ):
+            framed[at] = evidence
+    for (at, evidence), chances in zip(framed.items(), model.chances([*framed.values()]), strict=True):
+        selections[at] = _selection(*pages[at], evidence, chances)
+    return selections
+
+
+def _selection(page: Page, boilerplate: Boilerplate, evidence: Evidence, chances: Values) -> Selection:
     measures, headline = evidence.measures, evidence.headline
-    if not (evidence.repeated or any(layout.link_lengths) or measures.all_signs & (FURNITURE | REMARKS)):
-        return Selection(np.ones(measures.count, bool), headline, measures)  # nothing could be a site's frame
-    chances = model.chances(evidence)
     if measures.all_signs & _COMMENT:
         _settle_comments(page, evidence, chances)
     kept = choose(evidence, chances)
-    _apply_site_marks(page, boilerplate, measures, kept)
+    _apply_site_marks(page, boilerplate, evidence, kept)
     if headline is not None:
         kept[headline] = True
         for _, _, start, end in page.headings:
@@ -60,7 +80,11 @@ def select(page: Page, boilerplate: Boilerplate, model: Model | None = None) -> 
 
 
 def evidence_on(page: Page, boilerplate: Boilerplate, lexicon: Lexicon) -> Evidence:
-    measures, headline = measure(page.layout, lexicon), headline_of(page, boilerplate.repeated)
+    return _evidence(page, boilerplate, *measure([page.layout], lexicon))
+
+
+def _evidence(page: Page, boilerplate: Boilerplate, measures: Measures) -> Evidence:
+    headline = headline_of(page, boilerplate.repeated)
     if boilerplate.repeated.isdisjoint(page.layout.lines):
         return Evidence(measures, headline, page.is_article, None)
     repeated = bytes(map(boilerplate.repeated.__contains__, page.layout.lines))
@@ -97,8 +121,9 @@ def _is_a_thread(page: Page) -> bool:
     )
 
 
-def _apply_site_marks(page: Page, boilerplate: Boilerplate, measures: Measures, kept: Mask) -> None:
+def _apply_site_marks(page: Page, boilerplate: Boilerplate, evidence: Evidence, kept: Mask) -> None:
     """What a thread's posts say stays. What the site puts around each goes, as do the buttons of every page."""
+    measures = evidence.measures
     stamps, furniture = find_furniture(page.layout, boilerplate.marks)
     if stamps:
         thread, lines = slice(stamps[0], None), measures.parts[: measures.count]
@@ -108,6 +133,9 @@ def _apply_site_marks(page: Page, boilerplate: Boilerplate, measures: Measures, 
         kept |= is_in_post & (lines[:, m.SIGNS] & int(Sign.PARAGRAPH) > 0)
         kept[furniture] = False
     if boilerplate.controls:
-        for line in compress(count(), map(boilerplate.controls.__contains__, page.layout.lines)):
-            if kept[line] and not measures.signs[line] & int(Sign.HEADING):
+        suspects = kept if evidence.repeated is None else kept & np.frombuffer(evidence.repeated, bool)
+        for line in suspects.nonzero()[0].tolist():
+            if page.layout.lines[line] in boilerplate.controls and not measures.signs[line] & int(
+                Sign.HEADING
+            ):
                 kept[line] = False

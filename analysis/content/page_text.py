@@ -6,11 +6,12 @@ from operator import mul
 
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.language import detect_language
-from analysis.content.main_text import Selection, select
+from analysis.content.main_text import Selection, select, select_each
 from analysis.content.metadata import Metadata, metadata_of
 from analysis.content.posts import Post, remarks_on
 from analysis.content.sections import Section, sections_of
 from analysis.page import Page
+from analysis.page.layout import unpack_pairs
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +25,7 @@ class Text:
     headings: list[str]  # those of the main text
     text: str
     main_text: str
-    anchors: list[tuple[str, str]]  # distinct pairs of another page's URL and a link's text
+    packed_anchors: bytes
     sections: list[Section]  # of the main text
     kept: bytes  # for each line of the page's layout, 1 if it is main text or a picture in it
     link_share: float  # of the main text's characters
@@ -32,6 +33,11 @@ class Text:
     metadata: Metadata
     posts: list[Post]  # of a thread, which are main text too
     comments: str  # readers' remarks under the main text
+
+    @property
+    def anchors(self) -> list[tuple[str, str]]:
+        """Distinct pairs of another page's URL and a link's text."""
+        return unpack_pairs(self.packed_anchors)
 
     @property
     def detected_language(self) -> str:
@@ -49,7 +55,14 @@ def main_text_of(page: Page, boilerplate: Boilerplate | None = None) -> str:
 
 def read_text(page: Page, boilerplate: Boilerplate | None = None) -> Text:
     """Without its site's `boilerplate`, the main text is judged from this page alone."""
-    selection = select(page, boilerplate or Boilerplate())
+    return read_texts([(page, boilerplate or Boilerplate())])[0]
+
+
+def read_texts(pages: list[tuple[Page, Boilerplate]]) -> list[Text]:
+    return [_text_of(page, selection) for (page, _), selection in zip(pages, select_each(pages), strict=True)]
+
+
+def _text_of(page: Page, selection: Selection) -> Text:
     main, kept = plain_lines(page, selection), selection.kept.tobytes()
     posts, comments = remarks_on(page, selection)
     linked = sum(compress(page.layout.link_lengths, main))
@@ -61,7 +74,7 @@ def read_text(page: Page, boilerplate: Boilerplate | None = None) -> Text:
         headings=[heading.text for heading in page.headings if any(kept[heading.start : heading.end])],
         text="\n".join(page.layout.lines),
         main_text="\n".join(filter(None, main)),
-        anchors=page.anchors,
+        packed_anchors=page.packed_anchors,
         sections=sections_of(page, kept, main),
         kept=kept,
         link_share=linked / max(1, sum(map(len, main))),

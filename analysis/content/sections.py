@@ -30,8 +30,7 @@ def section_starts(page: Page, kept: Sequence[object]) -> list[Section]:
             openings[start] = _TERM_LEVEL, " ".join(layout.lines[start:end]), end
     # The innermost box's id, which is the heading's own or its section's, outlasts a numbered marker.
     if contested := openings.keys() & targets.keys():
-        for start, names in reversed(layout.boxes_from(contested)):
-            targets[start] = names.split("\t")[2] or targets[start]
+        targets |= layout.ids_of_boxes_from(contested)
     sections, path = [Section(0, (), "")], dict[int, str]()
     for start, (level, text, end) in sorted(openings.items()):
         if any(kept[start:end]):

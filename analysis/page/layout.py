@@ -4,7 +4,7 @@ The compiled walk runs without the GIL, so it hands over plain bytes. Each list 
 """
 
 from array import array
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import chain, compress, count
 from struct import Struct
 from typing import NamedTuple, Self
@@ -14,6 +14,7 @@ from analysis.once import once
 #: A tag's id, the first line, the line after the last, and the first box inside it.
 Box = tuple[int, int, int, int]
 _BOX = Struct("4q")
+_LOWEST_BYTE = _BOX.pack(1, 0, 0, 0).index(1)
 
 
 class Draft(NamedTuple):
@@ -36,7 +37,7 @@ class Packed(NamedTuple):
     link_lengths: bytes = b""
     inlines: bytes = b""
     pictures: bytes = b""
-    links: bytes = b""
+    links: bytes = b""  # of each link that has a text: the href without its fragment, and the text
     target_lines: bytes = b""
     target_ids: bytes = b""
     boxes: bytes = b""
@@ -57,7 +58,7 @@ class Layout:
             _pack_numbers(draft.link_lengths),
             _pack_texts(draft.inlines),
             _pack_numbers(draft.pictures),
-            _pack_texts(chain(*draft.links)),
+            pack_pairs(draft.links),
             _pack_numbers(line for line, _ in draft.targets),
             _pack_texts(target for _, target in draft.targets),
             _pack_numbers(chain(*draft.boxes)),
@@ -85,12 +86,6 @@ class Layout:
         return _numbers(self.packed.pictures)
 
     @once
-    def links(self) -> list[tuple[str, str]]:
-        """Of the links that have a text: the href without its fragment, and the text."""
-        texts = iter(unpack_texts(self.packed.links))
-        return list(zip(texts, texts, strict=True))
-
-    @once
     def targets(self) -> list[tuple[int, str]]:
         """The line at which each element with an id begins, and the id."""
         return list(
@@ -106,17 +101,25 @@ class Layout:
         """For each box, its role, class, id, itemprop and aria-hidden, with tabs between them."""
         return unpack_texts(self.packed.names)
 
-    def boxes_of(self, tags: Container[int]) -> list[Box]:
+    def boxes_of(self, tags: Collection[int]) -> list[Box]:
         """Those that have one of the tags. Quicker than going through `boxes`."""
-        return [_BOX.unpack_from(self.packed.boxes, box * _BOX.size) for box in self._where(0, tags)]
+        return [box for _, box in self._where(0, tags)]
 
-    def boxes_from(self, lines: Container[int]) -> list[tuple[int, str]]:
-        """The first line and the names of each box that begins at one of the lines."""
-        starts = memoryview(self.packed.boxes).cast("q")[1::4]
-        return [(starts[box], self.names[box]) for box in self._where(1, lines)]
+    def ids_of_boxes_from(self, lines: Collection[int]) -> dict[int, str]:
+        """For each of the lines, the id of the innermost box that begins there and has one."""
+        names = self.packed.names.split(b"\0")
+        ids = [(box[1], names[at].split(b"\t")[2]) for at, box in self._where(1, lines)]
+        return {line: name.decode(errors="replace") for line, name in reversed(ids) if name}
 
-    def _where(self, field: int, values: Container[int]) -> Iterator[int]:
-        return compress(count(), map(values.__contains__, memoryview(self.packed.boxes).cast("q")[field::4]))
+    def _where(self, field: int, values: Collection[int]) -> list[tuple[int, Box]]:
+        """Most boxes are ruled out by the field's lowest byte, and never become objects."""
+        is_wanted, packed = bytearray(256), self.packed.boxes
+        for value in values:
+            is_wanted[value & 255] = 1
+        likely = compress(count(), packed[8 * field + _LOWEST_BYTE :: _BOX.size].translate(is_wanted))
+        return [
+            (at, box) for at in likely if (box := _BOX.unpack_from(packed, at * _BOX.size))[field] in values
+        ]
 
     def lines_of(self, mem_id: int) -> range | None:
         """Those that an element is on, or None if it is not visible."""
@@ -132,6 +135,15 @@ def unpack_texts(packed: bytes) -> list[str]:
     texts = packed.decode(errors="replace").split("\0")
     texts.pop()
     return texts
+
+
+def unpack_pairs(packed: bytes) -> list[tuple[str, str]]:
+    texts = iter(unpack_texts(packed))
+    return list(zip(texts, texts, strict=True))
+
+
+def pack_pairs(pairs: Iterable[tuple[str, str]]) -> bytes:
+    return _pack_texts(chain.from_iterable(pairs))
 
 
 def _pack_texts(texts: Iterable[str]) -> bytes:

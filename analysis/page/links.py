@@ -1,8 +1,10 @@
 """Where a page's links lead: the one way from an href to the URL under which its target is stored."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from analysis.once import once
 from analysis.page import native, urls
+from analysis.page.layout import pack_pairs, unpack_pairs
 from analysis.page.routes import route_of
 
 _MOST_KNOWN = 400
@@ -49,17 +51,29 @@ class LinkResolver:
 
     def resolve_all(self, hrefs: list[str]) -> list[str | None]:
         """As `resolve` for each, and several times faster."""
-        pairs = zip(hrefs, self._plain_targets(hrefs), strict=True)
-        return [url or self._known.get(href) or self.resolve(href) for href, url in pairs]
+        if native.ROUTINE is None:
+            return list(map(self._recalled, hrefs))
+        plain = native.ROUTINE.resolve_plain(self._plain_folder, hrefs)
+        return [url or self._recalled(href) for href, url in zip(hrefs, plain, strict=True)]
 
-    def _plain_targets(self, hrefs: list[str]) -> list[str | None]:
-        """The compiled shortcut answers for plain paths, as most links are."""
-        address = urls.web_address(self._base) if native.ROUTINE and self._base else None
-        path = (address or "").partition("?")[0]
-        if not native.ROUTINE or not path or ";" in path or "(" in path:  # the folder may hold a session id
-            return [None] * len(hrefs)
-        targets: list[str | None] = native.ROUTINE.resolve_plain(path[: path.rindex("/") + 1], hrefs)
-        return targets
+    def anchors(self, links: bytes, own_url: str) -> bytes:
+        """From packed pairs of an href and a text, the distinct ones of another page's URL and a text."""
+        if native.ROUTINE is None:
+            pairs = ((self._recalled(href), text) for href, text in unpack_pairs(links))
+            return pack_pairs(dict.fromkeys((url, text) for url, text in pairs if url and url != own_url))
+        # A page may link to hundreds of its own fragments, which all have the href "".
+        own, resolve = own_url.encode(errors="replace"), cache(self._recalled)
+        anchors: bytes = native.ROUTINE.plain_anchors(self._plain_folder, own, links, resolve)
+        return anchors
+
+    def _recalled(self, href: str) -> str | None:
+        return self._known.get(href) or self.resolve(href)
+
+    @once
+    def _plain_folder(self) -> str:
+        """From which the compiled shortcut resolves plain paths, as most links are. Not if it may hold a session id."""
+        path = ((self._base and urls.web_address(self._base)) or "").partition("?")[0]
+        return "" if ";" in path or "(" in path else path[: path.rfind("/") + 1]
 
     def _as_sent(self, href: str) -> str:
         if href.isascii() or self._encoding.startswith("utf"):

@@ -1,4 +1,7 @@
-"""One pass over a page's tree that gathers what an audit needs. c/markup_walk.c does the same, faster."""
+"""One pass over a page's tree that gathers what it declares, and what an audit needs.
+
+c/markup_walk.c does the same, faster.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,6 +20,8 @@ class MarkupWalk(NamedTuple):
     ids: bytes  # a NUL ends each
     fragment_links: bytes  # the hrefs that hold a "#", likewise
     elements: bytes  # each as `Element.unpack` reads it, and then END_OF_ELEMENT
+    declarations: bytes  # likewise: each <meta>, <base> and <title>, canonical links and JSON-LD
+    has_microdata: bool
 
 
 class Element(NamedTuple):
@@ -33,8 +38,8 @@ class Element(NamedTuple):
 
 
 def walk_markup(root: Node) -> MarkupWalk:
-    ids, links, elements = list[str](), list[str](), list[bytes]()
-    pending = [(root, False, False)]
+    ids, links, elements, declarations = list[str](), list[str](), list[bytes](), list[bytes]()
+    pending, has_microdata = [(root, False, False)], False
     while pending:
         node, is_hidden, is_drawn = pending.pop()
         tag, attributes = node.tag or "", {name: value or "" for name, value in node.attributes.items()}
@@ -44,17 +49,22 @@ def walk_markup(root: Node) -> MarkupWalk:
         ids += (v for name, v in attributes.items() if v and (name == "id" or (tag, name) == ("a", "name")))
         if is_link and "#" in attributes.get("href", ""):
             links.append(attributes["href"])
-        if _is_noted(tag, attributes):
-            is_json_ld = tag == "script" and "ld+json" in attributes.get("type", "").lower()
+        has_microdata |= "itemscope" in attributes
+        is_json_ld = tag == "script" and "ld+json" in attributes.get("type", "").lower()
+        is_canonical = tag == "link" and "canonical" in attributes.get("rel", "").lower()
+        declares = tag in ("meta", "base") or is_json_ld or is_canonical or (tag == "title" and not is_drawn)
+        if (is_noted := _is_noted(tag, attributes)) or declares:
             text = "".join(_words(node)) if is_json_ld or tag in ("title", "h1", "style") else ""
             fields = [tag, "hidden" * is_hidden, "drawn" * is_drawn, text]
             for name, value in attributes.items():
                 fields += name, value[:5] if tag != "meta" and value[:5].lower() == "data:" else value
-            elements.append("\0".join(fields).encode() + END_OF_ELEMENT)
+            packed = "\0".join(fields).encode() + END_OF_ELEMENT
+            elements += [packed] * is_noted
+            declarations += [packed] * declares
         children = [child for child in node.iter() if child.is_element_node]
         pending += ((child, is_hidden, is_drawn) for child in reversed(children))
     packed_ids, packed_links = ("".join(f"{text}\0" for text in texts).encode() for texts in (ids, links))
-    return MarkupWalk(packed_ids, packed_links, b"".join(elements))
+    return MarkupWalk(packed_ids, packed_links, b"".join(elements), b"".join(declarations), has_microdata)
 
 
 def _is_noted(tag: str, attributes: dict[str, str]) -> bool:

@@ -1,9 +1,10 @@
 """Walks trees in C where that was built and works with the installed lexbor, and in Python elsewhere."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 import selectolax.lexbor
 
@@ -11,6 +12,7 @@ from analysis.page import markup_walk, page_walk, text_walk
 from analysis.page.layout import Layout, Packed, unpack_texts
 from analysis.page.limits import Excess, PageLimits
 from analysis.page.marking import Marker, Rules
+from analysis.page.markup_walk import MarkupWalk
 from analysis.page.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk
 from analysis.page.parsing import Node, Tree, parse
 from analysis.page.spelling import SPELLED_TAGS, Spelling, spelling_of
@@ -18,6 +20,8 @@ from analysis.page.structure import ROOT_TAGS, level_of
 from analysis.page.text_walk import INLINE, KINDS, Walker
 from analysis.page.vector_layout import NAMED_BY_ID, PART_STARTS, TAGS
 
+#: A document that is parsed into again keeps its quirks mode, so it must begin without one.
+_BLANK_PAGE = b"<!doctype html>"
 _KNOWN_PAGE = b"""<base href=/b/><body class="a b1"><div id=c role=main>one <a href=d#e>two</a><!-- f -->
 <p hidden>no</p><pre> three</pre><svg><a xlink:href=g>four</a></svg></div>"""
 
@@ -36,18 +40,48 @@ def walk_tree(tree: Tree) -> Walk:
     return walk
 
 
-def walk_markup(tree: Tree) -> markup_walk.MarkupWalk:
+def run_jobs(name: str, arguments: Iterable[tuple[object, ...]]) -> list[Any]:
+    """One of the compiled jobs for each of the arguments. The GIL is given up once for all."""
+    assert ROUTINE is not None
+    results: list[Any] = ROUTINE.run_jobs(tuple((name, each) for each in arguments))
+    return results
+
+
+def read_markups(markups: list[bytes]) -> list[tuple[Tree, Layout, MarkupWalk]]:
+    """Parse each UTF-8 page, lay it out without its <noscript>, and walk it. The GIL is given up once for all."""
+    if ROUTINE is None:
+        return [(tree, lay_out_page(tree, noscript=False), walk_markup(tree)) for tree in map(parse, markups)]
+    trees, jobs = [parse(_BLANK_PAGE) for _ in markups], list[tuple[str, tuple[object, ...]]]()
+    for tree, markup in zip(trees, markups, strict=True):
+        document = _document_of(tree)
+        jobs += ("parse", (document, markup)), ("walk markup", (document,))
+        jobs.append(("lay out", (document, False, True, _speller(tree))))
+    results = ROUTINE.run_jobs(tuple(jobs))
+    return [
+        (tree, Layout(lines, Packed(*packed)), MarkupWalk(*walk))
+        for tree, walk, (lines, packed) in zip(trees, results[1::3], results[2::3], strict=True)
+    ]
+
+
+def walk_markup(tree: Tree) -> MarkupWalk:
     assert tree.root is not None
     if ROUTINE is None:
         return markup_walk.walk_markup(tree.root)
-    return markup_walk.MarkupWalk(*ROUTINE.walk_markup(tree.root.mem_id))
+    return MarkupWalk(*run_jobs("walk markup", [(_document_of(tree),)])[0])
 
 
-def lay_out(body: Node, *, noscript: bool, pictures: bool = False) -> Layout:
-    """`pictures` makes images' alt texts count."""
+def lay_out_page(tree: Tree, *, noscript: bool) -> Layout:
+    """With its images' alt texts. A frameset has no lines."""
     if ROUTINE is None:
-        return Walker(noscript=noscript, pictures=pictures).walk(body)
-    lines, packed = ROUTINE.lay_out(body.mem_id, noscript, pictures, _speller(body))
+        return Walker(noscript=noscript, pictures=True).walk(tree.body) if tree.body else Layout([], Packed())
+    [(lines, packed)] = run_jobs("lay out", [(_document_of(tree), noscript, True, _speller(tree))])
+    return Layout(lines, Packed(*packed))
+
+
+def lay_out(element: Node, *, noscript: bool) -> Layout:
+    if ROUTINE is None:
+        return Walker(noscript=noscript).walk(element)
+    lines, packed = ROUTINE.lay_out(element.mem_id, noscript, False, _speller(element))
     return Layout(lines, Packed(*packed))
 
 
@@ -59,12 +93,18 @@ def mark(body: Node, rules: Rules, kept: bytes, *, noscript: bool) -> tuple[str,
     return marked
 
 
-def _speller(body: Node) -> Callable[[int, str], Spelling]:
+def _document_of(tree: Tree) -> int:
+    document = tree.root and tree.root.parent
+    assert document is not None
+    return document.mem_id
+
+
+def _speller(top: Node | Tree) -> Callable[[int, str], Spelling]:
     spelled: dict[int, Node] = {}
 
     def spell(mem_id: int, preceding: str) -> Spelling:
         if not spelled:
-            spelled.update((node.mem_id, node) for node in body.css(SPELLED_TAGS))
+            spelled.update((node.mem_id, node) for node in top.css(SPELLED_TAGS))
         return spelling_of(spelled[mem_id], preceding)
 
     return spell
@@ -100,15 +140,17 @@ def _load() -> ModuleType | None:
 
 def _reads_the_known_page(routine: ModuleType) -> bool:
     """Another lexbor may keep a function's name and change what it does."""
-    tree = parse(_KNOWN_PAGE)
+    tree, again = parse(_KNOWN_PAGE), parse(_BLANK_PAGE)
     assert tree.body is not None
     try:
+        routine.run_jobs((("parse", (_document_of(again), _KNOWN_PAGE)),))
         [walk] = routine.walk_pages((_KNOWN_PAGE,), 100, 100)
         layout = routine.lay_out(tree.body.mem_id, False, False, None)
     except (MemoryError, RuntimeError):
         return False
     known = Walker(noscript=False).walk(tree.body)
-    return _unpacked(walk) == page_walk.walk(tree) and layout == (known.lines, known.packed)
+    is_same = again.html == tree.html and layout == (known.lines, known.packed)
+    return is_same and _unpacked(walk) == page_walk.walk(tree)
 
 
 ROUTINE = _load()

@@ -1,17 +1,20 @@
 """One page, decoded once and parsed at most once. Every feature reads this."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 from analysis.once import once
 from analysis.page import native, pdf, routes
 from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
-from analysis.page.layout import Layout, Packed
+from analysis.page.layout import Layout, pack_pairs, unpack_pairs
 from analysis.page.limits import PastLimit
 from analysis.page.links import LinkResolver
 from analysis.page.marking import Rules
+from analysis.page.markup_walk import END_OF_ELEMENT, Element, MarkupWalk
 from analysis.page.parsing import Node, Tree, one_line, parse, tag_ids
 from analysis.page.reading import PageReading, read_tree
 from analysis.page.structure import Token, elements_of
@@ -45,6 +48,13 @@ class Page:
         vars(page)["_decoded"] = page.body, "utf-8"
         vars(page)["is_pdf"] = False
         return page
+
+    @staticmethod
+    def read_together(pages: Iterable["Page"]) -> None:
+        """Parse, walk and lay out those not yet parsed, while other threads have the GIL."""
+        unread = [page for page in pages if "tree" not in vars(page)]
+        for page, parts in zip(unread, native.read_markups([page.markup for page in unread]), strict=True):
+            vars(page).update(zip(("tree", "_plain_layout", "markup_walk"), parts, strict=True))
 
     @once
     def _decoded(self) -> tuple[bytes, str]:
@@ -91,17 +101,26 @@ class Page:
         return self.tree.css(selector)
 
     @once
+    def markup_walk(self) -> MarkupWalk:
+        return native.walk_markup(self.tree)
+
+    @once
+    def _declared(self) -> defaultdict[str, list[Element]]:
+        by_tag = defaultdict(list)
+        for element in map(Element.unpack, self.markup_walk.declarations.split(END_OF_ELEMENT)[:-1]):
+            by_tag[element.tag].append(element)
+        return by_tag
+
+    @once
     def title(self) -> str:
-        title = self.tree.css_first("title:not(svg title)")
-        return one_line(title.text()) if title else ""
+        return next((one_line(title.text) for title in self._declared["title"]), "")
 
     @once
     def meta(self) -> dict[str, str]:
         """The first content that is given for each <meta>'s name, http-equiv or property, in lower case."""
         found: dict[str, str] = {}
-        for node in self.tree.tags("meta"):
-            attributes = node.attributes
-            content = one_line(attributes.get("content") or "")
+        for *_, attributes in self._declared["meta"]:
+            content = one_line(attributes.get("content", ""))
             for name in (attributes.get("name") or attributes.get("http-equiv"), attributes.get("property")):
                 if name and content:
                     found.setdefault(name.strip().lower(), content)
@@ -115,16 +134,16 @@ class Page:
     @once
     def is_article(self) -> bool:
         """Whether its Open Graph type says so."""
-        head = self.tree.head
+        head = self.tree.head if "og:type" in self.meta else None
         return bool(head and head.css_first('meta[property="og:type"][content=article i]'))
 
     @once
     def json_ld(self) -> list[Item]:
-        return list(json_ld(self.tree))
+        return list(json_ld(script.text for script in self._declared["script"]))
 
     @once
     def microdata(self) -> list[Item]:
-        return microdata(self.tree, self.absolute) if self.tree.css_first("[itemscope]") else []
+        return microdata(self.tree, self.absolute) if self.markup_walk.has_microdata else []
 
     @once
     def language(self) -> str:
@@ -135,7 +154,7 @@ class Page:
 
     @once
     def _resolver(self) -> LinkResolver:
-        hrefs = (base.attrs.get("href") for base in self.tree.tags("base"))
+        hrefs = (base.attributes.get("href") for base in self._declared["base"])
         return LinkResolver(self.url, next(filter(None, hrefs), None), self.encoding)
 
     @property
@@ -157,21 +176,23 @@ class Page:
     @once
     def canonical(self) -> str:
         """The URL that a <link> names as the page's own, or ""."""
-        links = (link.attrs for link in self.tree.tags("link"))
-        hrefs = (link.get("href") for link in links if "canonical" in (link.get("rel") or "").lower().split())
+        links = (link.attributes for link in self._declared["link"])
+        hrefs = (link.get("href") for link in links if "canonical" in link["rel"].lower().split())
         return next(filter(None, (self.resolve(href) for href in hrefs if href)), "")
 
-    @once
+    @property
     def anchors(self) -> list[tuple[str, str]]:
         """Distinct pairs of another page's URL and the text of a visible link to it."""
-        pairs = dict.fromkeys(self.layout.links)
-        hrefs = list({href for href, _ in pairs})
-        targets = dict(zip(hrefs, self.resolve_all(hrefs), strict=True))
-        resolved = [(url, text) for href, text in pairs if (url := targets[href]) and url != self.url]
-        if self.is_rendered and routes.may_have_routes(self.markup):
-            found = [(self.resolve(href), one_line(a.text())) for href, a in routes.route_links(self.tree)]
-            resolved += [(url, text) for url, text in found if url and text and url != self.url]
-        return list(dict.fromkeys(resolved))
+        return unpack_pairs(self.packed_anchors)
+
+    @once
+    def packed_anchors(self) -> bytes:
+        packed = self._resolver.anchors(self.layout.packed.links, self.url)
+        if not (self.is_rendered and routes.may_have_routes(self.markup)):
+            return packed
+        found = [(self.resolve(href), one_line(a.text())) for href, a in routes.route_links(self.tree)]
+        routed = [(url, text) for url, text in found if url and text and url != self.url]
+        return pack_pairs(dict.fromkeys(unpack_pairs(packed) + routed))
 
     @once
     def reading(self) -> PageReading:
@@ -189,14 +210,16 @@ class Page:
         return self._laid_out[0]
 
     @once
+    def _plain_layout(self) -> Layout:
+        return native.lay_out_page(self.tree, noscript=False)
+
+    @once
     def _laid_out(self) -> tuple[Layout, bool]:
         """Also whether <noscript> is shown."""
-        body = self.tree.body
-        if body is None:  # a frameset
-            return Layout([], Packed()), False
-        layout = native.lay_out(body, noscript=False, pictures=True)
-        if (size := sum(map(len, layout.lines))) < _LITTLE_TEXT and body.css_first("noscript"):
-            fuller = native.lay_out(body, noscript=True, pictures=True)
+        layout = self._plain_layout
+        has_little = all(size < _LITTLE_TEXT for size in accumulate(map(len, layout.lines)))
+        if has_little and self.tree.css_first("body noscript"):
+            size, fuller = sum(map(len, layout.lines)), native.lay_out_page(self.tree, noscript=True)
             if sum(map(len, fuller.lines)) >= max(size + _SOME_TEXT, 4 * size):
                 return fuller, True
         return layout, False

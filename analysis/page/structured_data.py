@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from analysis.page import native
@@ -25,16 +25,9 @@ _VALUE_ATTRIBUTES = {"data": "value", "meter": "value", "time": "datetime"}
 _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=str)
 
 
-def json_ld_scripts(tree: Tree) -> list[str]:
-    """The text of each, valid or not."""
-    return [
-        node.text() for node in tree.tags("script") if "ld+json" in (node.attrs.get("type") or "").lower()
-    ]
-
-
-def json_ld(tree: Tree) -> Iterator[Item]:
+def json_ld(scripts: Iterable[str]) -> Iterator[Item]:
     """The top-level items, with lists and `@graph` flattened. A script that is not JSON gives none."""
-    for script in json_ld_scripts(tree):
+    for script in scripts:
         try:
             value, _ = _DECODER.raw_decode(_WRAPPING.sub("", script))
         except (ValueError, RecursionError):

@@ -8,6 +8,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from crawler.storage.page_files import ALWAYS_CHECKED, Part, Placed, read_span, 
 
 if TYPE_CHECKING:
     from crawler.storage.derived.cache import Derived
+    from crawler.storage.derived.records import Records
 
 _CHUNK = 5000
 _CHECKED = "checked"
@@ -130,7 +132,9 @@ class BlockChecks:
             else:
                 yield block, block.checksum(part)
         if unknown:
-            records = derived().records("vector-checksums", lambda b: (b.first_row, str(b)), self._checksums)
+            records: Records[Placed] = derived().records(
+                "vector-checksums", lambda b: (b.first_row, str(b)), partial(map, self._checksums)
+            )
             for block, record in zip(unknown, records.each(unknown), strict=True):
                 yield block, struct.unpack("<II", record)[part is Part.STRUCTURE] if record else None
 

@@ -161,6 +161,8 @@ def main() -> None:
     # A shell starts a background job with Ctrl-C ignored; `kill -INT` and `kill` should still stop it cleanly.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # Or numpy's idle threads spin for a tenth of a second after each product, on the cores that read pages.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     gc.set_threshold(20_000)  # at the default, collecting takes a tenth of the event loop's time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from analysis.audit.marks import VERSION, Marks, marks_of
 from analysis.page import Page
+from analysis.parallel import read_in_threads
 from crawler.storage.derived.records import RECORDS, Key, Records, save_records
 from crawler.storage.workspace import StoredPage, Workspace
 
@@ -19,7 +20,9 @@ def page_marks(workspace: Workspace, pages: Iterable[StoredPage]) -> Iterator[Ma
 def marks_records(workspace: Workspace) -> Records[StoredPage]:
     """Only a page that nobody has read before is parsed."""
     return workspace.derived.records(
-        _NAME, lambda page: _key(page.url, page.digest), lambda page: marks_of(workspace.parsed(page)).pack()
+        _NAME,
+        key=lambda page: _key(page.url, page.digest),
+        make=lambda pages: read_in_threads(lambda page: marks_of(page).pack(), map(workspace.parsed, pages)),
     )
 
 

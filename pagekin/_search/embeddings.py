@@ -3,6 +3,7 @@
 import numpy as np
 
 from analysis.progress import Progress
+from crawler.storage.derived.records import Records
 from crawler.storage.workspace import Workspace
 from pagekin._search.presenting import pieces_of
 from pagekin._texts import PageTexts
@@ -44,8 +45,11 @@ def page_meanings(
         pieces = pieces_of(texts.get(rows[firsts[place]]))
         return np.array([embedder.embed(piece) for _, piece in pieces], np.float16).tobytes()
 
-    records = workspace.derived.records(
-        _name(model), lambda place: (int(keys[place]), str(embedder.fingerprint)), embed, batch=_BATCH
+    records: Records[int] = workspace.derived.records(
+        _name(model),
+        key=lambda place: (int(keys[place]), str(embedder.fingerprint)),
+        make=lambda places: map(embed, places),
+        batch=_BATCH,
     )
     records.fill(lambda: range(len(keys)), "Embedding pages", progress)
     pages = [

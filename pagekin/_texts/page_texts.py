@@ -7,7 +7,7 @@ from itertools import tee
 from typing import NamedTuple, Self
 
 from analysis.content.boilerplate import Boilerplate
-from analysis.content.page_text import read_text
+from analysis.content.page_text import read_texts
 from analysis.page import Page
 from analysis.page.urls import host_of
 from analysis.parallel import map_in_threads
@@ -33,7 +33,7 @@ class PageTexts:
 
     def __init__(self, workspace: Workspace, progress: Progress, draft: Draft | None = None) -> None:
         self._workspace = workspace
-        self._records = workspace.derived.records("texts", self._key, self._read)
+        self._records = workspace.derived.records("texts", self._key, self._read_all)
         self._sites = Sites.load(workspace)
         #: What was learned about a site.
         self.boilerplate = lru_cache(maxsize=256)(lambda host: self._sites.boilerplate(host))
@@ -82,24 +82,21 @@ class PageTexts:
         sites.save(workspace)
         rows = workspace.rows()
         unread = rows[rows >= sites.rows_read]
-        self._records.fill(lambda: workspace.pages(unread), "Reading text", progress, self._read_all)
+        self._records.fill(lambda: workspace.pages(unread), "Reading text", progress)
         sites.rows_read = workspace.row_count
         sites.save(workspace)
 
     def _key(self, page: StoredPage) -> tuple[int, str]:
         return page.row, f"{VERSION} {page.url} {page.digest} {self._edition(host_of(page.url))}"
 
-    def _read(self, page: StoredPage) -> bytes:
-        return pack_text(read_text(self._workspace.parsed(page), self.boilerplate(host_of(page.url))))
-
-    def _read_all(self, pages: Iterator[StoredPage]) -> Iterator[bytes]:
+    def _read_all(self, pages: Iterable[StoredPage]) -> Iterator[bytes]:
         """Only this thread uses the workspace. The audit's marks are saved too, or it would parse each page again."""
         unread = (
             _Unread(self._workspace.parsed(page), page.digest, self.boilerplate(host_of(page.url)))
             for page in pages
         )
         held = []
-        for record, marks in map_in_threads(_Unread.read, unread, lambda each: len(each.page.body)):
+        for record, marks in map_in_threads(_records_of, unread, lambda each: len(each.page.body)):
             held.append(marks)
             if len(held) == _MARKS_HELD:
                 save_marks(self._workspace.derived.folder, held)
@@ -114,5 +111,9 @@ class _Unread(NamedTuple):
     digest: int
     boilerplate: Boilerplate
 
-    def read(self) -> tuple[bytes, tuple[Key, bytes]]:
-        return pack_text(read_text(self.page, self.boilerplate)), marks_record(self.page, self.digest)
+
+def _records_of(pages: list[_Unread]) -> list[tuple[bytes, tuple[Key, bytes]]]:
+    """The text's and the marks'."""
+    texts = read_texts([(page, boilerplate) for page, _, boilerplate in pages])
+    pairs = zip(texts, pages, strict=True)
+    return [(pack_text(text), marks_record(page, digest)) for text, (page, digest, _) in pairs]

@@ -5,7 +5,7 @@ No text that came through the HTML parser can hold a NUL.
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain
 from operator import attrgetter
@@ -52,19 +52,26 @@ def pack_text(text: Text) -> bytes:
     values = text.sections, text.kept.hex(), text.link_share, text.canonical, _metadata_values(text.metadata)
     nested = _to_json([*values, text.posts, text.comments])
     head = (text.title, text.description, text.keywords, text.language, nested, str(len(text.headings)))
-    return "\0".join(chain(head, main, [text.text], text.headings, *text.anchors)).encode()
+    return b"\0".join([*map(str.encode, chain(head, main, [text.text], text.headings)), text.packed_anchors])[
+        :-1
+    ]
 
 
 def unpack_text(record: bytes, row: int) -> PageText:
-    title, description, keywords, language, nested, count, start, main, text, *rest = record.decode().split(
-        "\0"
-    )
-    headings, links = rest[: int(count)], rest[int(count) :]
-    main_text = text[int(start) : int(main)] if start else main
-    anchors = list(zip(links[::2], links[1::2], strict=True))
+    (title, description, keywords, language, nested, count), main_text, text, rest = _split(record)
+    *headings, anchors = rest.split(b"\0", int(count))
     sections, kept, link_share, canonical, metadata, posts, comments = json.loads(nested)
     return PageText(
-        *(title, description, keywords, language, headings, text, main_text, anchors),
+        *(
+            title,
+            description,
+            keywords,
+            language,
+            list(map(bytes.decode, headings)),
+            text.decode(),
+            main_text,
+            anchors,
+        ),
         sections=[Section(offset, tuple(path), anchor) for offset, path, anchor in sections],
         kept=bytes.fromhex(kept),
         link_share=link_share,
@@ -77,9 +84,7 @@ def unpack_text(record: bytes, row: int) -> PageText:
 
 
 def unpack_searched(record: bytes) -> SearchedText:
-    *head, rest = (record + b"\0").split(b"\0", 9)
-    title, description, keywords, language, nested, count, start, main = map(bytes.decode, head[:-1])
-    main_text = head[-1].decode()[int(start) : int(main)] if start else main
+    (title, description, keywords, language, nested, count), main_text, _, rest = _split(record)
     sections, _, link_share, canonical = _from_json(nested)[0][:4]
     anchors = rest.split(b"\0", int(count))[-1]
     return SearchedText(
@@ -88,8 +93,14 @@ def unpack_searched(record: bytes) -> SearchedText:
 
 
 def unpack_main_text(record: bytes) -> str:
-    *_, start, main, text, _ = (record + b"\0").split(b"\0", 9)
-    return text.decode()[int(start) : int(main)] if start else main.decode()
+    return _split(record)[1]
+
+
+def _split(record: bytes) -> tuple[Iterator[str], str, bytes, bytes]:
+    """The head, the main text, the whole text, and the headings and anchors with a NUL after each."""
+    *head, start, main, text, rest = (record + b"\0").split(b"\0", 9)
+    main_text = text.decode()[int(start) : int(main)] if start else main.decode()
+    return map(bytes.decode, head), main_text, text, rest
 
 
 def pack_boilerplate(boilerplate: Boilerplate) -> bytes:

@@ -6,6 +6,7 @@ The lines come first, then the whole page, then the other parts, each after the 
 
 import re
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,13 +97,13 @@ def running_sums(values: Values) -> Values:
     return running
 
 
-def measure(layout: Layout, lexicon: Lexicon) -> Measures:
-    """For a page that has some text."""
+def measure(layouts: list[Layout], lexicon: Lexicon) -> list[Measures]:
+    """For pages that have some text."""
     if native.ROUTINE is None:
-        return measure_in_python(layout, lexicon)
-    packed = layout.packed
-    lists = packed.link_lengths, packed.inlines, packed.pictures, packed.boxes, packed.names
-    return Measures(*native.ROUTINE.measure(layout.lines, *lists, lexicon, TAG_SLOTS))
+        return [measure_in_python(layout, lexicon) for layout in layouts]
+    lists = attrgetter("link_lengths", "inlines", "pictures", "boxes", "names")
+    jobs = ((layout.lines, *lists(layout.packed), lexicon, TAG_SLOTS) for layout in layouts)
+    return [Measures(*tables) for tables in native.run_jobs("measure", jobs)]
 
 
 def word_slots(line: str) -> list[int]:

@@ -35,12 +35,15 @@ class Model:
         alone, with_site = self._forests
         np.savez_compressed(path, slots=self._slots, weights=self._weights, alone=alone, with_site=with_site)
 
-    def chances(self, evidence: Evidence) -> Values:
-        """For each line, the chance that it is main text."""
-        knows_site = evidence.repeated is not None
-        if native.ROUTINE is not None:
-            return np.frombuffer(native.ROUTINE.line_chances(evidence.packed(), self._packed[knows_site]))
-        sums = sum_trees(self._forests[knows_site], Features(evidence).table())
+    def chances(self, pages: list[Evidence]) -> list[Values]:
+        """For each line of each page, the chance that it is main text."""
+        if native.ROUTINE is None:
+            return list(map(self._chances_in_python, pages))
+        jobs = ((evidence.packed(), self._packed[evidence.repeated is not None]) for evidence in pages)
+        return list(map(np.frombuffer, native.run_jobs("judge", jobs)))
+
+    def _chances_in_python(self, evidence: Evidence) -> Values:
+        sums = sum_trees(self._forests[evidence.repeated is not None], Features(evidence).table())
         return _smoothed(1 / (1 + np.exp(-sums.astype(float))), evidence.measures)
 
 

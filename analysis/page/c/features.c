@@ -217,29 +217,30 @@ static int fill(Evidence *e, const Tree *trees, Py_ssize_t tree_count, void *res
     return 1;
 }
 
-static PyObject *filled(Evidence *e, const Tree *trees, Py_ssize_t tree_count, size_t row_bytes) {
-    PyObject *result = PyByteArray_FromStringAndSize(NULL, e->count * row_bytes);
-    int is_done;
-    if (!result) return NULL;
-    Py_BEGIN_ALLOW_THREADS
-    is_done = fill(e, trees, tree_count, PyByteArray_AS_STRING(result));
-    Py_END_ALLOW_THREADS
-    if (is_done) return result;
-    Py_DECREF(result);
-    return PyErr_NoMemory();
-}
-
 METHOD(tabulate) {
     Evidence e;
     if (!PyArg_ParseTuple(args, "O&", read_evidence, &e)) return NULL;
-    return filled(&e, NULL, 0, (e.repeated ? WITH_SITE : ALONE) * sizeof(float));
+    PyObject *table = PyByteArray_FromStringAndSize(NULL, e.count * (e.repeated ? WITH_SITE : ALONE) * sizeof(float));
+    if (!table || fill(&e, NULL, 0, PyByteArray_AS_STRING(table))) return table;
+    Py_DECREF(table);
+    return PyErr_NoMemory();
 }
 
+typedef struct { Evidence e; Text trees; PyObject *chances; int is_done; } Judging;
+
 /* The caller has checked that the trees name only columns which the table has. */
-METHOD(line_chances) {
-    Evidence e;
-    const char *trees;
-    Py_ssize_t length;
-    if (!PyArg_ParseTuple(args, "O&y#", read_evidence, &e, &trees, &length)) return NULL;
-    return filled(&e, (const Tree *)trees, length / sizeof(Tree), sizeof(double));
+static int take_judging(void *state, PyObject *arguments) {
+    Judging *j = state;
+    return PyArg_ParseTuple(arguments, "O&y#", read_evidence, &j->e, BYTES(j->trees))
+        && (j->chances = PyByteArray_FromStringAndSize(NULL, j->e.count * sizeof(double)));
 }
+
+static int judge(void *state, PyThreadState *released) {
+    Judging *j = state;
+    return j->is_done = fill(&j->e, (const Tree *)j->trees.start, j->trees.length / sizeof(Tree), PyByteArray_AS_STRING(j->chances));
+}
+
+static PyObject *give_judging(void *state) { return ((Judging *)state)->is_done ? Py_NewRef(((Judging *)state)->chances) : NULL; }
+static void drop_judging(void *state) { Py_DECREF(((Judging *)state)->chances); }
+
+const Job CHANCES_JOB = {"judge", sizeof(Judging), take_judging, judge, give_judging, drop_judging};

@@ -183,34 +183,47 @@ static int find_originals(Line *lines, PyObject *texts) {
     return !PyErr_Occurred();
 }
 
-#define BYTES(text) &(text).start, (Py_ssize_t *)&(text).length
+typedef struct { Source from; Py_buffer lexicon, tag_slots; Line *lines; Part *parts; Holder *holders; Py_ssize_t found; } Measure;
+
+static void drop_measure(void *state) {
+    Measure *m = state;
+    PyMem_Free(m->lines), PyMem_Free(m->parts), PyMem_Free(m->holders), PyBuffer_Release(&m->lexicon), PyBuffer_Release(&m->tag_slots);
+}
 
 /* No other thread may change the list of lines meanwhile. */
-METHOD(measure) {
-    PyObject *result = NULL;
-    Source from;
-    Py_buffer lexicon, tag_slots;
-    if (!PyArg_ParseTuple(args, "O!y#y#y#y#y#y*y*", &PyList_Type, &from.texts, BYTES(from.link_lengths), BYTES(from.inlines),
-                          BYTES(from.pictures), BYTES(from.boxes), BYTES(from.names), &lexicon, &tag_slots)) return NULL;
-    Py_ssize_t count = from.count = PyList_GET_SIZE(from.texts), box_count = from.box_count = from.boxes.length / 32, found;
-    Line *lines = PyMem_Calloc(count + 1, sizeof(Line));
-    Part *parts = PyMem_Calloc(count + box_count + 1, sizeof(Part));
-    Holder *holders = PyMem_Malloc((box_count + 1) * sizeof(Holder));
-    if (!lines || !parts || !holders) PyErr_NoMemory();
-    else if (from.link_lengths.length != 8 * (size_t)count || lexicon.len != 4 * SLOTS || tag_slots.len != 4 * TAG_IDS)
+static int take_measure(void *state, PyObject *arguments) {
+    Measure *m = state;
+    Source *from = &m->from;
+    if (!PyArg_ParseTuple(arguments, "O!y#y#y#y#y#y*y*", &PyList_Type, &from->texts, BYTES(from->link_lengths), BYTES(from->inlines),
+                          BYTES(from->pictures), BYTES(from->boxes), BYTES(from->names), &m->lexicon, &m->tag_slots)) return 0;
+    Py_ssize_t count = from->count = PyList_GET_SIZE(from->texts), box_count = from->box_count = from->boxes.length / 32;
+    m->lines = PyMem_Calloc(count + 1, sizeof(Line));
+    m->parts = PyMem_Calloc(count + box_count + 1, sizeof(Part));
+    m->holders = PyMem_Malloc((box_count + 1) * sizeof(Holder));
+    if (!m->lines || !m->parts || !m->holders) PyErr_NoMemory();
+    else if (from->link_lengths.length != 8 * (size_t)count || m->lexicon.len != 4 * SLOTS || m->tag_slots.len != 4 * TAG_IDS)
         PyErr_Format(PyExc_ValueError, "the sizes disagree");
-    else if (find_originals(lines, from.texts)) {
-        Py_BEGIN_ALLOW_THREADS
-        found = find_parts(parts, &from, holders, lexicon.buf, tag_slots.buf);
-        count_lines(lines, parts, &from, lexicon.buf);
-        for (Py_ssize_t part = count + 1; part < found; part++) inherit(parts[part], parts[parts[part][PARENT]], count);
-        for (Py_ssize_t line = 0; line < count; line++) inherit(parts[line], parts[parts[line][PARENT]], count);
-        Py_END_ALLOW_THREADS
-        result = Py_BuildValue("y#y#", lines, count * (Py_ssize_t)sizeof(Line), parts, found * (Py_ssize_t)sizeof(Part));
-    }
-    PyMem_Free(lines), PyMem_Free(parts), PyMem_Free(holders), PyBuffer_Release(&lexicon), PyBuffer_Release(&tag_slots);
-    return result;
+    else if (find_originals(m->lines, from->texts)) return 1;
+    return drop_measure(m), 0;
 }
+
+static int measure(void *state, PyThreadState *released) {
+    Measure *m = state;
+    Py_ssize_t count = m->from.count;
+    Part *parts = m->parts;
+    m->found = find_parts(parts, &m->from, m->holders, m->lexicon.buf, m->tag_slots.buf);
+    count_lines(m->lines, parts, &m->from, m->lexicon.buf);
+    for (Py_ssize_t part = count + 1; part < m->found; part++) inherit(parts[part], parts[parts[part][PARENT]], count);
+    for (Py_ssize_t line = 0; line < count; line++) inherit(parts[line], parts[parts[line][PARENT]], count);
+    return 1;
+}
+
+static PyObject *give_measure(void *state) {
+    Measure *m = state;
+    return Py_BuildValue("y#y#", m->lines, m->from.count * (Py_ssize_t)sizeof(Line), m->parts, m->found * (Py_ssize_t)sizeof(Part));
+}
+
+const Job MEASURE_JOB = {"measure", sizeof(Measure), take_measure, measure, give_measure, drop_measure};
 
 int read_evidence(PyObject *packed, Evidence *e) {
     Py_ssize_t repeated_count;

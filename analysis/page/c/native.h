@@ -14,6 +14,8 @@
     F(create, lxb_html_document_create, void *, (void)) \
     F(destroy, lxb_html_document_destroy, void *, (void *)) \
     F(set_options, lxb_html_document_dom_opt_set_noi, void, (void *, uint32_t)) \
+    F(parse, lxb_html_document_parse, unsigned, (void *, const char *, size_t)) \
+    F(body, lxb_html_document_body_element_noi, void *, (void *)) \
     F(begin, lxb_html_document_parse_chunk_begin, unsigned, (void *)) \
     F(feed, lxb_html_document_parse_chunk, unsigned, (void *, const char *, size_t)) \
     F(end, lxb_html_document_parse_chunk_end, unsigned, (void *)) \
@@ -48,6 +50,19 @@ static inline int equals(Text text, const char *word) { return same(text, (Text)
 /* Sets an exception if lexbor's functions have not been found yet. */
 Py_LOCAL_SYMBOL int is_bound(void);
 
+#define BYTES(text) &(text).start, (Py_ssize_t *)&(text).length /* for "y#" */
+
+/* Work for `run_jobs`, on a state that begins as zeros. Only `work` runs without the GIL. */
+typedef struct {
+    const char *name;
+    size_t size;
+    int (*take)(void *state, PyObject *arguments); /* if it fails, it has set an exception and holds nothing */
+    int (*work)(void *state, PyThreadState *released); /* if it fails, no later job is done */
+    PyObject *(*give)(void *state); /* NULL without an exception means that memory ran out */
+    void (*drop)(void *state); /* frees what the state holds, if anything */
+} Job;
+extern Py_LOCAL_SYMBOL const Job PARSE_JOB, LAYOUT_JOB, MARKUP_JOB, MEASURE_JOB, CHANCES_JOB;
+
 #define METHOD(name) Py_LOCAL_SYMBOL PyObject *name(PyObject *module, PyObject *args)
 METHOD(number);
 METHOD(chunk_lists);
@@ -55,14 +70,13 @@ METHOD(invert);
 METHOD(set_tag_rules);
 METHOD(walk_pages);
 METHOD(walk_tree);
-METHOD(walk_markup);
+METHOD(run_jobs);
 METHOD(set_text_rules);
 METHOD(lay_out);
 METHOD(mark);
 METHOD(is_utf8);
 METHOD(least_shingles);
 METHOD(resolve_plain);
-METHOD(measure);
+METHOD(plain_anchors);
 METHOD(tabulate);
-METHOD(line_chances);
 METHOD(choose_lines);

@@ -1,4 +1,4 @@
-/* text_walk.Walker, function for function. A layout is made without the GIL. */
+/* text_walk.Walker, function for function. A whole page is laid out without the GIL. */
 #include "growing.h"
 #include "marking.h"
 
@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     Growing results[RESULTS];
+    unsigned long long top;
     PyObject *spell;
     PyThreadState *released; /* while the GIL is given up */
     char *text; /* all that has been laid out; the room past its end is scratch space */
@@ -348,7 +349,10 @@ static void walk_body(Walker *w, void *body) {
     }
 }
 
-static PyObject *layout_of(Walker *w) {
+static PyObject *layout_of(void *walker) {
+    Walker *w = walker;
+    for (int i = 0; i < RESULTS; i++) w->failed |= w->results[i].failed;
+    if (w->failed) return PyErr_Occurred() ? NULL : PyErr_NoMemory();
     const int64_t (*edges)[2] = (void *)w->results[LINES].start;
     PyObject *lines = PyList_New(w->lines), *packed = PyTuple_New(LINES), *item;
     for (Py_ssize_t i = 0; lines && i < w->lines; i++)
@@ -360,37 +364,49 @@ static PyObject *layout_of(Walker *w) {
     return Py_BuildValue("NN", lines, packed);
 }
 
-static PyObject *results_of(Walker w, unsigned long long body) {
-    if (!is_bound()) return NULL;
-    if (!permalink_signs) return PyErr_Format(PyExc_RuntimeError, "call set_text_rules() first");
-    void *top = (void *)(uintptr_t)body;
-    if (w.pictures && !w.marker) w.released = PyEval_SaveThread(); /* a whole page, and so worth the wait for the GIL */
-    walk_body(&w, top);
-    if (w.released) PyEval_RestoreThread(w.released);
-    for (int i = 0; i < RESULTS; i++) w.failed |= w.results[i].failed;
-    PyObject *results = w.failed ? NULL : w.marker ? Py_NewRef(Py_None) : layout_of(&w);
-    for (int i = 0; i < RESULTS; i++) PyMem_RawFree(w.results[i].start);
-    PyMem_RawFree(w.text), PyMem_RawFree(w.stack);
-    return results || PyErr_Occurred() ? results : PyErr_NoMemory();
+static void drop_walker(void *walker) {
+    Walker *w = walker;
+    for (int i = 0; i < RESULTS; i++) PyMem_RawFree(w->results[i].start);
+    PyMem_RawFree(w->text), PyMem_RawFree(w->stack);
 }
 
-/* Takes the address of a body, whose parser the caller keeps alive. */
+static int has_rules(void) {
+    if (!permalink_signs) PyErr_SetString(PyExc_RuntimeError, "call set_text_rules() first");
+    return permalink_signs && is_bound();
+}
+
+/* Takes the address of an element, or for the job that of a document. The caller keeps its parser alive. */
+static int take_layout(void *walker, PyObject *arguments) {
+    Walker *w = walker;
+    return PyArg_ParseTuple(arguments, "KppO", &w->top, &w->noscript, &w->pictures, &w->spell) && has_rules();
+}
+
+static int lay_out_document(void *walker, PyThreadState *released) {
+    Walker *w = walker;
+    void *body = lexbor.body((void *)(uintptr_t)w->top);
+    w->released = released;
+    if (body) walk_body(w, body);
+    return !w->failed;
+}
+
+const Job LAYOUT_JOB = {"lay out", sizeof(Walker), take_layout, lay_out_document, layout_of, drop_walker};
+
 METHOD(lay_out) {
     Walker w = {0};
-    unsigned long long body;
-    if (!PyArg_ParseTuple(args, "KppO", &body, &w.noscript, &w.pictures, &w.spell)) return NULL;
-    return results_of(w, body);
+    if (!take_layout(&w, args)) return NULL;
+    walk_body(&w, (void *)(uintptr_t)w.top);
+    PyObject *layout = layout_of(&w);
+    return drop_walker(&w), layout;
 }
 
 METHOD(mark) {
     Marker marker = {0};
     Walker w = {.marker = &marker, .pictures = 1};
-    unsigned long long body;
-    Py_ssize_t lines;
-    if (!PyArg_ParseTuple(args, "KpOO!y#", &body, &w.noscript, &w.spell, &PyTuple_Type, &marker.rules, &marker.kept.start, &lines))
+    if (!PyArg_ParseTuple(args, "KpOO!y#", &w.top, &w.noscript, &w.spell, &PyTuple_Type, &marker.rules, BYTES(marker.kept)) || !has_rules())
         return NULL;
-    marker.kept.length = lines;
-    Py_XDECREF(results_of(w, body));
+    walk_body(&w, (void *)(uintptr_t)w.top);
+    drop_walker(&w);
+    if (w.failed && !PyErr_Occurred()) PyErr_NoMemory();
     return Py_BuildValue("Nn", finish_marks(&marker), (Py_ssize_t)marker.taken);
 }
 

@@ -13,6 +13,7 @@ from crawler.storage.derived.places import places_of, write_somewhere
 from crawler.storage.derived.records import (
     RECORDS,
     Key,
+    Make,
     Records,
     count_records,
     damaged_places,
@@ -106,10 +107,8 @@ class Derived:
         with write_somewhere(self.folder, f"{name}.lock", lambda path: FileLock(path).acquire()):
             yield
 
-    def records(
-        self, name: str, key: Callable[[T], Key], make: Callable[[T], bytes], *, batch: int = 256
-    ) -> Records[T]:
-        """Values that are made one item at a time, and saved after each `batch` of them."""
+    def records(self, name: str, key: Callable[[T], Key], make: Make[T], *, batch: int = 256) -> Records[T]:
+        """Values that are made when asked for, and saved after each `batch` of them."""
         take_over_embeddings(self.folder, name)
         records = Records(self.folder, name + RECORDS, key, make, batch)
         self._opened.callback(records.close)

@@ -24,6 +24,8 @@ from crawler.storage.sqlite_library import uri_of
 T = TypeVar("T")
 #: Where a record is kept, and all that its value was made from. A place holds one record.
 Key = tuple[int | str, str]
+#: Gives each item's value in order. It may work ahead on later items while the earlier ones are saved.
+Make = Callable[[Iterable[T]], Iterable[bytes]]
 
 RECORDS = ".records"
 _SCHEMA = "CREATE TABLE IF NOT EXISTS records (place INTEGER PRIMARY KEY, checksum INTEGER, value BLOB)"
@@ -39,9 +41,7 @@ _UNREADABLE = (sqlite3.Error, UnicodeDecodeError, MemoryError)
 class Records(Generic[T]):
     """What `make` gives for each item, such as a page. For one thread at a time."""
 
-    def __init__(
-        self, folder: Path, name: str, key: Callable[[T], Key], make: Callable[[T], bytes], batch: int
-    ) -> None:
+    def __init__(self, folder: Path, name: str, key: Callable[[T], Key], make: Make[T], batch: int) -> None:
         self._folder, self._name, self._key, self._make, self._batch = folder, name, key, make, batch
         self._readers: dict[Path, sqlite3.Connection] = {}
         self._decompressor = zstandard.ZstdDecompressor()
@@ -54,37 +54,24 @@ class Records(Generic[T]):
         """The items' values in order. Those that are missing, stale or damaged are made and saved."""
         for batch, keys, found in self._looked_up(items):
             unknown = {key: item for key, item in zip(keys, batch, strict=True) if key not in found}
-            made = {key: self._make(item) for key, item in unknown.items()}
+            made = dict(zip(unknown, self._make(unknown.values()), strict=True)) if unknown else {}
             if made:
                 self.close()  # the file may be replaced, or may have been
                 save_records(self._folder, self._name, made.items())
             for key in keys:
                 yield made[key] if key in made else self._decompressor.decompress(found[key])
 
-    def fill(
-        self,
-        items: Callable[[], Iterable[T]],
-        stage: str,
-        progress: Progress,
-        make_all: Callable[[Iterator[T]], Iterable[bytes]] | None = None,
-    ) -> None:
-        """Make the values ahead of their use. The items are gone through twice, to count and to make.
-
-        `make_all` stands in for `make`, and may work ahead on later items while the earlier ones are saved.
-        """
-        if total := sum(1 for _ in self._missing(items())):
-            missing = self._missing(items())
-            for done, _ in enumerate(self._saved(missing, make_all) if make_all else self.each(missing), 1):
-                if done % self._batch == 0 or done == total:
-                    progress(stage, done, total)
-
-    def _saved(self, items: Iterator[T], make_all: Callable[[Iterator[T]], Iterable[bytes]]) -> Iterator[Key]:
-        items, wanted = tee(items)
-        made = zip(map(self._key, items), make_all(wanted), strict=True)
+    def fill(self, items: Callable[[], Iterable[T]], stage: str, progress: Progress) -> None:
+        """Make the values ahead of their use. The items are gone through twice, to count and to make."""
+        if not (total := sum(1 for _ in self._missing(items()))):
+            return
+        missing, wanted = tee(self._missing(items()))
+        made, done = zip(map(self._key, missing), self._make(wanted), strict=True), 0
         while batch := list(islice(made, self._batch)):
             self.close()
             save_records(self._folder, self._name, batch)
-            yield from (key for key, _ in batch)
+            done += len(batch)
+            progress(stage, done, total)
 
     def _missing(self, items: Iterable[T]) -> Iterator[T]:
         for batch, keys, found in self._looked_up(items):

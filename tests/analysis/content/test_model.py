@@ -20,7 +20,7 @@ def reading(html, repeated):
     return (
         evidence.packed(),
         table_of(evidence),
-        shipped_model().chances(evidence),
+        shipped_model().chances([evidence])[0],
         read_text(page, boilerplate),
     )
 

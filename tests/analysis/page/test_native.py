@@ -45,7 +45,40 @@ def test_the_compiled_code_agrees_with_its_twins_on_damaged_pages():
         assert page.reading.count_of("html")
         if body := page.tree.body:
             twin = Walker(noscript=True, pictures=True).walk(body)
-            assert native.lay_out(body, noscript=True, pictures=True) == twin, page.html
+            assert native.lay_out_page(page.tree, noscript=True) == twin, page.html
+
+
+def test_pages_that_are_read_together_read_as_each_does_alone(monkeypatch):
+    chance = random.Random(3)
+    odd = [
+        "<p><table></table>",  # in quirks mode the table is inside the paragraph
+        "<!doctype html><p><table></table>",
+        "<select><selectedcontent></selectedcontent><option>copied</option></select>",
+        "<frameset><frame src=a>",
+        "<a href=#a>a</a><a href=c>c</a><a href=/b/c>own</a><a href=d>é</a><a href=./d>é</a><a href='é?a'>d</a>",
+        "",
+    ]
+    htmls = odd + [mutated(chance) for _ in range(100)]
+    together, alone = ([Page.from_html(html, "http://a.test/b/c") for html in htmls] for _ in range(2))
+
+    def parts(page):
+        return page.tree.html, page.layout.lines, page.layout.names, page.markup_walk, page.anchors
+
+    Page.read_together(together)
+    found = list(map(parts, together))
+    monkeypatch.setattr(native, "ROUTINE", None)
+    assert found == list(map(parts, alone))
+
+
+def test_a_job_that_fails_ends_its_batch_with_its_own_error():
+    tree = Page.from_html("<p>x<sup>2</sup>", "").tree
+    document = native._document_of(tree)
+    with pytest.raises(ZeroDivisionError):
+        native.run_jobs("lay out", [(document, False, True, lambda *_: 1 / 0)] * 3)
+    with pytest.raises(TypeError):
+        native.run_jobs("walk markup", [(document,), ("no address",)])
+    with pytest.raises(ValueError, match="no job is called fly"):
+        native.run_jobs("fly", [()])
 
 
 def test_bytes_that_are_not_utf8_do_no_harm():

@@ -56,7 +56,7 @@ def shouted(folder, words, version="1"):
     made = []
     with closing(Derived(folder)) as derived:
         records = derived.records(
-            "loud", lambda w: (w, version), lambda w: made.append(w) or w.upper().encode()
+            "loud", lambda w: (w, version), lambda ws: (made.append(w) or w.upper().encode() for w in ws)
         )
         return b" ".join(records.each(words)), made
 
