@@ -7,12 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
-from analysis.page import Page
+from analysis.page import Page, native
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-#: About half of the work needs the GIL, so more threads would only wait for it.
+#: Over half of the work needs the GIL, so more threads would only wait for it, and hold more pages.
 _THREADS = 2
 _GROUP_ITEMS, _GROUP_BYTES = 32, 1 << 19
 _GROUPS_AHEAD = 6
@@ -41,6 +41,8 @@ def map_in_threads(
             yield from waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+        if native.ROUTINE:
+            native.ROUTINE.release_memory()
 
 
 def read_in_threads(read: Callable[[Page], Result], pages: Iterable[Page]) -> Iterator[Result]:

@@ -1,5 +1,8 @@
 /* The extension's table of functions, and the binding of lexbor's. */
 #include "native.h"
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 Lexbor lexbor;
 
@@ -25,7 +28,16 @@ static PyObject *bind(PyObject *module, PyObject *find) {
     Py_RETURN_NONE;
 }
 
+/* glibc keeps what a thread has freed for that thread alone, even after it has ended. */
+static PyObject *release_memory(PyObject *module, PyObject *nothing) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef methods[] = {
+    {"release_memory", release_memory, METH_NOARGS},
     {"bind", bind, METH_O},
     {"number", number, METH_VARARGS},
     {"chunk_lists", chunk_lists, METH_VARARGS},
