@@ -31,7 +31,7 @@ _MISLABELLED = 0.01  # the chance that a pair's label is wrong, which bounds the
 _PRIOR = 0.05
 _NEEDLESS_SPLIT = 2  # costs so much more than a needless merger, since it breaks up a table of fields
 #: Tokens of each sort, for a frame as rich as a commercial site's. It changes no page's template.
-_RICH_FRAME = np.array([150, 20, 1, 8], np.float32)
+_RICH_FRAME = np.array([150, 20, 1, 8, 0], np.float32)
 _RICH_SHARE = 0.1
 
 

@@ -102,6 +102,9 @@ def set_aside(folder: Path) -> None:
     ):
         print(f"\n{title}, on the {draw} draw")
         print_by_site({name: LabelledPages.read(name, folder, draw) for name in SET_ASIDE}, score)
+        addressed = (LabelledPages.read(name, folder, draw, with_urls=True) for name in SET_ASIDE)
+        scores = [100 * score(site, site.templates()) for site in addressed]
+        print(f"The default with URLs, as in a crawl: {np.round(scores, 1)}, mean {np.mean(scores):.1f}")
 
 
 def main() -> None:

@@ -1,16 +1,18 @@
-"""The labelled page collections as arrays. The clusterers get nothing from them but what the HTML holds."""
+"""The labelled page collections as arrays. Unless asked, the clusterers get only what the HTML holds."""
 
 import gzip
 import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.arrays import Indices, Labels, Points
+from analysis.clustering.addresses import traits_of
 from analysis.clustering.clusterers import CLUSTERERS, Parameters, kmeans_of_groups
 from analysis.clustering.evaluation import ClusterEvaluation, evaluate_clusters
 from analysis.clustering.scaling import RangeScaling
@@ -18,7 +20,7 @@ from analysis.clustering.structure_embedding import StructureEmbedding
 from analysis.clustering.tag_ratios import chosen_tags, tag_ratios
 from analysis.clustering.template_odds import COEFFICIENTS
 from analysis.clustering.templates import find_templates
-from analysis.clustering.wording import wording_of
+from analysis.clustering.wording import with_address, wording_of
 from analysis.page import Page
 from analysis.progress import no_progress
 
@@ -35,14 +37,19 @@ class LabelledPages:
     labels: NDArray[np.str_]
 
     @classmethod
-    def read(cls, name: str, data: Path = DATA, draw: str | None = None) -> "LabelledPages":
+    def read(
+        cls, name: str, data: Path = DATA, draw: str | None = None, *, with_urls: bool = False
+    ) -> "LabelledPages":
         """`draw` is one of those that `labelled_sites` marks."""
         path = data / (name if "/" in name else f"pages/{name}")
         if not (path := path.with_suffix(".jsonl.gz")).exists():
             raise SystemExit(f"{path} is missing: set PAGEKIN_TEST_DATA to the folder of test data.")
         with gzip.open(path) as lines:
-            pages = (page for page in map(json.loads, lines) if draw is None or page[draw])
-            return cls.of((page["html"], page["site"], page.get("label") or "") for page in pages)
+            pages = [page for page in map(json.loads, lines) if draw is None or page[draw]]
+        read = cls.of((page["html"], page["site"], page.get("label") or "") for page in pages)
+        for row, page in enumerate(pages if with_urls else []):
+            read.wordings[row] = with_address(read.wordings[row], chain(*traits_of(page["url"])))
+        return read
 
     @classmethod
     def of(cls, pages: Iterable[tuple[str, str, str]]) -> "LabelledPages":

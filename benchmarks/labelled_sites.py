@@ -13,7 +13,6 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
-from hashlib import sha256
 from pathlib import Path
 
 from benchmarks.generated_blogs import BLOGS
@@ -118,9 +117,61 @@ MANUALS: dict[str, tuple[str, str, dict[str, str]]] = {
     "xerces": ("libxerces-c-doc", "usr/share/doc/libxerces-c-doc/html/apiDocs-3", _DOXYGEN),
 }
 
-SITES = sorted([*MANUALS, *BLOGS])
-#: The third that no choice of method may rest on: the last by the SHA-256 of their names.
-SET_ASIDE = sorted(sorted(SITES, key=lambda site: sha256(site.encode()).hexdigest())[2 * len(SITES) // 3 :])
+#: These were labelled after the method was settled.
+UNSEEN: dict[str, tuple[str, str, dict[str, str]]] = {
+    "ant": (
+        "ant-doc",
+        "usr/share/doc/ant",
+        {
+            "task": r"^manual/Tasks/",
+            "package": r"package-summary",
+            "tree": r"package-tree",
+            "class": r"^api/.*/[A-Z][^/]*$",
+        },
+    ),
+    "commons": (
+        "libcommons-lang3-java-doc",
+        "usr/share/doc/libcommons-lang3-java/api",
+        {
+            "source": r"^src-html/",
+            "use": r"/class-use/",
+            "package": r"package-summary",
+            "tree": r"package-tree",
+            "class": r"/[A-Z][^/]*$",
+        },
+    ),
+    "grass": (
+        "grass-doc",
+        "usr/share/doc/grass-doc/html",
+        {"topic": r"^topic_", "module": r"^(d|db|g|i|m|ps|r|r3|t|v)\."},
+    ),
+    "postfix": ("postfix-doc", "usr/share/doc/postfix/html", {"guide": r"_README", "manual": r"\.\d\.html"}),
+    "qtquick": (
+        "qtdeclarative5-doc-html",
+        "usr/share/qt5/doc",
+        {
+            "members": r"-members\.html",
+            "obsolete": r"-obsolete\.html",
+            "example": r"-example\.html",
+            "type": r"/qml-qt",
+        },
+    ),
+    "qwt": ("libqwt-doc", "usr/share/doc/libqwt-doc/html", _DOXYGEN),
+    "scipy": (
+        "python-scipy-doc",
+        "usr/share/doc/python-scipy-doc/html",
+        {"api": r"^reference/generated/", "release": r"^release\.", "guide": r"^(tutorial|dev)/"},
+    ),
+    "sklearn": (
+        "python-sklearn-doc",
+        "usr/share/doc/python-sklearn-doc/html",
+        {"api": r"^modules/generated/", "example": r"^auto_examples/.*plot_", "guide": r"^modules/"},
+    ),
+}
+
+SITES = sorted([*MANUALS, *BLOGS, *UNSEEN])
+#: No coefficient is fitted on these. The first six were looked at while the method was made.
+SET_ASIDE = ["apache", "boost", "dbus", "mkdocs", "skimage", "wxwidgets", *UNSEEN]
 
 #: Manuals that the project's other benchmarks use. They serve only for fitting.
 FAMILIAR: dict[str, tuple[str, str, dict[str, str]]] = {
@@ -179,7 +230,7 @@ def main(folder: Path) -> None:
         if (output := folder / "pages" / f"{site}.jsonl.gz").exists():
             continue
         if site not in BLOGS:
-            package, inner, rules = (MANUALS | FAMILIAR)[site]
+            package, inner, rules = (MANUALS | UNSEEN | FAMILIAR)[site]
             write_site(site, unpacked(package, folder) / inner, rules, output)
         else:
             build, rules = BLOGS[site]

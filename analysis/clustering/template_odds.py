@@ -4,8 +4,8 @@ Similarity alone cannot say: two templates may share 95% of their markup, and tw
 it. What counts is what each group has *fixed*, in markup or in words, that the other lacks, beside what both have
 fixed. Content and optional parts only add tokens, so the group that has less of its own matters apart.
 
-The log odds are linear in the measures below. The coefficients are those of greatest likelihood on labelled
-sites, as `python -m benchmarks.clustering_fit` prints them.
+The log odds are linear in the measures below. The coefficients come from a fit of greatest likelihood on labelled
+sites, which `python -m benchmarks.clustering_fit` repeats. The likelihood is flat, so a new fit moves them a little.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,10 @@ from analysis.clustering.wording import Sort
 COEFFICIENTS = np.array([3.93, 3.88, -0.26, -1.04, -0.17, -0.81, -1.01, -1.84, -3.62])
 #: What the tokens of each `Sort` say when one group has them, and when both do. A title's word may name a month
 #: as well as a kind, so it parts two groups less than it joins them.
-_APART, _TOGETHER = np.array([1.3, 2.8, 1.3, 1.2]), np.array([0.6, 1.8, 2.6, 2.0])
+_APART, _TOGETHER = np.array([1.3, 2.8, 1.3, 1.2, 0]), np.array([0.6, 1.8, 2.6, 2.0, 0])
+#: Added to the log odds where each group has addresses of its own. That tips a close case, and no more: one
+#: template often serves several sections.
+_OWN_ADDRESSES = 3.0
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,10 @@ class Comparison:
 
     def log_odds(self, a: Shares, pages_a: Indices, b: Shares, pages_b: Indices) -> Points:
         """Above 0 for two templates. A row of `a` or `b` counts a group's pages that have each token."""
-        return self.measures(a, pages_a, b, pages_b) @ self.coefficients
+        odds: Points = self.measures(a, pages_a, b, pages_b) @ self.coefficients
+        if len(addresses := self.sorts[:, Sort.ADDRESS].nonzero()[0]):
+            odds += _OWN_ADDRESSES * _each_has_its_own(a[:, addresses], pages_a, b[:, addresses], pages_b)
+        return odds
 
     def measures(self, a: Shares, pages_a: Indices, b: Shares, pages_b: Indices) -> Points:
         size_a, size_b = (pages[:, None].astype(np.float32) for pages in (pages_a, pages_b))
@@ -66,6 +72,17 @@ class Comparison:
     def _variance(self, shares: Shares) -> Shares:
         variance: Shares = (shares * (1 - shares)) @ self.sorts
         return variance
+
+
+def _each_has_its_own(a: Shares, pages_a: Indices, b: Shares, pages_b: Indices) -> Shares:
+    """From 0 to 1: how surely each group has some token fixed that the other lacks."""
+    size_a, size_b = (pages[:, None].astype(np.float32) for pages in (pages_a, pages_b))
+    own_a, own_b = (
+        _firmly(a, size_a) * _firmly(size_b - b, size_b),
+        _firmly(b, size_b) * _firmly(size_a - a, size_a),
+    )
+    surely: Shares = np.minimum(own_a.max(axis=1), own_b.max(axis=1))
+    return surely
 
 
 def _firmly(count: Shares, pages: Shares) -> Shares:

@@ -7,12 +7,12 @@ import numpy as np
 
 from analysis.arrays import Indices, Labels, members_by_label
 from analysis.clustering.structure_bits import BIT_WEIGHTS, Bits, Shares, unpack, used_columns
-from analysis.clustering.wording import Sort, Wording
+from analysis.clustering.wording import Sort, Wording, sorts_of
 from analysis.page.vector_layout import LAYOUT, PART_STARTS
 
 _FIXED_ON = 3  # pages, at least
 #: What a word of each sort counts for in a distance, beside 1 for a layout element. The criterion has its own.
-_WORD_WEIGHTS = np.array([0, 1, 3, 1], np.float32)
+_WORD_WEIGHTS = np.array([0, 1, 3, 1, 1], np.float32)
 #: What a token of each part of the markup counts for in the criterion. Authors write the last two as well.
 _AMOUNTS = np.repeat(np.array([1, 1, 0.3, 0.3], np.float32), np.diff(PART_STARTS))
 
@@ -25,9 +25,9 @@ class Vocabulary:
         words, pages = np.unique(np.concatenate(wordings), return_counts=True)
         self._words = words[pages >= min(_FIXED_ON, len(bits))]
         of_bits = np.where(self.bits < PART_STARTS[LAYOUT], Sort.DECLARED, Sort.MARKUP)
-        self.sorts = np.concatenate([of_bits, self._words & 3])
+        self.sorts = np.concatenate([of_bits, sorts_of(self._words)])
         self.amounts = np.concatenate([_AMOUNTS[self.bits], np.ones(len(self._words), np.float32)])
-        self.weights: Shares = np.concatenate([BIT_WEIGHTS[self.bits], _WORD_WEIGHTS[self._words & 3]])
+        self.weights: Shares = np.concatenate([BIT_WEIGHTS[self.bits], _WORD_WEIGHTS[sorts_of(self._words)]])
 
     def rows(self, bits: Bits, wordings: Sequence[Wording]) -> Shares:
         """The markup's columns come first."""

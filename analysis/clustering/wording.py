@@ -4,7 +4,7 @@ Whether a word is fixed shows only beside other pages, so this lists the candida
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from zlib import crc32
 
@@ -31,6 +31,7 @@ class Sort(IntEnum):
     DECLARED = 1  # the classes of <html> and <body>, meta names, og:type, style sheets and scripts
     TITLE = 2  # a word of the title or of an <h1>
     HEADING = 3  # a whole heading, table header, term, label or button
+    ADDRESS = 4  # a trait of the URL, or a section that links to the page; in a hash it takes MARKUP's place
 
 
 _HEADINGS = "h2, h3, h4, h5, h6, th, dt, label, legend, button, caption, summary"
@@ -44,6 +45,15 @@ def wording_of(page: Page) -> Wording:
     sorts = {Sort.DECLARED: _declared(page), Sort.TITLE: _title_words(page), Sort.HEADING: _headings(page)}
     hashes = {crc32(text.encode()) & ~3 | sort for sort, texts in sorts.items() for text in texts}
     return np.array(sorted(hashes), np.uint32)
+
+
+def with_address(wording: Wording, traits: Iterable[str]) -> Wording:
+    hashes = {crc32(trait.encode(errors="replace")) & ~3 for trait in traits}
+    return np.concatenate([wording, np.fromiter(hashes, np.uint32)])
+
+
+def sorts_of(wording: Wording) -> Indices:
+    return np.where(wording & 3, wording & 3, Sort.ADDRESS)
 
 
 def no_wordings(rows: Indices) -> list[Wording]:

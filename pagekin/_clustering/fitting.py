@@ -18,7 +18,7 @@ from crawler.storage.workspace import Workspace
 from pagekin._clustering.corrections import corrected, read_corrections
 from pagekin._clustering.options import AUTO, STRUCTURE, Options
 from pagekin._clustering.spaces import page_space
-from pagekin._clustering.wordings import wordings_in
+from pagekin._clustering.wordings import wordings_in, wordings_with_addresses
 
 _MOST_TEMPLATES_AS_K = 100
 
@@ -72,13 +72,13 @@ def fit_pages(
         return fit_points(page_space(workspace, rows, options).points, columns, options, progress)
     notes: tuple[str, ...] = ()
     if options.method in ("kmeans", "kmedians") and options.k is None:
-        found = int(_templates_or_sites(workspace, rows, None, options, progress).labels.max()) + 1
+        found = int(_templates_or_sites(workspace, rows, urls, None, options, progress).labels.max()) + 1
         options = replace(options, k=min(max(found, 1), _MOST_TEMPLATES_AS_K))
         notes = (f"k = {options.k} is the default method's count of {options.level}s; -k sets another.",)
     points = page_space(workspace, rows, options).points
     columns = Columns([f"svd{number + 1}" for number in range(points.shape[1])], points.__getitem__)
     if options.method == AUTO:
-        groups = _templates_or_sites(workspace, rows, None, options, progress).labels
+        groups = _templates_or_sites(workspace, rows, urls, None, options, progress).labels
         fit = kmeans_of_groups(points, groups, options.parameters(), progress)
         notes = ("The pages of a template were kept together; --method kmeans places each page alone.",)
     else:
@@ -89,7 +89,7 @@ def fit_pages(
 def _by_default(
     workspace: Workspace, rows: Indices, urls: Sequence[str], options: Options, progress: Progress
 ) -> Fitted:
-    found = _templates_or_sites(workspace, rows, host_numbers(urls)[1], options, progress)
+    found = _templates_or_sites(workspace, rows, urls, host_numbers(urls)[1], options, progress)
     labels, notes = found.labels, []
     if found.sample:
         notes.append(
@@ -110,10 +110,15 @@ def _by_default(
 
 
 def _templates_or_sites(
-    workspace: Workspace, rows: Indices, hosts: Labels | None, options: Options, progress: Progress
+    workspace: Workspace,
+    rows: Indices,
+    urls: Sequence[str],
+    hosts: Labels | None,
+    options: Options,
+    progress: Progress,
 ) -> Templates:
     bits, seed = workspace.structure(), options.seed
     if options.level == "site":
         return find_sites(bits, rows, seed=seed, progress=progress)
-    wordings = wordings_in(workspace)
+    wordings = wordings_with_addresses(workspace, rows, urls)
     return find_templates(bits, rows, hosts, wordings=wordings, count=options.k, seed=seed, progress=progress)

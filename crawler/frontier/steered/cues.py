@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+from analysis.clustering.addresses import SERIAL, traits_of
 from analysis.page import Page
 from analysis.page.page_walk import LINK_ATTRIBUTES
 from analysis.page.parsing import Node
@@ -13,8 +14,8 @@ from analysis.page.vector_layout import NAMED_BY_ID
 
 
 class Family(IntEnum):
-    SHAPE = 0  # a URL's first folder, depth, extension, punctuation, case and parameter names
-    WORD = 1  # its other folders, and the words that begin and end its name
+    SHAPE = 0  # this and the next are a URL's `Traits`
+    WORD = 1
     POSITION = 2  # the elements around a link
     MARK = 3  # a link's exact classes, its title's first word, the heading above it
     LABEL = 4  # the text of a link in a short list, such as a menu
@@ -24,11 +25,7 @@ class Family(IntEnum):
 
 Cue = tuple[Family, str]
 
-_SERIAL = re.compile(r"(?<![a-z])(?=[a-f]*\d)[0-9a-f-]{8,}|\d+", re.IGNORECASE)
 _LONG_NUMBER = re.compile(r"[0-9a-f]{8,}|\d{2,}")
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
-_LETTERS = re.compile(r"(?:[^\W_]|%\w\w)+")
 _HEADINGS = ("h1", "h2", "h3", "h4")
 _LINKS_AND_HEADINGS = ", ".join([*_HEADINGS, *LINK_ATTRIBUTES])
 _NAMED_ANCESTORS = 3
@@ -38,31 +35,8 @@ _MOST_CHARACTERS = 60
 
 
 def url_cues(url: str) -> list[Cue]:
-    path, _, query = "".join(url.split("/", 3)[3:]).partition("?")
-    *folders, name = _SERIAL.sub("0", path).removesuffix("/").split("/")
-    stem = EXTENSION.sub("", name)
-    ending = name[len(stem) :] + "/" * path.endswith("/")
-    words = _WORDS.findall(stem) or [stem]
-    parameters = [pair.partition("=") for pair in query.split("&")[:8] if pair]
-    punctuation = _punctuation(stem)
-    form = f"{punctuation} {stem[:1].isupper()} {ending}"
-    shapes = [f"form {_punctuation(folders[-1]) if folders else ''}/{form}", f"depth {len(folders)}"]
-    shapes += [f"top {folder}" for folder in folders[:1]]
-    others = [f"first {words[0]}", f"last {words[-1]}", f"name {stem}"]
-    others += [f"folder {folder}" for folder in folders[1:][-4:]]
-    if len(words) > 2:
-        others.append(f"start {words[0]} {words[1]}")
-    if folders:
-        others.append(f"under {folders[0]} {len(folders)} {punctuation}")
-        others.append(f"within {folders[0]} {form} {stem == 'index' or ending == '/'}")
-    if parameters:
-        shapes.append(f"query {sorted({_SERIAL.sub('0', key) for key, _, _ in parameters})}")
-        others += [f"value {key}={_SERIAL.sub('0', value)}" for key, _, value in parameters]
-    return [(Family.HOST, ""), *((Family.SHAPE, t) for t in shapes), *((Family.WORD, t) for t in others)]
-
-
-def _punctuation(name: str) -> str:
-    return name if name == "0" else "".join(sorted(set(_LETTERS.sub("", name))))
+    shapes, words = traits_of(url)
+    return [(Family.HOST, ""), *((Family.SHAPE, t) for t in shapes), *((Family.WORD, t) for t in words)]
 
 
 class _Place(NamedTuple):
@@ -106,7 +80,7 @@ def _links(page: Page) -> Iterator[tuple[str, Node, str]]:
 
 
 def _text_of(node: Node) -> str:
-    return _SERIAL.sub("0", " ".join(node.text()[: 10 * _MOST_CHARACTERS].split())[:_MOST_CHARACTERS])
+    return SERIAL.sub("0", " ".join(node.text()[: 10 * _MOST_CHARACTERS].split())[:_MOST_CHARACTERS])
 
 
 def _place_of(link: Node, places: dict[int, _Place]) -> _Place:
@@ -135,4 +109,4 @@ def _inside(outer: _Place, node: Node) -> _Place:
         name, exact = tag, outer.classes
     else:
         return outer
-    return _Place((*outer.names, _SERIAL.sub("0", name))[-_NAMED_ANCESTORS:], exact)
+    return _Place((*outer.names, SERIAL.sub("0", name))[-_NAMED_ANCESTORS:], exact)
