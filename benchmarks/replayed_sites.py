@@ -18,7 +18,7 @@ from analysis.clustering.templates import find_templates
 from analysis.clustering.wording import wording_of
 from analysis.page import Page
 from benchmarks.generated_blogs import BLOGS
-from benchmarks.labelled_sites import FAMILIAR, MANUALS, unpacked
+from benchmarks.labelled_sites import FAMILIAR, MANUALS, UNSEEN, unpacked
 from crawler.frontier.steered.cues import Cue, link_cues
 from crawler.frontier.steered.guide import Guide, Known
 from crawler.frontier.steered.observations import Observation
@@ -26,19 +26,20 @@ from crawler.model.outcomes import Outcome
 
 ORIGIN = "http://site.test"
 #: A manual's package, and its folder in the package.
-_FOLDERS = {name: manual[:2] for name, manual in (MANUALS | FAMILIAR).items()} | {
+_FOLDERS = {name: manual[:2] for name, manual in (MANUALS | UNSEEN | FAMILIAR).items()} | {
     "java": ("openjdk-17-doc", "usr/share/doc/openjdk-17-jre-headless/api"),
     "eigen": ("libeigen3-doc", "usr/share/doc/libeigen3-dev/html"),
     "petsc": ("petsc3.18-doc", "usr/share/doc/petsc3.18-doc/docs"),
-    "scipy": ("python-scipy-doc", "usr/share/doc/python-scipy-doc/html"),
     "pike": ("pike8.0-doc", "usr/share/doc/pike8.0-doc/html/reference"),
 }
 #: The sites on which nothing of either mode was tuned.
-UNTUNED = "boost,django,ghc,mkdocs,pelican,pike,python,scipy,skimage,wxwidgets,xerces"
+UNTUNED = ",".join(UNSEEN)
 _STARTS = {
     "mkdocs": "/blog/",
     "xerces": "/annotated.html",
     "qt": "/qtcore/qtcore-index.html",
+    "qtquick": "/qtquick/qtquick-index.html",
+    "ant": "/api/index.html",
     "groovy": "/overview-summary.html",
 }
 _NO_CUES: list[Cue] = []

@@ -6,12 +6,15 @@ does not settle, as behind a pager whose end is not in sight, no most is given.
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.arrays import NOISE, Labels
+from analysis.clustering.addresses import traits_of
 from analysis.clustering.cue_models import label_chances
 from crawler.frontier.steered.guide import Scores
 from crawler.frontier.steered.pool import NOBODY, Pool, State, seen_once
@@ -61,12 +64,21 @@ def estimate_sizes(
     possible = np.maximum(seen, scale * (chances / chances.sum(axis=0)).sum(axis=1))
     more = seen + likely_unseen
     sizes = {int(name): Size(int(size), int(size), None) for name, size in fetched.items()}
+    traits = {url: set(chain(*traits_of(url))) for url in templates}
     for at in np.flatnonzero(names > NOISE):
         known = int(fetched[names[at]])
-        most = possible[at] + unseen[at] if known >= _FEWEST_PAGES else np.inf
+        is_its_own = known >= _FEWEST_PAGES and _lookalikes(traits, templates, names[at]) < known
+        most = possible[at] + unseen[at] if is_its_own else np.inf
         sizes[int(names[at])] = _size(known, sure[at], more[at], most, _TEMPLATE_MARGIN)
     least, likely, most = (counts[names >= NOISE].sum() for counts in (seen, more, seen + unseen))
     return _size(len(templates), least, likely, most, _SITE_MARGIN), sizes
+
+
+def _lookalikes(traits: Mapping[str, set[str]], templates: Mapping[str, int], template: int) -> int:
+    """Other templates' pages whose URLs look like this one's. Where they are many, it is often a piece of theirs."""
+    own = [traits[url] for url, label in templates.items() if label == template]
+    fixed = {trait for trait, count in Counter(chain(*own)).items() if count >= 0.9 * len(own)}
+    return sum(fixed <= traits[url] for url, label in templates.items() if label not in (template, NOISE))
 
 
 def _exactly(count: int) -> Size:

@@ -96,6 +96,17 @@ def test_a_size_has_an_upper_limit_unless_a_pager_runs_out_of_sight(site, crawl,
     assert sample.at_most is None if is_paged else 1261 <= sample.at_most <= 1500
 
 
+@pytest.mark.parametrize(("folder", "has_limit"), [("offer", True), ("item", False)])
+def test_a_template_whose_urls_look_like_a_larger_ones_has_no_upper_limit(site, crawl, folder, has_limit):
+    items, offers = [f"/item/{n}" for n in range(300)], [f"/{folder}/{n}" for n in range(300, 400)]
+    site.routes |= dict.fromkeys(items, page("item")) | dict.fromkeys(offers, page("offer"))
+    site.routes["/"] = page("home", items + offers)
+    templates = crawl(site.url, sample=True, analysis=True).sample.templates
+    [found] = [t for t in templates if t.cluster.examples[0].removeprefix(site.url) in offers]
+    assert found.cluster.size >= 5
+    assert (found.at_most is not None) == has_limit
+
+
 def test_a_common_template_gets_enough_pages_to_stand_apart(site, crawl):
     plain, varied = [f"/plain/{n}" for n in range(80)], [f"/varied/{n}" for n in range(200)]
     site.routes |= dict.fromkeys(plain, page("plain")) | {"/": page("home", plain + varied)}
