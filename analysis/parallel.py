@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from analysis.page import Page, native
+from analysis.page.page import PagePart
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -45,11 +46,13 @@ def map_in_threads(
             native.ROUTINE.release_memory()
 
 
-def read_in_threads(read: Callable[[Page], Result], pages: Iterable[Page]) -> Iterator[Result]:
-    """In order."""
+def read_in_threads(
+    read: Callable[[Page], Result], pages: Iterable[Page], *parts: PagePart
+) -> Iterator[Result]:
+    """In order. `parts` are those that `read` will ask for."""
 
     def read_group(group: list[Page]) -> list[Result]:
-        Page.read_together(group)
+        Page.read_together(group, parts)
         return list(map(read, group))
 
     return map_in_threads(read_group, pages, lambda page: len(page.body))

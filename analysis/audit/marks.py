@@ -4,13 +4,12 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from analysis.page import Page, urls
 from analysis.page.directives import header_links, refresh_of
-from analysis.page.links import LinkResolver
-from analysis.page.markup_walk import END_OF_ELEMENT, Element
+from analysis.page.markup_walk import END_OF_ELEMENT, Element, for_each_element
 from analysis.page.parsing import one_line
 from analysis.page.structured_data import json_ld_fault
 from analysis.page.styles import css_addresses, srcset_addresses
@@ -31,7 +30,6 @@ _RUN_TYPE = re.compile(r"\s*(?:$|module|.*(?:java|ecma)script)", re.IGNORECASE)
 _NAMING_ATTRIBUTES = "aria-label", "aria-labelledby", "title"
 _UNDISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{\{|\$\{")  # a script fills it in
-_SHORT_ELEMENT = 400
 _UPGRADE = "upgrade-insecure-requests"
 
 
@@ -66,30 +64,26 @@ class Marks(NamedTuple):
 def marks_of(page: Page) -> Marks:
     walk = page.markup_walk
     said: defaultdict[str, list[str]] = defaultdict(list)
-    for packed in walk.elements.split(END_OF_ELEMENT)[:-1]:
-        for role, value in _recalled(packed) if len(packed) < _SHORT_ELEMENT else _read(packed):
-            said[role].append(value)
-    for role, value in _said_by_headers(page):
+    for role, value in chain(*_said_by(walk.elements), _said_by_headers(page)):
         said[role].append(value)
-    resolver = LinkResolver(page.url, next(iter(said["base"]), None), page.encoding)
 
-    def targets(*roles: str) -> list[str]:
-        hrefs = [href for role in roles for href in said[role]]
-        return list(dict.fromkeys(filter(None, resolver.resolve_all(hrefs)))) if hrefs else []
+    def targets(role: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, page.resolve_all(said[role])))) if role in said else []
 
-    assets = targets("asset", "sheet")
+    sheets = targets("sheet")
+    assets = list(dict.fromkeys(targets("asset") + sheets))
     may_mix = page.url.startswith("https:") and not said["upgrade"]
-    related = zip(resolver.resolve_all(said["related"])[::-1], said["relation"][::-1], strict=True)
+    related = zip(page.resolve_all(said["related"])[::-1], said["relation"][::-1], strict=True)
     return Marks(
         title=next(iter(said["title"]), ""),
         description=next(iter(said["description"]), ""),
         h1=next(filter(None, said["h1"]), "" if said["h1"] else None),
         has_content=not (page.is_pdf or said["no content"]),
         has_scripts=bool(said["script"]),
-        base_url=resolver.base_url,
+        base_url=page.base_url,
         encoding=page.encoding,
         assets=assets,
-        sheets=targets("sheet"),
+        sheets=sheets,
         insecure=[url for url in (*assets, *targets("frame")) if url.startswith("http:")] if may_mix else [],
         undescribed=targets("undescribed"),
         translations=targets("translation"),
@@ -110,16 +104,14 @@ def _said_by_headers(page: Page) -> Iterator[tuple[str, str]]:
                     yield "translation", url
 
 
-def _read(packed: bytes) -> tuple[tuple[str, str], ...]:
-    """What an element says, as pairs of a role and a value."""
-    element = Element.unpack(packed)
-    loaded = ((role, href.strip()) for role, href in _loaded_by(element))
-    files = (pair for pair in loaded if pair[1] and pair[1][0] != "#" and not _PLACEHOLDER.search(pair[1]))
-    return (*_stated_by(element), *files)
-
-
-#: The pages of a template repeat most of their <head>.
-_recalled = lru_cache(maxsize=4096)(_read)
+@for_each_element
+def _said_by(element: Element) -> list[tuple[str, str]]:
+    """As pairs of a role and a value."""
+    said = list(_stated_by(element))
+    for role, written in _loaded_by(element):
+        if (href := written.strip()) and href[0] != "#" and not ("{" in href and _PLACEHOLDER.search(href)):
+            said.append((role, href))
+    return said
 
 
 def _stated_by(element: Element) -> Iterator[tuple[str, str]]:
@@ -144,8 +136,6 @@ def _stated_by(element: Element) -> Iterator[tuple[str, str]]:
             yield "json-ld fault", fault
     elif tag in ("script", "frameset"):
         yield "script" if tag == "script" else "no content", ""
-    elif tag == "base" and given.get("href"):
-        yield "base", given["href"]
     elif tag in ("a", "area", "link") and given.get("href") and (relation := given.get("rel", "").lower()):
         if tag == "link" and given.get("hreflang") and "alternate" in relation.split():
             yield "translation", given["href"]
@@ -155,7 +145,8 @@ def _stated_by(element: Element) -> Iterator[tuple[str, str]]:
 
 def _loaded_by(element: Element) -> Iterator[tuple[str, str]]:
     tag, given = element.tag, element.attributes
-    yield from (("asset", given[name]) for name in _LOADED_BY.get(tag, ()) if name in given)
+    for name in _LOADED_BY.get(tag, ()):
+        yield "asset", given.get(name, "")
     if tag in ("img", "source", "link") and (srcset := given.get("srcset") or given.get("imagesrcset")):
         yield from (("asset", address) for address in srcset_addresses(srcset))
     if css := element.text if tag == "style" else given.get("style"):

@@ -1,8 +1,10 @@
 """From labels to clusters that a person can read: names, URL patterns, examples, markup and selectors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,19 +18,41 @@ from analysis.clustering.selectors import Markup
 from analysis.clustering.structure_bits import Bits, used_columns, weighted_points
 from analysis.clustering.url_patterns import best_pattern, path_of
 from analysis.page import Page
+from analysis.page.page import PagePart
 from analysis.page.structure import Token
 from analysis.page.urls import host_of
+from analysis.parallel import read_in_threads
 from analysis.progress import Progress
+
+Read = TypeVar("Read")
 
 EXACT_PATTERN_PAGES = 20_000
 _SAMPLE_PAGES = 150
 _EXAMPLES = 5
 _PARSED_PAGES, _TITLED_PAGES = 2, 16
-_MANY_CLUSTERS = 200
+_MANY_CLUSTERS, _CLUSTERS_READ_TOGETHER = 200, 500
 _AT_ONCE, _REST_PAGES = 40, 2000
 _CHECKED_PAGES = 300  # parsed to measure the selectors, over all hosts
 _SELECTOR_TRIES = 2
 _BROKEN_PROMISE = 0.1
+
+
+class _Draw(NamedTuple):
+    """The pages of one cluster that are to be read, as positions in the run."""
+
+    id: int
+    members: Indices
+    sample: Indices  # the most typical first
+    typical: list[int]  # these are read whole
+    titled: list[int]  # these only for what they say
+
+
+class _Look(NamedTuple):
+    """What is taken from a typical page."""
+
+    sayings: Sayings
+    tokens: set[Token]
+    form: str
 
 
 @dataclass(frozen=True)
@@ -50,21 +74,38 @@ def describe_clusters(
     """The largest first. With `by_host`, as for templates, each is set apart only from the others of its host."""
     members = members_by_label(labels)
     many = len(members) > _MANY_CLUSTERS
-    studies: dict[str | None, list[_Study]] = defaultdict(list)
-    for done, (cluster, positions) in enumerate(members.items()):
-        progress("reading examples", done, len(members))
-        study = pages.study(cluster, positions, briefly=many and len(positions) < _TITLED_PAGES)
-        studies[study.host if by_host or many else None].append(study)
+    rivals: dict[str | None, list[int]] = defaultdict(list)
+    for cluster, positions in members.items():
+        rivals[pages.host_of_all(positions) if by_host or many else None].append(cluster)
     clusters: list[Cluster] = []
-    for host, rivals in studies.items():
+    for hosts in _waves({host: rivals[host] for host in (None, *pages.hosts) if host in rivals}):
         progress("describing clusters", len(clusters), len(members))
-        clusters += pages.set_apart(rivals, pages.of_host(host), labels)
+        studies = pages.study({c: members[c] for host in hosts for c in rivals[host]}, among_many=many)
+        for host in hosts:
+            clusters += pages.set_apart([studies[c] for c in rivals[host]], pages.of_host(host), labels)
+            progress("describing clusters", len(clusters), len(members))
     clusters.sort(key=lambda cluster: (-cluster.size, cluster.id))
     if are_sites:
         sites = Counter(cluster.host for cluster in clusters)
         clusters = [replace(c, name=c.host) if c.host and sites[c.host] == 1 else c for c in clusters]
     names = made_distinct([cluster.name for cluster in clusters], [cluster.host for cluster in clusters])
     return [replace(cluster, name=name) for cluster, name in zip(clusters, names, strict=True)]
+
+
+def _look_at(page: Page) -> _Look:
+    return _Look(Sayings.of(page), page.tokens, form_of(page))
+
+
+def _waves(rivals: dict[str | None, list[int]]) -> Iterator[list[str | None]]:
+    """Hosts that were crawled side by side share blocks, so their pages are read together."""
+    wave, clusters = list[str | None](), 0
+    for host, own in rivals.items():
+        wave.append(host)
+        if (clusters := clusters + len(own)) >= _CLUSTERS_READ_TOGETHER:
+            yield wave
+            wave, clusters = [], 0
+    if wave:
+        yield wave
 
 
 def host_numbers(urls: Sequence[str]) -> tuple[list[str], Labels]:
@@ -87,26 +128,53 @@ class Pages:
         pages_at: Callable[[Indices], Iterable[Page]],
     ) -> None:
         self._urls, self._rows, self._structure, self._pages_at = urls, rows, structure, pages_at
-        self._hosts, self._host_of = host_numbers(urls)
-        self._by_host = dict(zip(self._hosts, members_by_label(self._host_of).values(), strict=True))
+        self.hosts, self._host_of = host_numbers(urls)
+        self._by_host = dict(zip(self.hosts, members_by_label(self._host_of).values(), strict=True))
 
     def of_host(self, host: str | None) -> Indices:
         return self._by_host[host] if host else np.arange(len(self._urls))
 
-    def study(self, cluster: int, members: Indices, *, briefly: bool) -> _Study:
+    def host_of_all(self, positions: Indices) -> str | None:
+        numbers = self._host_of[positions]
+        return (self.hosts[numbers[0]] or None) if (numbers == numbers[0]).all() else None
+
+    def study(self, members: dict[int, Indices], *, among_many: bool) -> dict[int, _Study]:
+        draws = [
+            self._draw(c, own, briefly=among_many and len(own) < _TITLED_PAGES) for c, own in members.items()
+        ]
+        looks = self._read(_look_at, [draw.typical for draw in draws], *PagePart)
+        said = self._read(Sayings.of, [draw.titled for draw in draws], PagePart.MARKUP, PagePart.LABELS)
+        return {
+            draw.id: _Study(
+                draw.id,
+                draw.members,
+                draw.sample,
+                self.host_of_all(draw.members),
+                set.intersection(*(look.tokens for look in typical)),
+                [*(look.sayings for look in typical), *sayings],
+                typical[0].form,
+            )
+            for draw, typical, sayings in zip(draws, looks, said, strict=True)
+        }
+
+    def _draw(self, cluster: int, members: Indices, *, briefly: bool) -> _Draw:
         sample = at_most(_SAMPLE_PAGES, members)
         bits = self._bits(sample)
         points = weighted_points(bits, used_columns(bits))
-        typical = sample[np.argsort(-(points @ points.mean(axis=0)).round(5), kind="stable")]
-        parsed = typical[: 1 if briefly else _PARSED_PAGES].tolist()
-        titled = list(dict.fromkeys([*parsed, *at_most(2 if briefly else _TITLED_PAGES, members).tolist()]))
-        read = list(self._pages_at(self._rows[titled]))
-        tokens = set.intersection(*(page.tokens for page in read[: len(parsed)]))
-        host, count = Counter(self._host_of[members].tolist()).most_common(1)[0]
-        own_host = self._hosts[host] if count == len(members) else None
-        return _Study(
-            cluster, members, typical, own_host or None, tokens, list(map(Sayings.of, read)), form_of(read[0])
+        sample = sample[np.argsort(-(points @ points.mean(axis=0)).round(5), kind="stable")]
+        typical = sample[: 1 if briefly else _PARSED_PAGES].tolist()
+        titled = at_most(2 if briefly else _TITLED_PAGES, members).tolist()
+        return _Draw(cluster, members, sample, typical, [each for each in titled if each not in typical])
+
+    def _read(
+        self, read: Callable[[Page], Read], groups: list[list[int]], *parts: PagePart
+    ) -> list[list[Read]]:
+        """For each group of positions. They are read in stored order, which is the quickest."""
+        positions = sorted(chain(*groups))
+        found = dict(
+            zip(positions, read_in_threads(read, self._pages_at(self._rows[positions]), *parts), strict=True)
         )
+        return [[found[position] for position in group] for group in groups]
 
     def set_apart(self, studies: list[_Study], around: Indices, labels: Labels) -> list[Cluster]:
         marks: list[dict[str, float]] = []

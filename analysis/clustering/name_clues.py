@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from analysis.page import Page
+from analysis.page.layout import unpack_texts
 from analysis.page.parsing import one_line
 
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _TITLE_BREAK = re.compile(r"\S*(?:::|\w\.\w)\S*|[^\w\s'’&]|[\d_]")
+_FEW_WORDS = re.compile(r"[^\W\d_]+( [^\W\d_]+){0,2}")
 _LONGEST_PHRASE = 4
 #: A name neither begins nor ends with these.
 _EMPTY = frozenset(
@@ -53,15 +55,13 @@ class Sayings:
 
     @classmethod
     def of(cls, page: Page) -> "Sayings":
-        titles = [page.title, *(one_line(node.text(separator=" ")) for node in page.css("h1")[:2])]
-        headings = (
-            one_line(node.text(separator=" ")).lower() for node in page.css("h2, h3, caption, legend")[:3]
-        )
+        titles = [page.title, *map(one_line, unpack_texts(page.label_walk.main_headings)[:2])]
+        headings = (one_line(text).lower() for text in unpack_texts(page.label_walk.subheadings))
         return cls(
             page.title,
-            frozenset(phrase for title in titles for phrase in _title_phrases(title)),
+            frozenset(phrase for title in set(titles) for phrase in _title_phrases(title)),
             frozenset(_declared(page)) - _ANY_PAGE,
-            frozenset(text for text in headings if re.fullmatch(r"[^\W\d_]+( [^\W\d_]+){0,2}", text)),
+            frozenset(text for text in headings if _FEW_WORDS.fullmatch(text)),
         )
 
 
@@ -111,11 +111,10 @@ def _declared(page: Page) -> Iterator[str]:
         *(item.get("@type") for item in page.json_ld[:8]),
     ]
     yield from (" ".join(_words_of(name)) for name in types if isinstance(name, str) and _WORD.search(name))
-    if body := page.tree.body:
-        for name in (body.attrs.get("class") or "").split()[:3]:
-            words = [word for word in _words_of(name) if word not in _EMPTY]
-            if 0 < len(words) <= 2 and _STYLING.isdisjoint(words):
-                yield " ".join(words)
+    for name in " ".join(unpack_texts(page.label_walk.body_classes)).split()[:3]:
+        words = [word for word in _words_of(name) if word not in _EMPTY]
+        if 0 < len(words) <= 2 and _STYLING.isdisjoint(words):
+            yield " ".join(words)
 
 
 def form_of(page: Page) -> str:

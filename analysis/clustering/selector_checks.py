@@ -14,6 +14,8 @@ from analysis.clustering.selectors import Selector
 from analysis.clustering.structure_bits import Bits
 from analysis.clustering.subsets import evenly
 from analysis.page import Page
+from analysis.page.page import PagePart
+from analysis.parallel import read_in_threads
 
 _FEWEST_OF_A_STRATUM, _MANY_STRATA = 2, 40
 
@@ -34,7 +36,12 @@ def measure_selectors(
     for stratum, drawn in zip(strata, evenly(strata, budget, fewest), strict=True):
         shares[drawn] = weights[stratum].sum() / len(drawn)
     parsed = np.flatnonzero(shares)
-    found = np.array([[one.matches(page) for one in selectors.values()] for page in pages_at(parsed)])
+
+    def tried_on(page: Page) -> list[bool]:
+        tokens = {text for _, text in page.tokens}
+        return [selector.matches(page, tokens) for selector in selectors.values()]
+
+    found = np.array(list(read_in_threads(tried_on, pages_at(parsed), PagePart.TOKENS)))
     matches = {}
     for (cluster, selector), matched in zip(selectors.items(), found.T, strict=True):
         own, pages = labels[parsed] == cluster, shares[parsed]

@@ -47,13 +47,14 @@ class Selector:
         return "html" + re.sub(r":has\(html([.#][\w-]+)\)", r"\1", text.replace(":has(html > ", ":has(> "))
 
     @cached_property
-    def _names(self) -> list[bytes]:
-        wanted = " ".join(condition.token for condition in self.conditions if condition.is_wanted)
-        return [name.encode() for name in re.findall(r"[.#]([\w-]+)", wanted)]
+    def _needs(self) -> list[str]:
+        """Tokens that any matching page has. An id makes none beside a class, nor does a parent's later class."""
+        wanted = [c.token for c in self.conditions if c.is_wanted and "#" not in c.token]
+        return [token.partition(">")[0] if "." in token else token for token in wanted]
 
-    def matches(self, page: Page) -> bool:
-        """Looking for the names in the markup first saves most walks of the tree."""
-        return all(name in page.markup for name in self._names) and page.tree.css_first(self.text) is not None
+    def matches(self, page: Page, tokens: set[str]) -> bool:
+        """Looking among the texts of the page's tokens first saves most walks of the tree."""
+        return tokens.issuperset(self._needs) and page.tree.css_first(self.text) is not None
 
     def predicted(self, bits: Bits) -> NDArray[np.bool_]:
         has = ((bits[:, c.bits // 8] >> c.bits % 8 & 1).any(axis=1) == c.is_wanted for c in self.conditions)

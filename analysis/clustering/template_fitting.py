@@ -20,6 +20,7 @@ _FEWEST_GROUPS, _PAGES_PER_GROUP = 40, 20
 _SMALLEST_SPLIT = 3
 _TRIED_TOKENS = 150
 _ROUNDS = 2
+_SMALL_SEARCH = 500_000  # pairs times tokens: below this, numpy's calls cost more than their work
 #: When the number of templates is set, a small one is the less likely to be among them: by this power of its size.
 _SIZE_MATTERS = 1.5
 
@@ -61,19 +62,23 @@ class Search:
         counts, sizes = self.table.counts(groups)
         groups, alive, odds = groups.copy(), np.arange(len(sizes)), np.full((len(sizes), len(sizes)), np.inf)
 
-        def compare(group: int, others: Indices) -> None:
-            found = self.comparison.log_odds(counts[[group]], sizes[[group]], counts[others], sizes[others])
-            odds[group, others] = odds[others, group] = found + self._for_size(sizes[group], sizes[others])
+        def compare(some: Indices | list[int], others: Indices) -> None:
+            """Pair by pair, or one with all."""
+            found = self.comparison.log_odds(counts[some], sizes[some], counts[others], sizes[others])
+            odds[some, others] = odds[others, some] = found + self._for_size(sizes[some], sizes[others])
 
-        for group in alive[1:]:
-            compare(group, alive[:group])
+        if len(sizes) * counts.size <= _SMALL_SEARCH:
+            compare(*np.tril_indices(len(sizes), -1))
+        else:
+            for group in alive[1:]:
+                compare([group], alive[:group])
         while len(alive) > (down_to or 1) and (down_to or odds.min() <= 0):
             kept, gone = divmod(int(odds.argmin()), len(odds))
             counts[kept] += counts[gone]
             sizes[kept] += sizes[gone]
             groups[groups == gone], alive = kept, alive[alive != gone]
             odds[gone] = odds[:, gone] = np.inf
-            compare(kept, alive[alive != kept])
+            compare([kept], alive[alive != kept])
         return _numbered(groups)
 
     def best_split(self, rows: Indices) -> tuple[float, Mask]:

@@ -9,6 +9,7 @@ sites, which `python -m benchmarks.clustering_fit` repeats. The likelihood is fl
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,16 +38,29 @@ class Comparison:
 
     def log_odds(self, a: Shares, pages_a: Indices, b: Shares, pages_b: Indices) -> Points:
         """Above 0 for two templates. A row of `a` or `b` counts a group's pages that have each token."""
-        odds: Points = self.measures(a, pages_a, b, pages_b) @ self.coefficients
-        if len(addresses := self.sorts[:, Sort.ADDRESS].nonzero()[0]):
-            odds += _OWN_ADDRESSES * _each_has_its_own(a[:, addresses], pages_a, b[:, addresses], pages_b)
+        measures, own_a, own_b = self._measured(a, pages_a, b, pages_b)
+        odds: Points = measures @ self.coefficients
+        if len(addresses := self._addresses):
+            odds += _OWN_ADDRESSES * np.minimum(
+                own_a[:, addresses].max(axis=1), own_b[:, addresses].max(axis=1)
+            )
         return odds
 
     def measures(self, a: Shares, pages_a: Indices, b: Shares, pages_b: Indices) -> Points:
-        size_a, size_b = (pages[:, None].astype(np.float32) for pages in (pages_a, pages_b))
+        return self._measured(a, pages_a, b, pages_b)[0]
+
+    @cached_property
+    def _addresses(self) -> Indices:
+        return self.sorts[:, Sort.ADDRESS].nonzero()[0]
+
+    def _measured(
+        self, a: Shares, pages_a: Indices, b: Shares, pages_b: Indices
+    ) -> tuple[Points, Shares, Shares]:
+        """Also, for each group and token, how surely it has that fixed while the other lacks it."""
+        size_a, size_b = pages_a[:, None].astype(np.float32), pages_b[:, None].astype(np.float32)
         fixed_a, fixed_b = _firmly(a, size_a), _firmly(b, size_b)
-        own_a = self._amount(fixed_a * _firmly(size_b - b, size_b), _APART)
-        own_b = self._amount(fixed_b * _firmly(size_a - a, size_a), _APART)
+        only_a, only_b = fixed_a * _firmly(size_b - b, size_b), fixed_b * _firmly(size_a - a, size_a)
+        own_a, own_b = self._amount(only_a, _APART), self._amount(only_b, _APART)
         both, rest = fixed_a * fixed_b, self.pages - size_a - size_b
         shared = self._amount(both, _TOGETHER)
         variety = np.log1p(np.minimum(self._variance(a / size_a), self._variance(b / size_b)))
@@ -62,7 +76,7 @@ class Comparison:
             1 / np.sqrt(np.minimum(pages_a, pages_b)),
             np.ones(len(shared)),
         ]
-        return np.stack(measures, axis=1)
+        return np.array(measures).T, only_a, only_b
 
     def _amount(self, tokens: Shares, weights: Points) -> Points:
         """Tokens of one sort come in blocks, so each further one says less."""
@@ -72,17 +86,6 @@ class Comparison:
     def _variance(self, shares: Shares) -> Shares:
         variance: Shares = (shares * (1 - shares)) @ self.sorts
         return variance
-
-
-def _each_has_its_own(a: Shares, pages_a: Indices, b: Shares, pages_b: Indices) -> Shares:
-    """From 0 to 1: how surely each group has some token fixed that the other lacks."""
-    size_a, size_b = (pages[:, None].astype(np.float32) for pages in (pages_a, pages_b))
-    own_a, own_b = (
-        _firmly(a, size_a) * _firmly(size_b - b, size_b),
-        _firmly(b, size_b) * _firmly(size_a - a, size_a),
-    )
-    surely: Shares = np.minimum(own_a.max(axis=1), own_b.max(axis=1))
-    return surely
 
 
 def _firmly(count: Shares, pages: Shares) -> Shares:

@@ -47,6 +47,7 @@ def find_templates(
     hosts: Labels | None = None,
     *,
     wordings: ReadWordings = no_wordings,
+    read_ahead: Callable[[Indices], object] = no_wordings,
     count: int | None = None,
     seed: int = 0,
     coefficients: Points = COEFFICIENTS,
@@ -56,12 +57,13 @@ def find_templates(
 
     `bits` may be a memory map of any size. `hosts` numbers each row's host: hosts share no template, unless
     they have too few pages to show any of their own. With `count` there is no noise, and a host has that many
-    templates, unless its pages are too alike or come from more sites than that.
+    templates, unless its pages are too alike or come from more sites than that. `read_ahead` is told of
+    rows whose wordings will be asked for.
     """
     rows = np.arange(len(bits)) if rows is None else rows
     hosts = np.zeros(len(rows), np.int64) if hosts is None else hosts
     hosts = np.where(np.bincount(hosts)[hosts] < _SMALLEST_HOST, 0, hosts + 1)
-    _read_ahead(wordings, rows, hosts, progress)
+    _read_ahead(read_ahead, rows, hosts, progress)
     labels = np.full(len(rows), NOISE)
     found_so_far = done = fitted = 0
     for members in members_by_label(hosts).values():
@@ -78,14 +80,14 @@ def find_templates(
     return Templates(numbered_by_size(labels), fitted if fitted < len(rows) else None)
 
 
-def _read_ahead(wordings: ReadWordings, rows: Indices, hosts: Labels, progress: Progress) -> None:
+def _read_ahead(read: Callable[[Indices], object], rows: Indices, hosts: Labels, progress: Progress) -> None:
     """All pages of small hosts are read and kept, which is far quicker in one pass than host by host."""
     sizes = np.bincount(hosts)
     if np.count_nonzero(sizes) >= _MANY_HOSTS:
         wanted = rows[sizes[hosts] <= _FEWEST_READ]
         for part in chunks(len(wanted)):
             progress("reading fixed words", part.start, len(wanted))
-            wordings(wanted[part])
+            read(wanted[part])
 
 
 class _Host:

@@ -4,8 +4,9 @@ Whether a word is fixed shows only beside other pages, so this lists the candida
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -13,6 +14,9 @@ from numpy.typing import NDArray
 
 from analysis.arrays import Indices
 from analysis.page import Page
+from analysis.page.layout import unpack_texts
+from analysis.page.markup_walk import Element, for_each_element
+from analysis.page.parsing import one_line
 
 #: Distinct hashes. The lowest two bits of each give its `Sort`.
 Wording = NDArray[np.uint32]
@@ -20,7 +24,7 @@ Wording = NDArray[np.uint32]
 ReadWordings = Callable[[Indices], Sequence[Wording]]
 
 #: Raise it when a page's wording changes, since wordings are cached.
-VERSION = "1"
+VERSION = "2"
 NO_WORDING: Wording = np.empty(0, np.uint32)
 
 
@@ -34,16 +38,20 @@ class Sort(IntEnum):
     ADDRESS = 4  # a trait of the URL, or a section that links to the page; in a hash it takes MARKUP's place
 
 
-_HEADINGS = "h2, h3, h4, h5, h6, th, dt, label, legend, button, caption, summary"
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _SERIAL = re.compile(r"[0-9a-f]{8,}|\d+")
 _LONGEST_PHRASE, _LONGEST_TITLE = 60, 300
-_MOST_ELEMENTS = 300  # of one sort: a long page says no more about its template than its start does
 
 
 def wording_of(page: Page) -> Wording:
-    sorts = {Sort.DECLARED: _declared(page), Sort.TITLE: _title_words(page), Sort.HEADING: _headings(page)}
-    hashes = {crc32(text.encode()) & ~3 | sort for sort, texts in sorts.items() for text in texts}
+    walk = page.label_walk
+    classes = _SERIAL.sub("0", " ".join(unpack_texts(walk.body_classes))).split()
+    hashes = {
+        *_resource_hashes(walk.resources),
+        *[_hash(name, Sort.DECLARED) for name in classes],
+        *[_hash(word, Sort.TITLE) for word in _title_words(page)],
+        *filter(None, map(_label_hash, set(unpack_texts(walk.labels)))),
+    }
     return np.array(sorted(hashes), np.uint32)
 
 
@@ -61,34 +69,33 @@ def no_wordings(rows: Indices) -> list[Wording]:
     return [NO_WORDING] * len(rows)
 
 
-def _declared(page: Page) -> Iterator[str]:
-    for node in page.css("head meta, head link, script[src]")[:_MOST_ELEMENTS]:
-        given = node.attributes
-        name, value = given.get("property") or given.get("name") or given.get("rel") or "", ""
-        if name == "og:type":
-            value = given.get("content") or ""
-        elif name in ("", "stylesheet"):
-            value = (given.get("src") or given.get("href") or "").partition("?")[0].rpartition("/")[2]
-        yield _SERIAL.sub("0", f"{name}:{value}")
-    if body := page.tree.body:
-        yield from _SERIAL.sub("0", body.attrs.get("class") or "").split()
+def _hash(text: str, sort: Sort) -> int:
+    return crc32(text.encode()) & ~3 | sort
+
+
+@for_each_element
+def _resource_hashes(element: Element) -> int:
+    given = element.attributes
+    name, value = given.get("property") or given.get("name") or given.get("rel") or "", ""
+    if name == "og:type":
+        value = given.get("content", "")
+    elif name in ("", "stylesheet"):
+        value = (given.get("src") or given.get("href", "")).partition("?")[0].rpartition("/")[2]
+    return _hash(_SERIAL.sub("0", f"{name}:{value}"), Sort.DECLARED)
 
 
 def _title_words(page: Page) -> set[str]:
     """Less those that the page's links have: such a word names a section or a subject, not a kind of page."""
-    titles = [page.title, *(node.text(separator=" ") for node in page.css("h1")[:3])]
-    words = {word for title in titles for word in _WORD.findall(title[:_LONGEST_TITLE].lower())}
-    links = page.css("a[href]:not(h1 a)")[:_MOST_ELEMENTS] if words else []
-    texts = (link.text(separator=" ") for link in links)
-    return words - set(_WORD.findall(" ".join(t for t in texts if len(t.strip()) <= _LONGEST_PHRASE).lower()))
+    titles = [page.title, *unpack_texts(page.label_walk.main_headings)]
+    words = set(_WORD.findall(" ".join([title[:_LONGEST_TITLE] for title in titles]).lower()))
+    links = set(unpack_texts(page.label_walk.links))
+    return words - set(
+        _WORD.findall(" ".join([t for t in links if len(t.strip()) <= _LONGEST_PHRASE]).lower())
+    )
 
 
-def _headings(page: Page) -> Iterator[str]:
-    """Less those that are links to other pages, as the headlines of a list are."""
-    for node in page.css(_HEADINGS)[:_MOST_ELEMENTS]:
-        text = node.text(deep=False)
-        if not text.strip() and not node.css_first("a[href]:not([href^='#'], [href^='?'])"):
-            text = node.text()
-        phrase = " ".join(text.split())
-        if len(phrase) <= _LONGEST_PHRASE and _WORD.search(phrase):
-            yield _SERIAL.sub("0", phrase)
+@lru_cache(maxsize=1024)
+def _label_hash(text: str) -> int | None:
+    phrase = one_line(text)
+    is_label = len(phrase) <= _LONGEST_PHRASE and _WORD.search(phrase)
+    return _hash(_SERIAL.sub("0", phrase), Sort.HEADING) if is_label else None

@@ -13,7 +13,7 @@ from analysis.content.block_cutting import Cutter, count_words, size_of
 from analysis.content.blocks import Block, Code, Heading, Paragraph, Rule, Table
 from analysis.content.markdown import Document
 from analysis.content.markdown_blocks import as_markdown
-from analysis.content.sections import Section, section_starts
+from analysis.content.sections import Section, sections_of
 from analysis.errors import UsageError
 from analysis.page.marking import SPAN
 
@@ -73,12 +73,11 @@ def chunks_of(document: Document, sizes: Sizes) -> list[Chunk]:
 
 def _sections(document: Document, most_carried: int) -> Iterator[tuple[Section, list[Block]]]:
     """A heading with no text of its own goes with the section below it, and such a term with the next term."""
-    lines = [
-        line if keep else "" for line, keep in zip(document.page.layout.lines, document.kept, strict=False)
-    ]
+    count = len(document.page.layout.lines)
+    kept = bytearray(document.kept[:count].ljust(count, b"\0"))
     for picture in document.page.layout.pictures:
-        lines[picture] = ""
-    sections = section_starts(document.page, lines)
+        kept[picture] = 0
+    sections = sections_of(document.page, bytes(kept))
     starts = [section.start for section in sections]
     blocks = [block for block in document.blocks if not isinstance(block, Rule)]
     numbered = groupby(blocks, lambda block: max(bisect_right(starts, block.line) - 1, 0))

@@ -34,9 +34,10 @@ _FORMS = [
 ]
 _HAS_YEAR = re.compile(r"(?:19|20|')\d\d")
 _WHEN = re.compile(
-    rf"\b(?:\d+ ?[a-z]+|an? [a-z]+) ago\b|\b(?:today|yesterday),? (?:at )?\d+:\d\d|\b(?:vor|hace|há|il y a) \d+ \w+"
-    rf"|\b\d{{1,4}}[-/.年]\d\d?[-/.月]\d{{1,4}}\b|\b(?:\d\d?\w{{0,2}}\.? (?:de )?{_MONTH}(?: de)?,? \d{{2,4}}"
-    rf"|{_MONTH.replace('?P<name>', '?:')} \d{{1,4}})(?!\d)",
+    rf"\b(?=\w)(?:(?:\d+ ?[a-z]+|an? [a-z]+) ago\b|(?:today|yesterday),? (?:at )?\d+:\d\d"
+    rf"|(?:vor|hace|há|il y a) \d+ \w+|\d{{1,4}}[-/.年]\d\d?[-/.月]\d{{1,4}}\b"
+    rf"|(?:\d\d?\w{{0,2}}\.? (?:de )?{_MONTH}(?: de)?,? \d{{2,4}}"
+    rf"|(?=\S+ \d){_MONTH.replace('?P<name>', '?:')} \d{{1,4}})(?!\d))",
     re.IGNORECASE,
 )
 

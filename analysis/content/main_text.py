@@ -19,6 +19,7 @@ from analysis.content.model.measures import Mask, Measures, Values, measure
 from analysis.content.model.trained import Model, shipped_model
 from analysis.content.threads import find_furniture
 from analysis.page import Page
+from analysis.page.page import PagePart
 
 _FORUM_ADDRESS = re.compile(r"forum|thread|topic|discuss|question|communit|/r/|item\?id=", re.IGNORECASE)
 _COMMENT = int(Sign.COMMENT)
@@ -44,7 +45,7 @@ def select(page: Page, boilerplate: Boilerplate, model: Model | None = None) -> 
 def select_each(pages: list[tuple[Page, Boilerplate]], model: Model | None = None) -> list[Selection]:
     """The compiled steps are each taken for all the pages at once, so that threads seldom wait for the GIL."""
     model = model or shipped_model()
-    Page.read_together(page for page, _ in pages)
+    Page.read_together((page for page, _ in pages), (PagePart.MARKUP, PagePart.LAYOUT))
     selections = [Selection(np.ones(len(page.layout.lines), bool), None, None) for page, _ in pages]
     worded = [at for at, (page, _) in enumerate(pages) if page.layout.lines and not page.is_pdf]
     framed = {}
@@ -85,9 +86,11 @@ def evidence_on(page: Page, boilerplate: Boilerplate, lexicon: Lexicon) -> Evide
 
 def _evidence(page: Page, boilerplate: Boilerplate, measures: Measures) -> Evidence:
     headline = headline_of(page, boilerplate.repeated)
-    if boilerplate.repeated.isdisjoint(page.layout.lines):
+    repeated = bytes(
+        map(boilerplate.repeated.__contains__, page.layout.lines if boilerplate.repeated else ())
+    )
+    if 1 not in repeated:
         return Evidence(measures, headline, page.is_article, None)
-    repeated = bytes(map(boilerplate.repeated.__contains__, page.layout.lines))
     # Near-identical pages share even their headline and their prose, and are better judged alone.
     if headline is None and 5 * measures.words[~np.frombuffer(repeated, bool)].sum() <= measures.prose.sum():
         return Evidence(measures, headline_of(page), page.is_article, None)

@@ -133,7 +133,7 @@ def _stated_author(page: Page, items: list[Item], stated: list[Item]) -> str:
             names.append(name_in(_plain(author)) if isinstance(author, str) else "")
         if any(names):
             return "; ".join(dict.fromkeys(filter(None, names)))
-    return next(filter(None, (name_in(page.meta.get(name, "")) for name in _AUTHOR_METAS)), "")
+    return next(filter(None, map(name_in, filter(None, map(page.meta.get, _AUTHOR_METAS)))), "")
 
 
 def _shown_author(page: Page, near: range) -> str:

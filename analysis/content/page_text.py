@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from operator import mul
 
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.language import detect_language
@@ -50,7 +49,9 @@ class Text:
 
 def main_text_of(page: Page, boilerplate: Boilerplate | None = None) -> str:
     """As `read_text(...).main_text`, in half the time."""
-    return "\n".join(filter(None, plain_lines(page, select(page, boilerplate or Boilerplate()))))
+    return "\n".join(
+        compress(page.layout.lines, shown_lines(page, select(page, boilerplate or Boilerplate())))
+    )
 
 
 def read_text(page: Page, boilerplate: Boilerplate | None = None) -> Text:
@@ -63,21 +64,22 @@ def read_texts(pages: list[tuple[Page, Boilerplate]]) -> list[Text]:
 
 
 def _text_of(page: Page, selection: Selection) -> Text:
-    main, kept = plain_lines(page, selection), selection.kept.tobytes()
+    shown, kept = shown_lines(page, selection), selection.kept.tobytes()
+    main_text = "\n".join(compress(page.layout.lines, shown))
     posts, comments = remarks_on(page, selection)
-    linked = sum(compress(page.layout.link_lengths, main))
+    linked = sum(compress(page.layout.link_lengths, shown))
     return Text(
         title=page.title,
         description=page.meta.get("description", ""),
         keywords=page.meta.get("keywords", ""),
         language=page.language,
-        headings=[heading.text for heading in page.headings if any(kept[heading.start : heading.end])],
+        headings=[heading.text for heading in page.headings if 1 in kept[heading.start : heading.end]],
         text="\n".join(page.layout.lines),
-        main_text="\n".join(filter(None, main)),
+        main_text=main_text,
         packed_anchors=page.packed_anchors,
-        sections=sections_of(page, kept, main),
+        sections=sections_of(page, kept, shown),
         kept=kept,
-        link_share=linked / max(1, sum(map(len, main))),
+        link_share=linked / max(1, len(main_text) + 1 - shown.count(1)),
         canonical=page.canonical,
         metadata=metadata_of(page),
         posts=posts,
@@ -85,16 +87,14 @@ def _text_of(page: Page, selection: Selection) -> Text:
     )
 
 
-def plain_lines(page: Page, selection: Selection) -> list[str]:
-    """The kept lines, with "" for the others, less two things that plain text could not set apart.
+def shown_lines(page: Page, selection: Selection) -> bytes:
+    """1 for each kept line, less two things that plain text could not set apart.
 
     These are the descriptions of pictures, and an article's headline where the title has it.
     """
-    lines, headline = page.layout.lines, selection.headline
-    kept = list(map(mul, lines, selection.kept.tobytes()))
-    plain = kept.copy()
+    lines, headline, shown = page.layout.lines, selection.headline, bytearray(selection.kept)
     for line in page.layout.pictures:
-        plain[line] = ""
+        shown[line] = 0
     if headline is not None and page.is_article and lines[headline].casefold() in page.title.casefold():
-        plain[headline] = ""
-    return plain if any(plain) else kept
+        shown[headline] = 0
+    return bytes(shown) if 1 in shown else selection.kept.tobytes()

@@ -1,10 +1,13 @@
-"""The main text's sections: where each begins, the headings above it, and the anchor that scrolls to it."""
+"""The main text's sections: where each begins, the headings above it, and the anchor that scrolls to it.
 
-from collections.abc import Sequence
+c/sections.c does the same, faster.
+"""
+
 from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
-from analysis.page import Page
+from analysis.page import Page, native
 from analysis.page.parsing import one_line, tag_ids
 
 _TERM = tag_ids("dt")
@@ -20,8 +23,25 @@ class Section(NamedTuple):
     anchor: str  # without "#". A section that has none takes that of the section before it
 
 
-def section_starts(page: Page, kept: Sequence[object]) -> list[Section]:
-    """By line. `kept` is false for each line that is left out. A term with an id, as in an API, opens one too."""
+def sections_of(page: Page, kept: bytes, shown: bytes | None = None) -> list[Section]:
+    """`kept` is 0 for each line that is left out. A term with an id, as in an API, opens a section too.
+
+    Starts count lines; or with `shown`, the characters of the text that those lines make.
+    """
+    layout = page.layout
+    if native.ROUTINE:
+        lists = attrgetter("boxes", "names", "target_lines", "target_ids")(layout.packed)
+        arguments = Section, layout.lines, *lists, page.headings, min(_TERM), kept, shown
+        return list(native.ROUTINE.find_sections(*arguments))
+    sections = _by_line(page, kept)
+    if shown is None:
+        return sections
+    sizes = (len(line) + 1 if is_shown else 0 for line, is_shown in zip(layout.lines, shown, strict=True))
+    offsets = [0, *accumulate(sizes)]
+    return [section._replace(start=offsets[section.start]) for section in sections]
+
+
+def _by_line(page: Page, kept: bytes) -> list[Section]:
     layout = page.layout
     targets = dict(layout.targets)
     openings = {start: (level, text, end) for level, text, start, end in page.headings}
@@ -29,8 +49,9 @@ def section_starts(page: Page, kept: Sequence[object]) -> list[Section]:
         if start in targets and start not in openings:
             openings[start] = _TERM_LEVEL, " ".join(layout.lines[start:end]), end
     # The innermost box's id, which is the heading's own or its section's, outlasts a numbered marker.
-    if contested := openings.keys() & targets.keys():
-        targets |= layout.ids_of_boxes_from(contested)
+    for (_, start, _, _), names in zip(reversed(layout.boxes), reversed(layout.names), strict=True):
+        if start in openings and start in targets:
+            targets[start] = names.split("\t")[2] or targets[start]
     sections, path = [Section(0, (), "")], dict[int, str]()
     for start, (level, text, end) in sorted(openings.items()):
         if any(kept[start:end]):
@@ -41,9 +62,3 @@ def section_starts(page: Page, kept: Sequence[object]) -> list[Section]:
             )
             sections.append(Section(start, tuple(path.values()), anchor))
     return sections[1:] if len(sections) > 1 and not any(kept[: sections[1].start]) else sections
-
-
-def sections_of(page: Page, kept: Sequence[object], lines: list[str]) -> list[Section]:
-    """By character, in the text that `lines` make, which may lack some of those kept."""
-    offsets = [0, *accumulate(len(line) + 1 if line else 0 for line in lines)]
-    return [Section(offsets[line], headings, anchor) for line, headings, anchor in section_starts(page, kept)]

@@ -12,6 +12,7 @@ from analysis.arrays import Indices, Labels
 from analysis.content.boilerplate import FEWEST_PAGES, Boilerplate, Sample, learn_boilerplate
 from analysis.content.main_text import main_lines
 from analysis.page import Page
+from analysis.page.page import PagePart
 from analysis.parallel import read_in_threads
 
 _PAGES_PER_TEMPLATE = 12
@@ -40,7 +41,9 @@ class Site:
     def learn(self, labels: Labels | None) -> Boilerplate:
         """`labels` has a cluster for each row, if the pages have been clustered."""
         samples = (_choose(group, _PAGES_PER_TEMPLATE) for group in self._templates(labels))
-        return learn_boilerplate(read_in_threads(Sample.of, self.pages(rows)) for rows in samples)
+        return learn_boilerplate(
+            read_in_threads(Sample.of, self.pages(rows), PagePart.LAYOUT) for rows in samples
+        )
 
     def is_worth_rereading(self, old: Boilerplate, new: Boilerplate) -> bool:
         if old == new:

@@ -5,7 +5,7 @@ The compiled walk runs without the GIL, so it hands over plain bytes. Each list 
 
 from array import array
 from collections.abc import Collection, Iterable
-from itertools import chain, compress, count
+from itertools import chain, count
 from struct import Struct
 from typing import NamedTuple, Self
 
@@ -14,7 +14,6 @@ from analysis.once import once
 #: A tag's id, the first line, the line after the last, and the first box inside it.
 Box = tuple[int, int, int, int]
 _BOX = Struct("4q")
-_LOWEST_BYTE = _BOX.pack(1, 0, 0, 0).index(1)
 
 
 class Draft(NamedTuple):
@@ -102,24 +101,8 @@ class Layout:
         return unpack_texts(self.packed.names)
 
     def boxes_of(self, tags: Collection[int]) -> list[Box]:
-        """Those that have one of the tags. Quicker than going through `boxes`."""
-        return [box for _, box in self._where(0, tags)]
-
-    def ids_of_boxes_from(self, lines: Collection[int]) -> dict[int, str]:
-        """For each of the lines, the id of the innermost box that begins there and has one."""
-        names = self.packed.names.split(b"\0")
-        ids = [(box[1], names[at].split(b"\t")[2]) for at, box in self._where(1, lines)]
-        return {line: name.decode(errors="replace") for line, name in reversed(ids) if name}
-
-    def _where(self, field: int, values: Collection[int]) -> list[tuple[int, Box]]:
-        """Most boxes are ruled out by the field's lowest byte, and never become objects."""
-        is_wanted, packed = bytearray(256), self.packed.boxes
-        for value in values:
-            is_wanted[value & 255] = 1
-        likely = compress(count(), packed[8 * field + _LOWEST_BYTE :: _BOX.size].translate(is_wanted))
-        return [
-            (at, box) for at in likely if (box := _BOX.unpack_from(packed, at * _BOX.size))[field] in values
-        ]
+        """Those that have one of the tags."""
+        return [box for box in self.boxes if box[0] in tags]
 
     def lines_of(self, mem_id: int) -> range | None:
         """Those that an element is on, or None if it is not visible."""

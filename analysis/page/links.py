@@ -1,13 +1,13 @@
 """Where a page's links lead: the one way from an href to the URL under which its target is stored."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from analysis.once import once
 from analysis.page import native, urls
 from analysis.page.layout import pack_pairs, unpack_pairs
 from analysis.page.routes import route_of
 
-_MOST_KNOWN = 400
+_MOST_KNOWN, _LONGEST_KNOWN = 400, 200
 
 
 class LinkResolver:
@@ -37,10 +37,14 @@ class LinkResolver:
         # Looking for session and tracking parameters costs more than all the rest, and few URLs can have any.
         if url and ("?" in url or ";" in url or "(" in url):
             sessionless = urls.without_session(url)
-            self.with_session += sessionless != url.removesuffix("?")
-            return urls.without_tracking(sessionless)
+            if sessionless != url.removesuffix("?"):
+                self.with_session += 1
+                return urls.without_tracking(sessionless)
+            url = urls.without_tracking(sessionless)
         # A link that names no path at all, such as "http:", depends on the page and not only on its folder.
-        if url and url != self._own_path and len(self._known) < _MOST_KNOWN and len(href) < 200:
+        # A query that is not ASCII depends on the page's encoding.
+        is_shared = url and url.partition("?")[0] != self._own_path and (href.isascii() or "?" not in url)
+        if url and is_shared and len(self._known) < _MOST_KNOWN and len(href) < _LONGEST_KNOWN:
             self._known[href] = url
         return url
 
@@ -61,13 +65,17 @@ class LinkResolver:
         if native.ROUTINE is None:
             pairs = ((self._recalled(href), text) for href, text in unpack_pairs(links))
             return pack_pairs(dict.fromkeys((url, text) for url, text in pairs if url and url != own_url))
-        # A page may link to hundreds of its own fragments, which all have the href "".
-        own, resolve = own_url.encode(errors="replace"), cache(self._recalled)
-        anchors: bytes = native.ROUTINE.plain_anchors(self._plain_folder, own, links, resolve)
+        own = own_url.encode(errors="replace")
+        anchors: bytes = native.ROUTINE.plain_anchors(self._plain_folder, own, links, self._recalled)
         return anchors
 
     def _recalled(self, href: str) -> str | None:
-        return self._known.get(href) or self.resolve(href)
+        return (self._known.get(href) or self.resolve(href)) if href else self._itself
+
+    @once
+    def _itself(self) -> str | None:
+        """A page may link to hundreds of its own fragments, which all have the href ""."""
+        return self.resolve("")
 
     @once
     def _plain_folder(self) -> str:

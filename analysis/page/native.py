@@ -4,21 +4,24 @@ import ctypes
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import selectolax.lexbor
 
-from analysis.page import markup_walk, page_walk, text_walk
+from analysis.page import page_walk, text_walk
+from analysis.page.label_walk import LabelWalk, walk_labels
 from analysis.page.layout import Layout, Packed, unpack_texts
 from analysis.page.limits import Excess, PageLimits
 from analysis.page.marking import Marker, Rules
-from analysis.page.markup_walk import MarkupWalk
+from analysis.page.markup_walk import MarkupWalk, walk_markup
 from analysis.page.page_walk import COLUMNS, LINK_ATTRIBUTES, NOTED_ATTRIBUTES, Walk
 from analysis.page.parsing import Node, Tree, parse
 from analysis.page.spelling import SPELLED_TAGS, Spelling, spelling_of
-from analysis.page.structure import ROOT_TAGS, level_of
+from analysis.page.structure import ROOT_TAGS, level_of, packed_tokens
 from analysis.page.text_walk import INLINE, KINDS, Walker
 from analysis.page.vector_layout import NAMED_BY_ID, PART_STARTS, TAGS
+
+Walked = TypeVar("Walked")
 
 #: A document that is parsed into again keeps its quirks mode, so it must begin without one.
 _BLANK_PAGE = b"<!doctype html>"
@@ -47,35 +50,49 @@ def run_jobs(name: str, arguments: Iterable[tuple[object, ...]]) -> list[Any]:
     return results
 
 
-def read_markups(markups: list[bytes]) -> list[tuple[Tree, Layout, MarkupWalk]]:
-    """Parse each UTF-8 page, lay it out without its <noscript>, and walk it. The GIL is given up once for all."""
+class TreeWalk(NamedTuple, Generic[Walked]):
+    """A compiled job on a whole page, and its twin."""
+
+    job: str
+    twin: Callable[[Tree], Walked]
+    unpack: Callable[..., Walked]
+    more_arguments: Callable[[Tree], tuple[object, ...]] = lambda tree: ()
+
+    def of(self, tree: Tree) -> Walked:
+        if ROUTINE is None:
+            return self.twin(tree)
+        return self.unpack(*run_jobs(self.job, [(_document_of(tree), *self.more_arguments(tree))])[0])
+
+
+def _layout_walk(*, noscript: bool) -> TreeWalk[Layout]:
+    """With its images' alt texts. A frameset has no lines."""
+    return TreeWalk(
+        "lay out",
+        lambda tree: (
+            Walker(noscript=noscript, pictures=True).walk(tree.body) if tree.body else Layout([], Packed())
+        ),
+        lambda lines, packed: Layout(lines, Packed(*packed)),
+        lambda tree: (noscript, True, _speller(tree)),
+    )
+
+
+LAYOUT, LAYOUT_WITH_NOSCRIPT = _layout_walk(noscript=False), _layout_walk(noscript=True)
+MARKUP = TreeWalk("walk markup", walk_markup, MarkupWalk)
+LABELS = TreeWalk("walk labels", walk_labels, LabelWalk)
+TOKENS = TreeWalk("list tokens", packed_tokens, bytes)
+
+
+def read_markups(markups: list[bytes], walks: list[TreeWalk[Any]]) -> list[list[Any]]:
+    """For each UTF-8 page, its tree and then what each walk gives. The GIL is given up once for all."""
     if ROUTINE is None:
-        return [(tree, lay_out_page(tree, noscript=False), walk_markup(tree)) for tree in map(parse, markups)]
+        return [[tree, *(walk.twin(tree) for walk in walks)] for tree in map(parse, markups)]
     trees, jobs = [parse(_BLANK_PAGE) for _ in markups], list[tuple[str, tuple[object, ...]]]()
     for tree, markup in zip(trees, markups, strict=True):
         document = _document_of(tree)
-        jobs += ("parse", (document, markup)), ("walk markup", (document,))
-        jobs.append(("lay out", (document, False, True, _speller(tree))))
-    results = ROUTINE.run_jobs(tuple(jobs))
-    return [
-        (tree, Layout(lines, Packed(*packed)), MarkupWalk(*walk))
-        for tree, walk, (lines, packed) in zip(trees, results[1::3], results[2::3], strict=True)
-    ]
-
-
-def walk_markup(tree: Tree) -> MarkupWalk:
-    assert tree.root is not None
-    if ROUTINE is None:
-        return markup_walk.walk_markup(tree.root)
-    return MarkupWalk(*run_jobs("walk markup", [(_document_of(tree),)])[0])
-
-
-def lay_out_page(tree: Tree, *, noscript: bool) -> Layout:
-    """With its images' alt texts. A frameset has no lines."""
-    if ROUTINE is None:
-        return Walker(noscript=noscript, pictures=True).walk(tree.body) if tree.body else Layout([], Packed())
-    [(lines, packed)] = run_jobs("lay out", [(_document_of(tree), noscript, True, _speller(tree))])
-    return Layout(lines, Packed(*packed))
+        jobs.append(("parse", (document, markup)))
+        jobs += [(walk.job, (document, *walk.more_arguments(tree))) for walk in walks]
+    results = filter(None, ROUTINE.run_jobs(tuple(jobs)))  # a parse gives None
+    return [[tree, *[walk.unpack(*next(results)) for walk in walks]] for tree in trees]
 
 
 def lay_out(element: Node, *, noscript: bool) -> Layout:

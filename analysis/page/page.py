@@ -2,28 +2,49 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from enum import Enum
 from itertools import accumulate
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from analysis.once import once
 from analysis.page import native, pdf, routes
 from analysis.page.charsets import markup_of
 from analysis.page.headers import Headers, content_type_of
+from analysis.page.label_walk import LabelWalk
 from analysis.page.layout import Layout, pack_pairs, unpack_pairs
 from analysis.page.limits import PastLimit
 from analysis.page.links import LinkResolver
 from analysis.page.marking import Rules
-from analysis.page.markup_walk import END_OF_ELEMENT, Element, MarkupWalk
+from analysis.page.markup_walk import Element, MarkupWalk, for_each_element
 from analysis.page.parsing import Node, Tree, one_line, parse, tag_ids
 from analysis.page.reading import PageReading, read_tree
-from analysis.page.structure import Token, elements_of
+from analysis.page.structure import Token, unpack_tokens
 from analysis.page.structured_data import Item, json_ld, microdata
 
 HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{level}")}
+_LEVEL_BY_TAG = bytes(HEADING_LEVELS.get(tag, 0) for tag in range(max(HEADING_LEVELS) + 1))
 # With little text a page may be drawn by scripts, and have its content in <noscript> for crawlers.
 _LITTLE_TEXT, _SOME_TEXT = 1000, 200
 _OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
+
+
+class PagePart(Enum):
+    """What a compiled walk can work out ahead, by the name under which a Page keeps it."""
+
+    LAYOUT = "_plain_layout"
+    MARKUP = "markup_walk"  # for all that a page declares, such as its title
+    LABELS = "label_walk"
+    TOKENS = "packed_tokens"
+
+
+_WALKS: dict[PagePart, native.TreeWalk[Any]] = {
+    PagePart.LAYOUT: native.LAYOUT,
+    PagePart.MARKUP: native.MARKUP,
+    PagePart.LABELS: native.LABELS,
+    PagePart.TOKENS: native.TOKENS,
+}
+_unpacked = for_each_element(lambda element: element)
 
 
 class Heading(NamedTuple):
@@ -50,11 +71,15 @@ class Page:
         return page
 
     @staticmethod
-    def read_together(pages: Iterable["Page"]) -> None:
-        """Parse, walk and lay out those not yet parsed, while other threads have the GIL."""
-        unread = [page for page in pages if "tree" not in vars(page)]
-        for page, parts in zip(unread, native.read_markups([page.markup for page in unread]), strict=True):
-            vars(page).update(zip(("tree", "_plain_layout", "markup_walk"), parts, strict=True))
+    def read_together(pages: Iterable["Page"], parts: Sequence[PagePart]) -> None:
+        """Parse those not yet parsed and work out these parts of them, while other threads have the GIL."""
+        unread, names = (
+            [page for page in pages if "tree" not in vars(page)],
+            ["tree", *(p.value for p in parts)],
+        )
+        read = native.read_markups([page.markup for page in unread], [_WALKS[part] for part in parts])
+        for page, values in zip(unread, read, strict=True):
+            vars(page).update(zip(names, values, strict=True))
 
     @once
     def _decoded(self) -> tuple[bytes, str]:
@@ -102,12 +127,16 @@ class Page:
 
     @once
     def markup_walk(self) -> MarkupWalk:
-        return native.walk_markup(self.tree)
+        return native.MARKUP.of(self.tree)
+
+    @once
+    def label_walk(self) -> LabelWalk:
+        return native.LABELS.of(self.tree)
 
     @once
     def _declared(self) -> defaultdict[str, list[Element]]:
         by_tag = defaultdict(list)
-        for element in map(Element.unpack, self.markup_walk.declarations.split(END_OF_ELEMENT)[:-1]):
+        for element in _unpacked(self.markup_walk.declarations):
             by_tag[element.tag].append(element)
         return by_tag
 
@@ -200,9 +229,13 @@ class Page:
         return read_tree(self.url, self.body, self.markup, self.encoding, self.headers, self.tree)
 
     @once
+    def packed_tokens(self) -> bytes:
+        return native.TOKENS.of(self.tree)
+
+    @property
     def tokens(self) -> set[Token]:
         """What the structure bits stand for."""
-        return set[Token]().union(*{tokens for _, _, _, tokens in elements_of(self.tree)})
+        return unpack_tokens(self.packed_tokens)
 
     @property
     def layout(self) -> Layout:
@@ -211,7 +244,7 @@ class Page:
 
     @once
     def _plain_layout(self) -> Layout:
-        return native.lay_out_page(self.tree, noscript=False)
+        return native.LAYOUT.of(self.tree)
 
     @once
     def _laid_out(self) -> tuple[Layout, bool]:
@@ -219,7 +252,7 @@ class Page:
         layout = self._plain_layout
         has_little = all(size < _LITTLE_TEXT for size in accumulate(map(len, layout.lines)))
         if has_little and self.tree.css_first("body noscript"):
-            size, fuller = sum(map(len, layout.lines)), native.lay_out_page(self.tree, noscript=True)
+            size, fuller = sum(map(len, layout.lines)), native.LAYOUT_WITH_NOSCRIPT.of(self.tree)
             if sum(map(len, fuller.lines)) >= max(size + _SOME_TEXT, 4 * size):
                 return fuller, True
         return layout, False
@@ -242,7 +275,12 @@ class Page:
 
     @once
     def headings(self) -> list[Heading]:
-        lines, pictures = self.layout.lines, set(self.layout.pictures)
+        lines, packed = self.layout.lines, self.layout.packed
+        if native.ROUTINE:
+            return list(
+                native.ROUTINE.find_headings(Heading, lines, packed.boxes, packed.pictures, _LEVEL_BY_TAG)
+            )
+        pictures = set(self.layout.pictures)
         headings = []
         for tag, start, end, _ in self.layout.boxes_of(HEADING_LEVELS):
             text = lines[start]

@@ -24,6 +24,15 @@ def level_of(tag: str) -> int:
     return TEXT if tag in TEXT_TAGS else BLOCK if tag in BLOCK_TAGS else LAYOUT
 
 
+def packed_tokens(tree: Tree) -> bytes:
+    """Each element's tokens: the part's digit, the text and a NUL. c/tokens.c gives the same, less repeats."""
+    return "".join(f"{part}{text}\0" for *_, tokens in elements_of(tree) for part, text in tokens).encode()
+
+
+def unpack_tokens(packed: bytes) -> set[Token]:
+    return {(int(token[0]), token[1:]) for token in set(packed.decode().split("\0")) if token}
+
+
 def elements_of(tree: Tree) -> Iterator[tuple[str, dict[str, str | None], int, tuple[Token, ...]]]:
     """The tag, attributes, depth (from 1) and tokens of each element, in document order."""
     root = tree.root

@@ -121,4 +121,13 @@ def _templates_or_sites(
     if options.level == "site":
         return find_sites(bits, rows, seed=seed, progress=progress)
     wordings = wordings_with_addresses(workspace, rows, urls)
-    return find_templates(bits, rows, hosts, wordings=wordings, count=options.k, seed=seed, progress=progress)
+    return find_templates(
+        bits,
+        rows,
+        hosts,
+        wordings=wordings,
+        read_ahead=wordings_in(workspace),
+        count=options.k,
+        seed=seed,
+        progress=progress,
+    )

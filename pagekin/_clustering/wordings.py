@@ -9,6 +9,7 @@ from analysis.arrays import Indices
 from analysis.clustering.addresses import sections_linking_to, traits_of
 from analysis.clustering.wording import VERSION, ReadWordings, Wording, with_address, wording_of
 from analysis.page import Page
+from analysis.page.page import PagePart
 from analysis.parallel import read_in_threads
 from crawler.storage.derived.records import Records
 from crawler.storage.folder import Folder
@@ -23,7 +24,9 @@ def wordings_in(workspace: Workspace) -> ReadWordings:
     records: Records[StoredPage] = workspace.derived.records(
         "wordings",
         key=lambda page: (page.row, f"{VERSION} {page.digest}"),
-        make=lambda pages: read_in_threads(_packed_wording, map(workspace.parsed, pages)),
+        make=lambda pages: read_in_threads(
+            _packed_wording, map(workspace.parsed, pages), PagePart.MARKUP, PagePart.LABELS
+        ),
         batch=2048,
     )
     return lambda rows: [np.frombuffer(record, "<u4") for record in records.each(workspace.pages(rows))]

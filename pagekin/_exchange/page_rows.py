@@ -72,7 +72,7 @@ LINK_COLUMNS: Columns = {"source": str, "target": str, "text": str, "status": in
 def page_rows(pages: ExportedPages, columns: Columns) -> Iterator[Row]:
     """A row for every URL known, in the order in which they were found. Costly columns are made only if wanted."""
     workspace = pages.workspace
-    clustering, audit = load_clustering(workspace), AuditColumns(workspace)
+    clustering, audit = load_clustering(workspace), AuditColumns(workspace, pages.selection.rows)
     originals, ranks = cache(lambda: _first_copies(workspace)), cache(lambda: page_ranks(workspace))
 
     def original_of(page: StoredPage) -> str | None:
@@ -104,7 +104,8 @@ def page_rows(pages: ExportedPages, columns: Columns) -> Iterator[Row]:
 
 def link_rows(pages: ExportedPages) -> Iterator[Row]:
     """A row for each distinct target of each page, with the first text that links to it."""
-    workspace, rows, audit = pages.workspace, pages.selection.rows, AuditColumns(pages.workspace)
+    workspace, rows = pages.workspace, pages.selection.rows
+    audit = AuditColumns(workspace, rows)
     with PageTexts.open(workspace, pages.progress) as texts:
         found = zip(workspace.pages(rows), workspace.links(rows), texts.iterate(rows), strict=True)
         for done, (page, (_, targets), text) in enumerate(found, 1):

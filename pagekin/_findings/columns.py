@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
+from analysis.arrays import Indices
 from analysis.audit.marks import Marks
 from analysis.page.urls import key_of
 from crawler.model.outcomes import Outcome
@@ -10,6 +11,7 @@ from crawler.storage.known_urls import KnownUrl
 from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._findings.page_marks import marks_records
 
+_AHEAD = 32
 #: Answers that keep a URL out of search engines. Of others that gave no page, we cannot tell.
 _NO_PAGE = {
     Outcome.REDIRECT: "redirect",
@@ -21,12 +23,21 @@ _NO_PAGE = {
 class AuditColumns:
     """Each part is worked out when first asked for."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._marks = marks_records(workspace)
+    def __init__(self, workspace: Workspace, rows: Indices) -> None:
+        """`rows` ascend, and are those of the pages that are exported."""
+        self._workspace, self._rows = workspace, rows
+        self._records = marks_records(workspace)
+        self._marks_ahead: dict[int, bytes] = {}
 
     def marks(self, page: StoredPage) -> Marks:
-        return Marks.unpack(next(self._marks.each([page])))
+        """Pages mostly come in stored order, so one look-up serves the next few as well."""
+        if page.row not in self._marks_ahead:
+            later = self._rows[self._rows.searchsorted(page.row, "right") :][:_AHEAD]
+            pages = [page, *self._workspace.pages(later)]
+            self._marks_ahead = dict(
+                zip((each.row for each in pages), self._records.each(pages), strict=True)
+            )
+        return Marks.unpack(self._marks_ahead[page.row])
 
     def inlinks(self, url: str) -> int:
         """How many other pages link to it, directly or through redirects."""

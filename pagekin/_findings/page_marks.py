@@ -5,6 +5,7 @@ from pathlib import Path
 
 from analysis.audit.marks import VERSION, Marks, marks_of
 from analysis.page import Page
+from analysis.page.page import PagePart
 from analysis.parallel import read_in_threads
 from crawler.storage.derived.records import RECORDS, Key, Records, save_records
 from crawler.storage.workspace import StoredPage, Workspace
@@ -22,7 +23,9 @@ def marks_records(workspace: Workspace) -> Records[StoredPage]:
     return workspace.derived.records(
         _NAME,
         key=lambda page: _key(page.url, page.digest),
-        make=lambda pages: read_in_threads(lambda page: marks_of(page).pack(), map(workspace.parsed, pages)),
+        make=lambda pages: read_in_threads(
+            lambda page: marks_of(page).pack(), map(workspace.parsed, pages), PagePart.MARKUP
+        ),
     )
 
 

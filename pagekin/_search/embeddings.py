@@ -51,7 +51,7 @@ def page_meanings(
         make=lambda places: map(embed, places),
         batch=_BATCH,
     )
-    records.fill(lambda: range(len(keys)), "Embedding pages", progress)
+    records.fill(range(len(keys)), len(keys), "Embedding pages", progress)
     pages = [
         np.frombuffer(saved, np.float16).reshape(-1, embedder.dimensions)
         for saved in records.each(range(len(keys)))

@@ -82,7 +82,7 @@ class PageTexts:
         sites.save(workspace)
         rows = workspace.rows()
         unread = rows[rows >= sites.rows_read]
-        self._records.fill(lambda: workspace.pages(unread), "Reading text", progress)
+        self._records.fill(workspace.pages(unread), len(unread), "Reading text", progress)
         sites.rows_read = workspace.row_count
         sites.save(workspace)
 

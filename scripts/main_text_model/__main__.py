@@ -7,11 +7,12 @@ postgresql-doc-15, sqlite3-doc, openjdk-17-doc, rust-doc and cppreference-doc-en
 """
 
 import argparse
+from itertools import compress
 
 from analysis.content.boilerplate import Boilerplate
 from analysis.content.main_text import select
 from analysis.content.model.trained import FILE
-from analysis.content.page_text import plain_lines
+from analysis.content.page_text import shown_lines
 from benchmarks.labelled_texts import print_scores
 from scripts.main_text_model.examples import all_examples
 from scripts.main_text_model.fitting import fit_model
@@ -23,8 +24,8 @@ def cross_validate(examples, folds):
         model = fit_model([each for each in examples if each.fold(folds) != fold and len(each.labels)])
         for each in examples:
             if each.fold(folds) == fold and each.kind not in ("whole site", "plain"):
-                lines = plain_lines(each.page, select(each.page, Boilerplate(), model))
-                yield each.kind, "\n".join(filter(None, lines)), each.truth
+                shown = shown_lines(each.page, select(each.page, Boilerplate(), model))
+                yield each.kind, "\n".join(compress(each.page.layout.lines, shown)), each.truth
 
 
 def main():

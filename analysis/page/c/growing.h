@@ -1,4 +1,5 @@
 /* A run of bytes that grows without the GIL. Once memory has run out it takes nothing more, and says so at the end. */
+#pragma once
 #include "native.h"
 
 /* Asks for memory that will soon be needed. Most of the index's time would otherwise go to waiting for it. */

@@ -1,7 +1,7 @@
 /* Runs many jobs for one release of the GIL. Taking it back costs more than most single jobs do. */
 #include "native.h"
 
-static const Job *const known[] = {&PARSE_JOB, &LAYOUT_JOB, &MARKUP_JOB, &MEASURE_JOB, &CHANCES_JOB};
+static const Job *const known[] = {&PARSE_JOB, &LAYOUT_JOB, &MARKUP_JOB, &LABELS_JOB, &TOKENS_JOB, &MEASURE_JOB, &CHANCES_JOB};
 
 typedef struct { const Job *job; void *state; } Taken;
 

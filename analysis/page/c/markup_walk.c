@@ -1,5 +1,5 @@
 /* markup_walk.py, without the GIL. */
-#include "growing.h"
+#include "elements.h"
 
 enum { IDS, FRAGMENT_LINKS, ELEMENTS, DECLARATIONS, OUTPUTS }; /* the fields of a MarkupWalk */
 
@@ -10,28 +10,10 @@ typedef struct {
     int has_microdata;
 } Markup;
 
-static void write_text(Growing *out, Text text) {
-    if (text.length) extend(out, text.start, text.length);
-}
-
-static void write_field(Growing *out, Text text) { write_text(out, text), write_text(out, (Text){"", 1}); }
-
-static int has_at(Text text, size_t at, const char *word) {
-    for (; *word; at++, word++)
-        if (at >= text.length || Py_TOLOWER(text.start[at]) != *word) return 0;
-    return 1;
-}
-
 static int holds(Text text, const char *word) {
     for (size_t at = 0; at < text.length; at++)
         if (has_at(text, at, word)) return 1;
     return 0;
-}
-
-static Text tag_of(void *element) {
-    Text tag = {0};
-    tag.start = lexbor.tag(element, &tag.length);
-    return tag;
 }
 
 static int is_noted(Text tag) {
@@ -56,25 +38,12 @@ static void write_words(Growing *out, void *element) {
     }
 }
 
-#define EACH_ATTRIBUTE(element) for (void *at = lexbor.first_attribute(element); at; at = lexbor.next_attribute(at))
-
-static void read_attribute(void *attribute, Text *name, Text *value) {
-    name->start = lexbor.name(attribute, &name->length);
-    if (!(value->start = lexbor.value(attribute, &value->length))) value->length = 0;
-}
-
 static void write_element(Markup *markup, Growing *out, void *element, int has_words) {
-    Text tag = tag_of(element), name = {0}, value = {0};
-    write_field(out, tag);
+    write_field(out, tag_of(element));
     write_field(out, (Text){"hidden", markup->hidden_below == SIZE_MAX ? 0 : 6});
     write_field(out, (Text){"drawn", markup->drawn_below == SIZE_MAX ? 0 : 5});
     if (has_words) write_words(out, element);
-    EACH_ATTRIBUTE(element) {
-        read_attribute(at, &name, &value);
-        if (!equals(tag, "meta") && has_at(value, 0, "data:")) value.length = 5;
-        write_text(out, (Text){"", 1}), write_field(out, name), write_text(out, value);
-    }
-    write_text(out, (Text){"\xff", 1});
+    write_attributes(out, element);
 }
 
 static void visit(Markup *markup, void *element, size_t depth) {
@@ -127,12 +96,7 @@ static int walk_markup(void *state, PyThreadState *released) {
 
 static PyObject *give_markup(void *state) {
     Markup *markup = state;
-    PyObject *result = PyTuple_New(OUTPUTS + 1), *part;
-    for (int i = 0; result && i < OUTPUTS; i++) {
-        Growing *out = markup->outputs + i;
-        if (!out->failed && (part = PyBytes_FromStringAndSize(out->start, out->length))) PyTuple_SET_ITEM(result, i, part);
-        else Py_CLEAR(result);
-    }
+    PyObject *result = tuple_of_runs(markup->outputs, OUTPUTS, 1);
     if (result) PyTuple_SET_ITEM(result, OUTPUTS, PyBool_FromLong(markup->has_microdata));
     return result;
 }

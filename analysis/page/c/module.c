@@ -55,6 +55,8 @@ static PyMethodDef methods[] = {
     {"plain_anchors", plain_anchors, METH_VARARGS},
     {"tabulate", tabulate, METH_VARARGS},
     {"choose_lines", choose_lines, METH_VARARGS},
+    {"find_headings", find_headings, METH_VARARGS},
+    {"find_sections", find_sections, METH_VARARGS},
     {NULL},
 };
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

@@ -61,7 +61,7 @@ typedef struct {
     PyObject *(*give)(void *state); /* NULL without an exception means that memory ran out */
     void (*drop)(void *state); /* frees what the state holds, if anything */
 } Job;
-extern Py_LOCAL_SYMBOL const Job PARSE_JOB, LAYOUT_JOB, MARKUP_JOB, MEASURE_JOB, CHANCES_JOB;
+extern Py_LOCAL_SYMBOL const Job PARSE_JOB, LAYOUT_JOB, MARKUP_JOB, LABELS_JOB, TOKENS_JOB, MEASURE_JOB, CHANCES_JOB;
 
 #define METHOD(name) Py_LOCAL_SYMBOL PyObject *name(PyObject *module, PyObject *args)
 METHOD(number);
@@ -80,3 +80,5 @@ METHOD(resolve_plain);
 METHOD(plain_anchors);
 METHOD(tabulate);
 METHOD(choose_lines);
+METHOD(find_headings);
+METHOD(find_sections);

@@ -1,19 +1,13 @@
 /* page_walk.py for a batch of pages, without the GIL. */
-#include "native.h"
+#include "structure.h"
 #include <time.h>
 
-enum { ROOT, LAYOUT, BLOCK, TEXT, PARTS };
 enum { WHOLE, TOO_DEEP, TOO_MANY, TOO_SLOW, FAILED };
 static const char *const excesses[] = {"", "too_deeply_nested", "too_many_elements", "too_slow_to_parse"};
-enum { WITHOUT_EVENTS = 1, RULE_SLOTS = 1024, NAMED_SLOTS = 256, NAME_BYTES = 16, CHUNK_BYTES = 2048 };
+enum { WITHOUT_EVENTS = 1, RULE_SLOTS = 1024, NAMED_SLOTS = 256, CHUNK_BYTES = 2048 };
 static const double FIRST_CHECK_SECONDS = 0.05, PARSE_SECONDS = 5;
 
 typedef struct { char *start; size_t length, capacity; int failed; } Buffer;
-
-typedef struct { /* what to do with one tag */
-    char tag[NAME_BYTES], link[NAME_BYTES], noted[3][NAME_BYTES];
-    int column, level, named_by_id, is_root;
-} Rule;
 
 static Rule rules[RULE_SLOTS], other_tags;
 static uint32_t crc_table[256];
@@ -49,9 +43,7 @@ static uint32_t crc_tag(uint32_t crc, Text tag) {
     return crc;
 }
 
-static int is_digit(char c) { return c >= '0' && c <= '9'; }
-
-/* As structure._SERIAL: eight or more hexadecimal digits, or any decimal ones, become a 0. */
+/* Each serial number becomes a 0. */
 static uint32_t crc_folded(uint32_t crc, const char *at, const char *end) {
     int may_fold = 0, hex_run = 0; /* few names do, and this look ahead has no branch to mispredict */
     for (const char *c = at; c < end; c++) {
@@ -60,10 +52,7 @@ static uint32_t crc_folded(uint32_t crc, const char *at, const char *end) {
     }
     if (!may_fold) return crc_text(crc, (Text){at, end - at});
     while (at < end) {
-        const char *run = at;
-        while (run < end && (is_digit(*run) || (*run >= 'a' && *run <= 'f'))) run++;
-        if (run - at < 8)
-            for (run = at; run < end && is_digit(*run);) run++;
+        const char *run = end_of_serial(at, end);
         crc = crc_byte(crc, run > at ? '0' : *at);
         at = run > at ? run : at + 1;
     }
@@ -131,6 +120,11 @@ static Rule *rule_slot(Text tag, uint32_t crc) {
         Rule *rule = rules + at % RULE_SLOTS;
         if (!rule->tag[0] || equals(tag, rule->tag)) return rule;
     }
+}
+
+const Rule *rule_of(Text tag) {
+    const Rule *rule = rule_slot(tag, crc_tag(~0u, tag));
+    return rule->tag[0] ? rule : &other_tags;
 }
 
 /* As structure._tokens_of. */

@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from hashlib import blake2b
-from itertools import islice, tee
+from itertools import chain, islice, tee
+from operator import itemgetter
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -33,6 +34,7 @@ _SELECT = (
     "SELECT place, checksum, records.value FROM json_each(?) AS wanted CROSS JOIN records ON place = atom"
 )
 _BUSY_SECONDS = 60
+_ROWS_A_STATEMENT = 256
 _NOT_THE_FILES_FAULT = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 #: SQLite's complaint may quote damaged bytes, which Python then fails to decode.
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError, MemoryError)
@@ -61,21 +63,22 @@ class Records(Generic[T]):
             for key in keys:
                 yield made[key] if key in made else self._decompressor.decompress(found[key])
 
-    def fill(self, items: Callable[[], Iterable[T]], stage: str, progress: Progress) -> None:
-        """Make the values ahead of their use. The items are gone through twice, to count and to make."""
-        if not (total := sum(1 for _ in self._missing(items()))):
-            return
-        missing, wanted = tee(self._missing(items()))
-        made, done = zip(map(self._key, missing), self._make(wanted), strict=True), 0
+    def fill(self, items: Iterable[T], count: int, stage: str, progress: Progress) -> None:
+        """Make the values of so many items ahead of their use. Those that are there leave the total when met."""
+
+        def missing() -> Iterator[tuple[Key, T]]:
+            nonlocal count
+            for batch, keys, found in self._looked_up(items):
+                count -= sum(map(found.__contains__, keys))
+                yield from (pair for pair in zip(keys, batch, strict=True) if pair[0] not in found)
+
+        listed, wanted = tee(missing())
+        made, done = zip(map(itemgetter(0), listed), self._make(map(itemgetter(1), wanted)), strict=True), 0
         while batch := list(islice(made, self._batch)):
             self.close()
             save_records(self._folder, self._name, batch)
             done += len(batch)
-            progress(stage, done, total)
-
-    def _missing(self, items: Iterable[T]) -> Iterator[T]:
-        for batch, keys, found in self._looked_up(items):
-            yield from (item for key, item in zip(keys, batch, strict=True) if key not in found)
+            progress(stage, done, count)
 
     def _looked_up(self, items: Iterable[T]) -> Iterator[tuple[list[T], list[Key], dict[Key, bytes]]]:
         remaining = iter(items)
@@ -163,4 +166,7 @@ def _add_or_start_again(rows: list[tuple[int, int, bytes]], path: Path) -> None:
 def _add(rows: list[tuple[int, int, bytes]], path: Path) -> None:
     with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database, database:
         database.execute(_SCHEMA)
-        database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", rows)
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):  # `executemany` gives up the GIL for every row
+            some = rows[start : start + _ROWS_A_STATEMENT]
+            values = ",".join(["(?, ?, ?)"] * len(some))
+            database.execute(f"INSERT OR REPLACE INTO records VALUES {values}", [*chain.from_iterable(some)])

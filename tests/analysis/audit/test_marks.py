@@ -37,7 +37,7 @@ def test_the_compiled_walk_agrees_with_its_twin_on_damaged_pages():
             added = chance.choice(["", piece, piece * 20, chance.choice("\0\r<>\"'=/#\xff")])
             html = html[:at] + added + html[at + chance.choice([0, 1, 30]) :]
         page = Page.from_html(html, "http://a.test/b/c")
-        assert native.walk_markup(page.tree) == walk_markup(page.tree.root), html
+        assert page.markup_walk == walk_markup(page.tree), html
         found = marks_of(page)
         assert Marks.unpack(found.pack()) == found
         assert found.description == page.meta.get("description", "")

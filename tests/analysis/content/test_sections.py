@@ -4,8 +4,8 @@ from analysis.page import Page
 
 def sections(html, dropped=()):
     page = Page.from_html(html, "http://a.test/")
-    kept = ["" if line in dropped else line for line in page.layout.lines]
-    text = "\n".join(filter(None, kept))
+    kept = bytes(line not in dropped for line in page.layout.lines)
+    text = "\n".join(line for line in page.layout.lines if line not in dropped)
     return [
         (text[start:].split("\n")[0], path, anchor) for start, path, anchor in sections_of(page, kept, kept)
     ]

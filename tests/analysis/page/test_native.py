@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from analysis.content.sections import sections_of
 from analysis.page import Page, native
 from analysis.page.limits import PageLimits
+from analysis.page.page import PagePart
 from analysis.page.page_walk import parse_and_walk
 from analysis.page.text_walk import Walker
 
@@ -21,6 +23,10 @@ SEED = """<!doctype html><base href="../b/"><meta name=robots content=none><link
 <ins>2</ins><ruby>漢<rt>かん</rt></ruby><math><mfrac><mn>3</mn><mi>x</mi></mfrac></math>
 <pre> <span class=linenos>1</span>x\n<div>y</div></pre><table><tr><td>f<td><select><option>g</table><img alt="A map">
 <svg><a xlink:href=h><text>i</text></a></svg><template><p>j</template><noscript>k</noscript><dialog open>l</dialog>
+<section id=u><h2 id=v><img alt=w><br>x <b>y</b></h2></section><h3><img alt=a><br><img alt=b></h3>
+<dl><dt id=d>t<br>u<dd>v<dt>w</dl><label> <a href=?a>z</a></label><summary> <a href>é</a></summary>
+<div id=page-12 role="a\tb"><h4>\u2003h</h4><svg><linearGradient class="a  b c"/></svg></div>
+<script src=data:,a></script>
 <iframe srcdoc="<a href=m>n</a>"></iframe><x-y class="">😀</x-y><script>"</p>"</script>"""
 
 
@@ -45,7 +51,7 @@ def test_the_compiled_code_agrees_with_its_twins_on_damaged_pages():
         assert page.reading.count_of("html")
         if body := page.tree.body:
             twin = Walker(noscript=True, pictures=True).walk(body)
-            assert native.lay_out_page(page.tree, noscript=True) == twin, page.html
+            assert native.LAYOUT_WITH_NOSCRIPT.of(page.tree) == twin, page.html
 
 
 def test_pages_that_are_read_together_read_as_each_does_alone(monkeypatch):
@@ -57,14 +63,29 @@ def test_pages_that_are_read_together_read_as_each_does_alone(monkeypatch):
         "<frameset><frame src=a>",
         "<a href=#a>a</a><a href=c>c</a><a href=/b/c>own</a><a href=d>é</a><a href=./d>é</a><a href='é?a'>d</a>",
         "",
+        "<h1><a href=a>"
+        + "é" * 3000
+        + "</a></h1>"
+        + "<label><a href=#a>a</a></label><a href=b>b</a><meta>" * 310,
     ]
-    htmls = odd + [mutated(chance) for _ in range(100)]
+    htmls = odd + [mutated(chance) for _ in range(int(os.environ.get("PAGEKIN_FUZZ_ROUNDS", "200")) // 2)]
     together, alone = ([Page.from_html(html, "http://a.test/b/c") for html in htmls] for _ in range(2))
 
     def parts(page):
-        return page.tree.html, page.layout.lines, page.layout.names, page.markup_walk, page.anchors
+        kept, shown = (bytes(len(line) % step > 0 for line in page.layout.lines) for step in (4, 3))
+        sections = sections_of(page, kept), sections_of(page, kept, shown)
+        walks = page.markup_walk, page.label_walk, page.tokens
+        return (
+            page.tree.html,
+            page.layout.lines,
+            page.layout.names,
+            page.anchors,
+            page.headings,
+            sections,
+            walks,
+        )
 
-    Page.read_together(together)
+    Page.read_together(together, list(PagePart))
     found = list(map(parts, together))
     monkeypatch.setattr(native, "ROUTINE", None)
     assert found == list(map(parts, alone))
