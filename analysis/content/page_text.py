@@ -7,7 +7,7 @@ from analysis.content.boilerplate import Boilerplate
 from analysis.content.language import detect_language
 from analysis.content.main_text import Selection, select, select_each
 from analysis.content.metadata import Metadata, metadata_of
-from analysis.content.posts import Post, remarks_on
+from analysis.content.posts import Post, Remarks, remarks_on
 from analysis.content.sections import Section, sections_of
 from analysis.page import Page
 from analysis.page.layout import unpack_pairs
@@ -60,13 +60,15 @@ def read_text(page: Page, boilerplate: Boilerplate | None = None) -> Text:
 
 
 def read_texts(pages: list[tuple[Page, Boilerplate]]) -> list[Text]:
-    return [_text_of(page, selection) for (page, _), selection in zip(pages, select_each(pages), strict=True)]
+    """Each step is taken for all the pages in turn, which keeps its code in the processor's cache."""
+    selections, bare = select_each(pages), [page for page, _ in pages]
+    remarks, metadata = list(map(remarks_on, bare, selections)), list(map(metadata_of, bare))
+    return list(map(_text_of, bare, selections, remarks, metadata))
 
 
-def _text_of(page: Page, selection: Selection) -> Text:
+def _text_of(page: Page, selection: Selection, remarks: Remarks, metadata: Metadata) -> Text:
     shown, kept = shown_lines(page, selection), selection.kept.tobytes()
     main_text = "\n".join(compress(page.layout.lines, shown))
-    posts, comments = remarks_on(page, selection)
     linked = sum(compress(page.layout.link_lengths, shown))
     return Text(
         title=page.title,
@@ -81,9 +83,9 @@ def _text_of(page: Page, selection: Selection) -> Text:
         kept=kept,
         link_share=linked / max(1, len(main_text) + 1 - shown.count(1)),
         canonical=page.canonical,
-        metadata=metadata_of(page),
-        posts=posts,
-        comments=comments,
+        metadata=metadata,
+        posts=remarks.posts,
+        comments=remarks.comments,
     )
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import lru_cache
 
 import webencodings
 
@@ -53,9 +54,10 @@ def _encoding_of(body: bytes, content_type: str, is_utf8: bool) -> str:
     for mark, codec in _MARKS:
         if body.startswith(mark):
             return codec
-    if in_header := _codec(_charset_in(content_type)):
+    if in_header := _codec_in(content_type):
         return in_header
-    first = _FIRST_LABEL.search(body, 0, 1024)
+    start = body[:1024]
+    first = _FIRST_LABEL.search(start) if b"charset" in start.lower() or b"encoding" in start else None
     if first and first[1].lower() == b"utf-8" and is_utf8:
         return "utf-8"  # nearly every page, without a second parse
     if body.startswith((b"<\x00", b"\x00<")):
@@ -81,6 +83,11 @@ def declared_encoding(body: bytes) -> str | None:
     codec = next(filter(None, map(_codec, labels)), None)
     # Markup that could be read as ASCII is not UTF-16, whatever it says.
     return "utf-8" if codec and codec.startswith("utf-16") else codec
+
+
+@lru_cache(maxsize=64)
+def _codec_in(content_type: str) -> str | None:
+    return _codec(_charset_in(content_type))
 
 
 def _charset_in(content_type: str) -> str | None:

@@ -115,5 +115,5 @@ class _Unread(NamedTuple):
 def _records_of(pages: list[_Unread]) -> list[tuple[bytes, tuple[Key, bytes]]]:
     """The text's and the marks'."""
     texts = read_texts([(page, boilerplate) for page, _, boilerplate in pages])
-    pairs = zip(texts, pages, strict=True)
-    return [(pack_text(text), marks_record(page, digest)) for text, (page, digest, _) in pairs]
+    marks = [marks_record(page, digest) for page, digest, _ in pages]
+    return list(zip(map(pack_text, texts), marks, strict=True))
