@@ -19,7 +19,7 @@ from crawler.model.targets import Discovery, Target
 from crawler.model.visits import Response, Visit
 from crawler.storage import blocks, recovery
 from crawler.storage.folder import Folder
-from crawler.storage.shadows import STORAGE_ERRORS, Shadows
+from crawler.storage.shadows import STORAGE_ERRORS
 from crawler.storage.store import CopyOnDisk, Store
 
 log = logging.getLogger("pagekin")
@@ -66,8 +66,7 @@ def add_documents(path: Path, documents: Iterable[Document]) -> ImportCounts:
                 return event_loop.run(_add(folder, documents))
             finally:
                 if folder.frontier.exists():
-                    Shadows(folder).sync_all()
-                    recovery.mark_verified(folder)
+                    recovery.sync_and_mark(folder)
     except STORAGE_ERRORS as error:
         raise PagekinError(
             f"The import into {folder} stopped ({error}): mend that and run it again."

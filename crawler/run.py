@@ -28,6 +28,7 @@ from crawler.model.options import CrawlOptions
 from crawler.model.progress import CrawlProgress
 from crawler.model.runs import Command
 from crawler.policy.addresses import AddressGuard
+from crawler.policy.admission import Admission
 from crawler.policy.politeness import Politeness, resume_rest
 from crawler.storage import recovery
 from crawler.storage.earlier_copies import EarlierCopies
@@ -52,6 +53,10 @@ class Plan:
     keep: Callable[[str], bool] | None = None  # the caller's own say in which URLs are followed
     trusts_seeds: bool = True  # to be private addresses
     browser: str | None = None  # a program or a CDP address
+
+    @property
+    def is_local(self) -> bool:
+        return self.open_frontier is open_local_frontier
 
 
 async def crawl_into(path: Path, plan: Plan) -> Path:
@@ -94,22 +99,13 @@ async def _crawl(
         shadows = Shadows(folder)
         if shadows.are_missing():
             await asyncio.to_thread(shadows.sync_in_passing)
-        meanwhile = partial(plan.meanwhile, folder.path) if plan.meanwhile else None
-        is_local = plan.open_frontier is open_local_frontier
         try:
             await keep_earlier_promises(store, scheduler, options)
-            for is_last_round in False, True:
-                async with plan.open_frontier(Crawl(options, store, scheduler, admission)) as frontier:
-                    writer = Writer(options, frontier, scheduler, admission, earlier)
-                    politeness = Politeness(options, writer.note_rest, writer.last_tries)
-                    job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
-                    await loop.run(job, writer, shadows, frontier.totals, plan.watch, meanwhile)
-                    may_go_on = is_local and not is_last_round and frontier.is_done()
-                    if not (may_go_on and await browsing.queue_misjudged(store)):
-                        await frontier.settle()
-                        break
+            await _Run(plan, folder, store, scheduler, admission, earlier, shadows).fetch_all(
+                fetcher, browsing
+            )
         except (asyncio.CancelledError, SessionEnded) as error:
-            if is_local:
+            if plan.is_local:
                 await browsing.queue_misjudged(store)
             cancelled = error
         finally:
@@ -118,6 +114,32 @@ async def _crawl(
     recovery.mark_verified(folder)
     if cancelled:
         raise cancelled
+
+
+@dataclass(frozen=True)
+class _Run:
+    plan: Plan
+    folder: Folder
+    store: Store
+    scheduler: Scheduler
+    admission: Admission
+    earlier: EarlierCopies
+    shadows: Shadows
+
+    async def fetch_all(self, fetcher: Fetcher, browsing: Browsing) -> None:
+        """A second round draws the pages that were fetched before their template proved to need a browser."""
+        plan, options, scheduler, admission = self.plan, self.plan.options, self.scheduler, self.admission
+        meanwhile = partial(plan.meanwhile, self.folder.path) if plan.meanwhile else None
+        for is_last_round in False, True:
+            async with plan.open_frontier(Crawl(options, self.store, scheduler, admission)) as frontier:
+                writer = Writer(options, frontier, scheduler, admission, self.earlier)
+                politeness = Politeness(options, writer.note_rest, writer.last_tries)
+                job = CrawlJob(options, scheduler, admission, politeness, fetcher, writer)
+                await loop.run(job, writer, self.shadows, frontier.totals, plan.watch, meanwhile)
+                may_go_on = plan.is_local and not is_last_round and frontier.is_done()
+                if not (may_go_on and await browsing.queue_misjudged(self.store)):
+                    await frontier.settle()
+                    return
 
 
 async def keep_earlier_promises(store: Store, scheduler: Scheduler, options: CrawlOptions) -> None:
@@ -137,5 +159,4 @@ async def finish_refresh(path: Path, same_in_content: list[str]) -> None:
             if store.run.is_resumed:
                 await store.run.finish(same_in_content)
                 await store.commit()
-        await asyncio.to_thread(Shadows(folder).sync_all)
-        recovery.mark_verified(folder)
+        await asyncio.to_thread(recovery.sync_and_mark, folder)

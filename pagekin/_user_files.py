@@ -37,9 +37,8 @@ _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
 _INVISIBLE = "\ufeff\u200b\u00a0\x1a \t\r\n"
 _BAD_LINES_NAMED = 10
 _PIECE = 1 << 20
-_SPREADSHEET_ERROR = re.compile(
-    r"#N/A|#[A-Z/0]+[!?]"
-)  # a value gone wrong, which must not pass for a comment
+# A value gone wrong, which must not pass for a comment.
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
 # Only where the mark between thousands cannot be the decimal one: 1,200.5 and 1 200, but not 1,200.
 _GROUPED = re.compile(

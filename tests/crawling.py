@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pagekin
-from analysis.page.reading import read_page
 from crawler.storage import blocks
 from crawler.storage.workspace import Workspace
+from tests.readings import read_page
 
 
 @dataclass

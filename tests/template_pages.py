@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from analysis.page.reading import read_page
+from tests.readings import read_page
 
 CONTENT = [
     "<ul><li>one<li><a href=#>two</a></ul>",

@@ -9,6 +9,7 @@ from functools import cached_property
 from analysis.arrays import NOISE
 from analysis.audit.inventory import Inventory
 from analysis.audit.kinds import ALARMS, COPIES, DETAIL, SEVERITIES, TARGET, TEMPLATE, Finding, Kind
+from analysis.phrases import counted
 
 #: Fewer pages than this may share a link by chance.
 _FEWEST_FOR_A_FRAME = 3
@@ -76,17 +77,17 @@ class Cause:
         """Such as "in the frame of 2 templates (Article, Index), on 4,100 pages"."""
         if not self.places:
             is_link = self.kind.grouped_by == TARGET
-            return "named by a seed or a sitemap" if is_link else f"at {_counted(self.other_urls, 'URL')}"
-        pages = _counted(len(self.places), "page")
+            return "named by a seed or a sitemap" if is_link else f"at {counted(self.other_urls, 'URL')}"
+        pages = counted(len(self.places), "page")
         names = [self._names[cluster] for cluster in self.clusters if cluster in self._names]
         if self.in_frame and not names:
             return f"in the site's frame, on {pages}"
         if self.in_frame:
             listed = ", ".join(names[:_TEMPLATES_NAMED]) + ", …" * (len(names) > _TEMPLATES_NAMED)
-            return f"in the frame of {_counted(len(names), 'template')} ({listed}), on {pages}"
+            return f"in the frame of {counted(len(names), 'template')} ({listed}), on {pages}"
         if self.kind.grouped_by == TEMPLATE and names:
             size = self._pages.cluster_sizes[next(iter(self.clusters))]
-            return f"on {len(self.places):,} of the {_counted(size, 'page')} of the template {names[0]}"
+            return f"on {len(self.places):,} of the {counted(size, 'page')} of the template {names[0]}"
         is_noise = (
             self.kind.grouped_by == TEMPLATE and NOISE in self.clusters and self.kind is not Kind.OUTLIER
         )
@@ -152,7 +153,3 @@ class _Frames:
 def _rank(cause: Cause) -> tuple[bool, int, int, int, str]:
     kind, size = cause.kind, len(cause.places) + cause.other_urls
     return kind not in ALARMS, SEVERITIES.index(kind.severity), -size, _KIND_ORDER[kind], cause.target or ""
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

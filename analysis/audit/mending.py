@@ -19,9 +19,8 @@ def lacking_in(others: Sequence[Cause], causes: Sequence[Cause], kinds: Iterable
         for finding in _of_kind(kind, causes):
             if kind in COPIES:  # which of a group of copies counts as the original is chance
                 is_known = finding.url in involved and finding.target in involved
-            elif (
-                finding.url == finding.target and finding.place is None
-            ):  # told so only while nothing links to it
+            elif finding.url == finding.target and finding.place is None:
+                # It is told so only while nothing links to it.
                 is_known = finding.target in involved
             else:
                 is_known = hash(finding.identity) in identities

@@ -11,6 +11,7 @@ from analysis.content.posts import Post, Remarks, remarks_on
 from analysis.content.sections import Section, sections_of
 from analysis.page import Page
 from analysis.page.layout import unpack_pairs
+from analysis.page.urls import key_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,10 @@ class Text:
     def anchors(self) -> list[tuple[str, str]]:
         """Distinct pairs of another page's URL and a link's text."""
         return unpack_pairs(self.packed_anchors)
+
+    def link_texts(self) -> dict[str, str]:
+        """By the key of each target, the first text that links to it."""
+        return {key_of(url): said for url, said in reversed(self.anchors)}
 
     @property
     def detected_language(self) -> str:

@@ -8,6 +8,7 @@ from analysis.page import Page
 from analysis.page.parsing import Node, one_line
 from analysis.page.routes import route_of
 from analysis.page.urls import host_of
+from analysis.phrases import counted
 
 _NOISY_NAME = re.compile(
     r"(?<![a-z])(?:cookies?|consent|gdpr|cmp|onetrust|cookiebot|ads?|adverts?|advertis\w*|adsbygoogle|adslot|dfp"
@@ -38,7 +39,7 @@ def what_was_added(plain: Page, rendered: Page) -> str:
     known = {*plain.reading.links, plain.url, plain.url.partition("#")[0]}
     known.update(plain.absolute(href) or "" for href in _hrefs(plain) if route_of(href))
     links = [url for url in content.reading.links if url not in known and host_of(url) == host_of(plain.url)]
-    return f"adds {len(links)} link{'s' * (len(links) > 1)}" if links else ""
+    return f"adds {counted(len(links), 'link')}" if links else ""
 
 
 def _hrefs(page: Page) -> list[str]:

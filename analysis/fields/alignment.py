@@ -200,12 +200,6 @@ def _doubt(handle: _Handle) -> int:
     """Of equally common handles, the one least likely to change with the site's next build comes first."""
     if handle.label:
         return 3
-    return (
-        4
-        if _HASHED.search(handle.mark)
-        else 0
-        if handle.mark[0] == "["
-        else 1
-        if handle.mark[0] == "#"
-        else 2
-    )
+    if _HASHED.search(handle.mark):
+        return 4
+    return {"[": 0, "#": 1}.get(handle.mark[0], 2)

@@ -48,9 +48,8 @@ def find_labelled(scopes: Sequence[Element], fewest: int) -> list[Labelled]:
     holding = Counter(map(_kind, holders))
 
     def is_true(own: Labelled) -> bool:
-        if own.beside or not any(
-            own.label in run for run in own.element.own_runs
-        ):  # the markup sets it apart
+        # The markup sets it apart.
+        if own.beside or not any(own.label in run for run in own.element.own_runs):
             return True
         if own.element.tag in HEADINGS or own.element.tag == "a":
             return len(own.label) > 3 and holding[_kind(own.element)] >= 0.8 * alike[_kind(own.element)]

@@ -88,8 +88,10 @@ def _variants(group: list[Element]) -> Iterator[list[Element]]:
     yield group
     builds: list[list[Element]] = []
     for element in group:
-        build = next((own for own in builds[:8] if likeness(own[0], element) > 0.5), None)
-        build.append(element) if build else builds.append([element])
+        if build := next((own for own in builds[:8] if likeness(own[0], element) > 0.5), None):
+            build.append(element)
+        else:
+            builds.append([element])
     families: dict[Element | None, list[Element]] = defaultdict(list)
     for element in group:
         families[element.parent].append(element)

@@ -26,7 +26,6 @@ HEADING_LEVELS = {tag: level for level in range(1, 7) for tag in tag_ids(f"h{lev
 _LEVEL_BY_TAG = bytes(HEADING_LEVELS.get(tag, 0) for tag in range(max(HEADING_LEVELS) + 1))
 # With little text a page may be drawn by scripts, and have its content in <noscript> for crawlers.
 _LITTLE_TEXT, _SOME_TEXT = 1000, 200
-_OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
 
 
 class PagePart(Enum):
@@ -154,11 +153,6 @@ class Page:
                 if name and content:
                     found.setdefault(name.strip().lower(), content)
         return found
-
-    @property
-    def open_graph(self) -> dict[str, str]:
-        """Those of `meta` that Open Graph defines, such as `og:title` and `product:price:amount`."""
-        return {name: value for name, value in self.meta.items() if name.startswith(_OPEN_GRAPH)}
 
     @once
     def is_article(self) -> bool:

@@ -43,14 +43,6 @@ class PageReading:
         return _count_of(tag, self.tag_counts)
 
 
-def read_page(url: str, body: bytes, content_type: str = "") -> PageReading:
-    """Read one page outside a crawl. Raises PastLimit if it breaks a default limit."""
-    [reading] = read_pages([(url, body, [("content-type", content_type)])], PageLimits())
-    if isinstance(reading, Excess):
-        raise PastLimit(reading)
-    return reading
-
-
 def read_pages(
     pages: Sequence[tuple[str, bytes, Headers]], limits: PageLimits, agent: str = PRODUCT_TOKEN
 ) -> list[PageReading | Excess]:

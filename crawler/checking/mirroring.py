@@ -23,7 +23,7 @@ from crawler.storage import blocks, recovery
 from crawler.storage.checks import finish_checks, save_checks
 from crawler.storage.folder import Folder
 from crawler.storage.saved_options import save_options
-from crawler.storage.shadows import STORAGE_ERRORS, Shadows
+from crawler.storage.shadows import STORAGE_ERRORS
 from crawler.storage.store import Store
 from crawler.storage.workspace import Workspace
 
@@ -50,8 +50,7 @@ def mirror(path: Path, site: StaticSite, options: CrawlOptions, watch: PageWatch
         with folder.locked():
             save_options(folder, options)
             event_loop.run(_mirror(folder, site, options, watch))
-            Shadows(folder).sync_all()
-            recovery.mark_verified(folder)
+            recovery.sync_and_mark(folder)
     except STORAGE_ERRORS as error:
         raise PagekinError(f"Writing to {folder} stopped ({error}): mend that and run it again.") from error
 

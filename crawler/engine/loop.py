@@ -55,9 +55,8 @@ async def _keep_shadows(shadows: Shadows, every: float) -> None:
         try:
             await asyncio.shield(syncing)
         finally:
-            await asyncio.wait(
-                [syncing]
-            )  # a thread cannot be cancelled, and the last sync must not overlap it
+            # A thread cannot be cancelled, and the last sync must not overlap it.
+            await asyncio.wait([syncing])
 
 
 async def _keep_busy(work: Callable[[threading.Event], None]) -> None:

@@ -19,11 +19,10 @@ from crawler.fetch.http_client import HttpClient
 from crawler.fetch.tls import tls_failure
 from crawler.model.headers import from_the_wire
 from crawler.model.options import CrawlOptions
-from crawler.model.outcomes import SETS_COOKIE, Outcome, Refusal
+from crawler.model.outcomes import REDIRECT_STATUSES, SETS_COOKIE, Outcome, Refusal
 from crawler.model.targets import Kind, Target
 from crawler.model.visits import Response
 
-_REDIRECTS = (301, 302, 303, 307, 308)
 _ROBOTS_TIMEOUT = 10.0
 # A hang-up may be chance, but some servers close every connection without saying so.
 _HANG_UPS_BORNE = 5
@@ -100,10 +99,10 @@ def _without_body(answer: Answer, headers: dict[str, str], target: Target) -> Re
     status = answer.status
     if status == 304 and target.digest is not None:
         return Response(Outcome.STORED)
-    if status in _REDIRECTS and "location" in headers:
+    if status in REDIRECT_STATUSES and "location" in headers:
         detail = SETS_COOKIE if "Set-Cookie" in answer.headers else None
         return Response(Outcome.REDIRECT, detail, redirect=_redirect_target(headers["location"], target.url))
-    detail = f"HTTP {status}" + (" without a Location" if status in _REDIRECTS else "")
+    detail = f"HTTP {status}" + (" without a Location" if status in REDIRECT_STATUSES else "")
     wait = (
         retry_after(headers.get("retry-after", ""), headers.get("date", "")) if status in (429, 503) else None
     )

@@ -92,6 +92,7 @@ PASSED_OVER = frozenset(
     }
 )
 
+REDIRECT_STATUSES = 301, 302, 303, 307, 308
 #: The detail of a redirect that may be a gate: one that other pages send visitors through for a cookie.
 #: It is a code in the stored format, which queries look for.
 SETS_COOKIE = "sets a cookie"

@@ -82,9 +82,8 @@ class Politeness:
             refusals = min(target.attempts, host.rests)
             may_go_on = robots.given_up or (retries and refusals <= retries + _EXTRA_ATTEMPTS) or not refusals
             return Retry(target, 0) if may_go_on else None
-        if (
-            is_slow := answer.outcome is Outcome.TIMEOUT
-        ):  # each try costs much, and a dripping answer will drip again
+        # Each try costs much, and a dripping answer will drip again.
+        if is_slow := answer.outcome is Outcome.TIMEOUT:
             retries, is_failure = (0, False) if answer.status else (min(retries, 1), True)
         is_last_try = target.attempts > retries
         # Some servers answer 500 for any address that they do not know.

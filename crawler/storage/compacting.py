@@ -25,7 +25,6 @@ from crawler.storage.page_files import (
     read_span,
     write_all,
 )
-from crawler.storage.shadows import Shadows
 
 _VECTORS = Part.TAGS, Part.STRUCTURE
 _KEPT = """
@@ -66,8 +65,7 @@ def compact(folder: Folder, keep: int, progress: Progress) -> list[int]:
     if is_worth_it:
         generations.commit(folder)
         Derived(folder.derived).discard_by_row()
-    Shadows(folder).sync_all()
-    recovery.mark_verified(folder)
+    recovery.sync_and_mark(folder)
     return kept
 
 

@@ -23,6 +23,12 @@ def mark_verified(folder: Folder) -> None:
     seals.seal(folder.frontier)
 
 
+def sync_and_mark(folder: Folder) -> None:
+    """Bring every shadow up to date, and then `mark_verified`."""
+    shadows.Shadows(folder).sync_all()
+    mark_verified(folder)
+
+
 def _journal(folder: Folder) -> Path:
     """Left by a kill while the frontier changed its journal mode. Only a writer can roll it back."""
     return Path(f"{folder.frontier}-journal")

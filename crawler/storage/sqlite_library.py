@@ -41,12 +41,8 @@ def full_temporary_folder(error: BaseException, workspace: Path) -> Path | None:
     """SQLite has one error for a full disk, whether that holds the database or its temporary files."""
     if getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_FULL:
         return None
-    choices = (
-        os.environ.get("SQLITE_TMPDIR"),
-        os.environ.get("TMPDIR"),
-        "/var/tmp",
-        "/tmp",
-    )  # in SQLite's order
+    # In SQLite's order.
+    choices = (os.environ.get("SQLITE_TMPDIR"), os.environ.get("TMPDIR"), "/var/tmp", "/tmp")
     with suppress(OSError, StopIteration):
         folder = next(Path(choice) for choice in choices if choice and os.access(choice, os.W_OK))
         if 2 * shutil.disk_usage(folder).free < shutil.disk_usage(workspace).free:

@@ -57,8 +57,7 @@ def mend_faults(folder: Folder, progress: Progress) -> list[Fault]:
             return faults
         with closing(schema.open_read_only(folder.frontier)) as frontier:
             mending.fill_out(folder, Extent.of(frontier))
-        shadows.Shadows(folder).sync_all()
-        recovery.mark_verified(folder)
+        recovery.sync_and_mark(folder)
         remaining = find_faults(folder, progress)
     unmended = {fault.path for fault in remaining}
     return [fault for fault in faults if fault.path not in unmended] + remaining

@@ -62,9 +62,8 @@ def write_junit(result: CheckResult, file: IO[str]) -> None:
 
 
 def _cases(result: CheckResult) -> Iterator[ElementTree.Element]:
-    yield ElementTree.Element(
-        "testcase", classname="pagekin", name="The site was read"
-    )  # CI refuses an empty suite
+    # CI refuses an empty suite.
+    yield ElementTree.Element("testcase", classname="pagekin", name="The site was read")
     for problem in result.problems:
         case = ElementTree.Element("testcase", classname=problem.kind, name=problem.summary)
         urls = problem.new_urls or problem.urls

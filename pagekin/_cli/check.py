@@ -12,15 +12,15 @@ import typer
 
 import pagekin
 from analysis.errors import UsageError
+from analysis.phrases import counted
 from crawler.model.options import CHECK_OPTIONS
 from pagekin._cli.crawl import with_secrets_read
 from pagekin._cli.crawl_options import with_options
-from pagekin._cli.terminal import counted, plain, progress_bar, tell
+from pagekin._cli.terminal import FAULTS_FOUND, plain, progress_bar, tell
 
 if TYPE_CHECKING:
     from pagekin import CheckResult, Problem
 
-FAULTS_FOUND = 3
 _FORMATS = {".json": "json", ".xml": "junit"}
 _FAILING_SHOWN, _OTHERS_SHOWN, _PAGES_SHOWN = 100, 5, 3
 
@@ -127,7 +127,7 @@ def _tell_verdict(result: "CheckResult", has_baseline: bool) -> None:
     for kind, reason in result.not_checked.items():
         unchecked.setdefault(reason, []).append(kind)
     for reason, kinds in unchecked.items():
-        tell(reason if "not checked" in reason else f"Not checked: {', '.join(kinds)}. {reason}")
+        tell(f"Not checked: {', '.join(kinds)}. {reason}")
     new = Counter(problem.severity for problem in result.problems if problem.new_urls)
     found = ", ".join(counted(count, "new " * has_baseline + severity) for severity, count in new.items())
     aside = [f"{counted(len(result.problems) - new.total(), 'cause')} in the baseline"] * has_baseline

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pagekin._cli.terminal import console, counted, plain, print_table
+from analysis.phrases import counted, percent
+from pagekin._cli.terminal import console, plain, print_table
 
 if TYPE_CHECKING:
     from pagekin import Cluster, ClusterEvaluation, Clustering, Match, StudyRow
@@ -34,12 +35,7 @@ def _pattern_cells(cluster: "Cluster", with_host: bool) -> list[str | None]:
     if not (pattern := cluster.pattern):
         return [None] * 3
     host = (cluster.host or "*") if with_host else ""
-    return [host + pattern.text, _percent(pattern.precision), _percent(pattern.coverage)]
-
-
-def _percent(share: float) -> str:
-    """100% only when there is no exception."""
-    return f"{min(share, 0.99) if share < 1 - 1e-9 else 1:.0%}"
+    return [host + pattern.text, percent(pattern.precision), percent(pattern.coverage)]
 
 
 def print_clustering(result: "Clustering", limit: int | None) -> None:
@@ -72,7 +68,7 @@ def _print_details(cluster: "Cluster") -> None:
 def _measured(match: "Match | None") -> str:
     if match is None:
         return ""
-    return f"{match.text}  (precision {_percent(match.precision)}, coverage {_percent(match.coverage)})"
+    return f"{match.text}  (precision {percent(match.precision)}, coverage {percent(match.coverage)})"
 
 
 def _print_evaluation(evaluation: "ClusterEvaluation") -> None:

@@ -42,9 +42,8 @@ def _read(path: Path) -> dict[str, Any]:
     from pagekin._user_files import read_text
 
     try:
-        return tomllib.loads(
-            read_text(path, LARGEST_CONFIG_FILE).replace("\u00a0", " ")
-        )  # as pasted from a web page
+        # Text pasted from a web page has no-break spaces.
+        return tomllib.loads(read_text(path, LARGEST_CONFIG_FILE).replace("\u00a0", " "))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{path} is not valid TOML: {error}; text needs straight quotes, and a Windows path single ones."

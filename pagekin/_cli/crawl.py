@@ -6,11 +6,12 @@ import typer
 
 import pagekin
 from analysis.errors import PagekinError, UsageError
+from analysis.phrases import counted
 from crawler.model.options import OPTIONS
 from pagekin._cli.crawl_options import with_options
 from pagekin._cli.history import print_causes, totals
 from pagekin._cli.steered import print_focus, print_sample, tell_of_the_rest
-from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, progress_bar, suggest, tell
+from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, progress_bar, suggest, tell
 from pagekin._cli.workers import suggest_merging
 
 if TYPE_CHECKING:

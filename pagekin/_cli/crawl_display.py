@@ -4,8 +4,9 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
+from analysis.phrases import counted
 from analysis.progress import Progress
-from pagekin._cli.terminal import console, counted, tell
+from pagekin._cli.terminal import console, tell
 
 if TYPE_CHECKING:
     from rich.live import Live

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import pagekin
-from pagekin._cli.terminal import counted, progress_bar, suggest, tell
+from analysis.phrases import counted
+from pagekin._cli.terminal import progress_bar, suggest, tell
 
 _WITH_FIELDS = "player"  # the template whose fields are shown
 

@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 import pagekin
+from analysis.phrases import counted
 from pagekin._cli import ranker_options as shared
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
+    Format,
     WorkspaceOption,
-    counted,
     print_table,
     progress_bar,
     suggest,
@@ -42,7 +43,7 @@ def evaluate(
     curves: Annotated[
         bool, typer.Option("--curves", help="Show the precision at 11 levels of recall.")
     ] = False,
-    output_format: shared.FormatOption = shared.Format.TABLE,
+    output_format: shared.FormatOption = Format.TABLE,
     top: shared.TopOption = DEFAULT_OPTIONS.top,
     keyword_weight: shared.KeywordWeightOption = DEFAULT_OPTIONS.keyword_weight,
     classes: shared.ClassesOption = DEFAULT_OPTIONS.classes,
@@ -68,7 +69,7 @@ def evaluate(
             options=options,
             progress=progress,
         )
-    if output_format is shared.Format.JSON:
+    if output_format is Format.JSON:
         left_out = ["by_query"] * (not per_query) + ["curves"] * (not curves)
         print(
             json.dumps(

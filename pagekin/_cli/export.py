@@ -1,16 +1,14 @@
 """`pagekin export`."""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import pagekin
-from analysis.progress import no_progress
+from analysis.phrases import counted
 from pagekin._cli.row_options import ClusterOption, MatchOption
-from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, progress_bar, suggest, tell
+from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, progress_of_rows, suggest, tell
 
 
 def _of_text(*names: str, **settings: Any) -> Any:
@@ -57,8 +55,7 @@ def export(
     unique: Annotated[bool, _of_text("--unique", help="Leave out a chunk whose text came before.")] = False,
 ) -> None:
     """Write pages, chunks, links, vectors, clusters or findings."""
-    # A bar would be drawn over rows that go to the same screen.
-    with progress_bar() if output or not sys.stdout.isatty() else nullcontext(no_progress) as progress:
+    with progress_of_rows(output) as progress:
         try:
             result = pagekin.export(
                 what,

@@ -1,19 +1,15 @@
 """`pagekin extract`."""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import pagekin
-from analysis.progress import no_progress
+from analysis.phrases import counted
 from pagekin._cli.fields import ExamplesOption
 from pagekin._cli.row_options import ClusterOption, MatchOption
-from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, progress_bar, tell
-
-_FOUND_FAULTS = 3
+from pagekin._cli.terminal import DEFAULT_WORKSPACE, FAULTS_FOUND, WorkspaceOption, progress_of_rows, tell
 
 
 def extract(
@@ -48,8 +44,7 @@ def extract(
     ] = None,
 ) -> int:
     """Write a row of fields for each page, list item or table row."""
-    # A bar would be drawn over rows that go to the same screen.
-    with progress_bar() if output or not sys.stdout.isatty() else nullcontext(no_progress) as progress:
+    with progress_of_rows(output) as progress:
         try:
             result = pagekin.extract(
                 workspace=workspace,
@@ -72,4 +67,4 @@ def extract(
     if result.skipped:
         reason = "no list" if records else "other fields"
         tell(f"Left out {counted(result.skipped, 'page')} with {reason}.")
-    return _FOUND_FAULTS if strict and result.warnings else 0
+    return FAULTS_FOUND if strict and result.warnings else 0

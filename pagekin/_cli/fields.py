@@ -9,11 +9,11 @@ import typer
 
 import pagekin
 from analysis.errors import UsageError
+from analysis.phrases import counted
 from pagekin._cli.row_options import ClusterOption, MatchOption
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
     WorkspaceOption,
-    counted,
     plain,
     print_table,
     progress_bar,

@@ -12,10 +12,10 @@ import typer
 
 import pagekin
 from analysis.errors import UsageError
+from analysis.phrases import counted
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
     WorkspaceOption,
-    counted,
     in_bytes,
     plain,
     print_table,
@@ -150,7 +150,7 @@ def compact(
     with progress_bar() as progress:
         result = pagekin.compact(keep=keep, workspace=workspace, progress=progress)
     if result.removed:
-        copies = f"{result.removed:,} old {'copy' if result.removed == 1 else 'copies'}"
+        copies = counted(result.removed, "old copy")
         print(f"Removed {copies}: {in_bytes(result.size_before)} became {in_bytes(result.size)}.")
     else:
         print(f"No page has more copies than that; the workspace takes {in_bytes(result.size)}.")

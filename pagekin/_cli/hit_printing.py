@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from pagekin._cli.terminal import console, counted, plain, print_table, tell
+from analysis.phrases import counted
+from pagekin._cli.terminal import console, plain, print_table, tell
 
 if TYPE_CHECKING:
     from pagekin import SearchChunk, SearchHit, Stage

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 import pagekin
-from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, progress_bar, suggest
+from analysis.phrases import counted
+from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, progress_bar, suggest
 
 
 def import_pages(

@@ -11,7 +11,7 @@ import pagekin
 from pagekin._cli import rank_comparison as comparison
 from pagekin._cli import ranker_options as shared
 from pagekin._cli.hit_printing import hit_record, print_hit, print_json, print_stages
-from pagekin._cli.terminal import DEFAULT_WORKSPACE, plain, progress_bar, suggest, tell
+from pagekin._cli.terminal import DEFAULT_WORKSPACE, Format, plain, progress_bar, suggest, tell
 from ranking.options import DEFAULT_OPTIONS
 
 
@@ -40,7 +40,7 @@ def rank(
     explain: shared.ExplainOption = False,
     compare: comparison.CompareOption = False,
     own_ranks: comparison.OwnRanksOption = None,
-    output_format: shared.FormatOption = shared.Format.TABLE,
+    output_format: shared.FormatOption = Format.TABLE,
     delay: Annotated[float, typer.Option(metavar="S", help="Seconds between requests to one host.")] = 1.0,
     allow_private: Annotated[
         bool, typer.Option("--allow-private", help="Let a public engine's results lead to private addresses.")
@@ -71,7 +71,7 @@ def rank(
             progress=progress,
         )
     ranks = comparison.ranks_by_source(results, results.given_order, own) if compare or own else {}
-    if output_format is shared.Format.JSON:
+    if output_format is Format.JSON:
         _print_records(results, ranks)
     else:
         for hit in results:

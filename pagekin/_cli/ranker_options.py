@@ -1,19 +1,13 @@
 """The options that `search`, `rank` and `evaluate` share."""
 
 from dataclasses import fields
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from pagekin._cli.terminal import Format
 from ranking.options import RankerOptions
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
 TopOption = Annotated[

@@ -15,13 +15,13 @@ import typer
 from typer.core import TyperCommand
 
 import pagekin
+from analysis.phrases import counted
 from pagekin._cli import rank_comparison as comparison
 from pagekin._cli import ranker_options as shared
 from pagekin._cli.hit_printing import hit_record, print_chunks, print_hit, print_json, print_stages
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
     WorkspaceOption,
-    counted,
     plain,
     progress_bar,
     suggest,

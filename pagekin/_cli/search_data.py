@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import pagekin
-from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, suggest
+from analysis.phrases import counted
+from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, suggest
 
 
 def import_clicks(
@@ -18,7 +19,7 @@ def import_clicks(
     """Add a log of which result was chosen for which query."""
     imported = pagekin.import_clicks(file, workspace=workspace)
     skipped = f"; skipped {counted(imported.skipped_lines, 'line')}" if imported.skipped_lines else ""
-    queries = f"{imported.queries:,} {'query' if imported.queries == 1 else 'queries'}"
+    queries = counted(imported.queries, "query")
     print(f"Imported {counted(imported.clicks, 'click')} for {queries}{skipped}.")
     suggest("search QUERY --ranker usage", workspace)
 

@@ -2,16 +2,16 @@
 
 import json
 from dataclasses import asdict
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import pagekin
+from analysis.phrases import counted
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
+    Format,
     WorkspaceOption,
-    counted,
     in_bytes,
     plain,
     print_table,
@@ -41,23 +41,16 @@ _FLAGS = {
 }
 
 
-class StatusFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
 def status(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    form: Annotated[
-        StatusFormat, typer.Option("--format", help="json lists every host.")
-    ] = StatusFormat.TABLE,
+    form: Annotated[Format, typer.Option("--format", help="json lists every host.")] = Format.TABLE,
     frontier: FrontierOption = None,
     crawl_name: CrawlNameOption = None,
 ) -> None:
     """Counts by outcome and host, speed, and the age of each shadow. Works during a crawl."""
     if frontier is not None and not workspace.exists():  # on a machine that is no worker
         shared = pagekin.shared_status(frontier, crawl_name=crawl_name)
-        if form is StatusFormat.JSON:
+        if form is Format.JSON:
             print(json.dumps({"shared": asdict(shared)}, indent=1))
         else:
             print_workers(shared, _age)
@@ -66,7 +59,7 @@ def status(
     found = pagekin.status(workspace=workspace)
     if frontier is not None:
         found = with_live_workers(found, frontier, crawl_name)
-    if form is StatusFormat.JSON:
+    if form is Format.JSON:
         print(json.dumps(asdict(found), default=str, indent=1))
     else:
         _print_status(found)
@@ -87,7 +80,7 @@ def _print_status(found: "Status") -> None:
     state = "being written to" if found.running else "unfinished" if found.queued else ended
     speed = f", at {found.pages_per_second:,.1f} pages/s" if found.pages_per_second else ""
     print(plain(f"{found.workspace}: {counted(found.stored, 'page')} stored; {state}{speed}."))
-    copies = f"{found.old_copies:,} old {'copy' if found.old_copies == 1 else 'copies'}"
+    copies = counted(found.old_copies, "old copy")
     old = f", with {copies} that `pagekin compact` can remove" if found.old_copies else ""
     print(f"It takes {in_bytes(found.size)} on disk{old}.", end="\n\n")
     print_table(

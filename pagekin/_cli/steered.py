@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from pagekin._cli.terminal import counted, plain, print_table, tell
+from analysis.phrases import counted
+from pagekin._cli.terminal import plain, print_table, tell
 
 if TYPE_CHECKING:
     from pagekin import Clustering, CrawlResult, FocusSummary, SampleSummary, TemplateEstimate

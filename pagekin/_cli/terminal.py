@@ -5,13 +5,14 @@ import shlex
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from analysis.progress import Progress
+from analysis.progress import Progress, no_progress
 from pagekin._defaults import WORKSPACE, StrPath
 
 if TYPE_CHECKING:
@@ -21,10 +22,17 @@ WorkspaceOption = Annotated[
     Path, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace folder.")
 ]
 DEFAULT_WORKSPACE = Path(WORKSPACE)
+#: The exit code of a check that found faults.
+FAULTS_FOUND = 3
 
 # Control codes, the marks that reverse the direction of text, and what cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
 _PLAIN_LINE_SECONDS = 5.0
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
 
 
 def plain(text: object) -> str:
@@ -59,10 +67,6 @@ def print_table(
     with output.capture() as captured:
         output.print(table)
     print(re.sub(" +\n", "\n", captured.get()), end="")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def in_bytes(size: int) -> str:
@@ -108,6 +112,13 @@ def progress_bar() -> Iterator[Progress]:
     finally:
         if tasks:
             display.stop()
+
+
+@contextmanager
+def progress_of_rows(output: Path | None) -> Iterator[Progress]:
+    """None if the rows go to the screen, where a bar would be drawn over them."""
+    with progress_bar() if output or not sys.stdout.isatty() else nullcontext(no_progress) as progress:
+        yield progress
 
 
 def _plain_progress() -> Progress:

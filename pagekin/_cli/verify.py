@@ -1,27 +1,30 @@
 """`pagekin verify`."""
 
 import json
+import shlex
 from collections import Counter
 from dataclasses import asdict
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import pagekin
-from pagekin._cli.terminal import DEFAULT_WORKSPACE, WorkspaceOption, counted, plain, progress_bar, suggest
+from analysis.phrases import counted
+from pagekin._cli.terminal import (
+    DEFAULT_WORKSPACE,
+    FAULTS_FOUND,
+    Format,
+    WorkspaceOption,
+    plain,
+    progress_bar,
+    suggest,
+)
 
 if TYPE_CHECKING:
     from pagekin import Fault
 
-_FOUND_FAULTS = 3
 _SHOWN_PER_FILE = 5
 _SHOWN_URLS = 3
-
-
-class VerifyFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
 
 
 def verify(
@@ -30,16 +33,14 @@ def verify(
         bool,
         typer.Option("--repair", help="Take what is damaged from a shadow, rebuild it, or queue it again."),
     ] = False,
-    form: Annotated[
-        VerifyFormat, typer.Option("--format", help="json lists every fault and page.")
-    ] = VerifyFormat.TABLE,
+    form: Annotated[Format, typer.Option("--format", help="json lists every fault and page.")] = Format.TABLE,
 ) -> None:
     """Read all stored data and name what is damaged. Exits with 3 if any damage remains."""
     from crawler.storage.verifying import QUEUED_AGAIN
 
     with progress_bar() as progress:
         result = pagekin.verify(workspace=workspace, repair=repair, progress=progress)
-    if form is VerifyFormat.JSON:
+    if form is Format.JSON:
         print(json.dumps([asdict(fault) for fault in result.faults], default=str, indent=1))
     elif result.faults:
         _print_faults(result.faults, repair)
@@ -49,11 +50,11 @@ def verify(
     if left and not repair:
         suggest("verify --repair", workspace)
     elif any(fault.path == workspace / "frontier.sqlite" for fault in left):
-        suggest(f"import {workspace} -w NEW")
+        suggest(f"import {shlex.quote(str(workspace))} -w NEW")
     elif any(fault.repair == QUEUED_AGAIN for fault in result.faults):
         suggest("crawl", workspace)
     if left:
-        raise typer.Exit(_FOUND_FAULTS)
+        raise typer.Exit(FAULTS_FOUND)
 
 
 def _print_faults(faults: "tuple[Fault, ...]", repair: bool) -> None:

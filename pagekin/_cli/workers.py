@@ -9,11 +9,11 @@ import typer
 
 import pagekin
 from analysis.errors import PagekinError
+from analysis.phrases import counted
 from pagekin._cli.crawl_options import typer_option
 from pagekin._cli.terminal import (
     DEFAULT_WORKSPACE,
     WorkspaceOption,
-    counted,
     plain,
     print_table,
     suggest,

@@ -13,6 +13,7 @@ from analysis.clustering.evaluation import evaluate_clusters
 from analysis.clustering.subsets import in_proportion
 from analysis.clustering.tag_ratios import chosen_tags, listed_names
 from analysis.errors import UsageError
+from analysis.phrases import counted
 from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
 from pagekin._clustering.continuity import with_stable_ids
@@ -195,7 +196,7 @@ class _Run:
         if axes:
             both = read_vectors(path, listed_names(axes))
             plotted = Columns(both.columns, both.points[chosen].__getitem__)
-        self._options = replace(self._options, features=f"{count} column{'s' * (count > 1)}")
+        self._options = replace(self._options, features=counted(count, "column"))
         if self._options.select:
             best = self._select(columns)
             points = points[:, [table.columns.index(name) for name in best]]

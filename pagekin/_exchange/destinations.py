@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Self, cast
 
 from analysis.errors import UsageError
+from analysis.phrases import either
 from pagekin._defaults import StrPath
 from pagekin._exchange.tables import TABLE_FORMATS, Columns, Row, write_rows
 from pagekin._output_files import open_output
@@ -66,7 +67,3 @@ class Destination:
         """See `write_rows`."""
         with self.open() as file:
             return write_rows(rows, file, self.format, columns, more_columns=more_columns)
-
-
-def either(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} or {words[-1]}" if len(words) > 1 else words[0]

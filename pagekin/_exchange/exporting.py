@@ -7,11 +7,12 @@ from pathlib import Path
 from analysis.content.chunks import Sizes
 from analysis.content.markdown import Style
 from analysis.errors import UsageError
+from analysis.phrases import either
 from analysis.progress import Progress, no_progress
 from crawler.storage.workspace import Workspace
 from pagekin._defaults import WORKSPACE, StrPath
 from pagekin._exchange.chunk_rows import CHUNK_COLUMNS, chunk_rows
-from pagekin._exchange.destinations import Destination, either
+from pagekin._exchange.destinations import Destination
 from pagekin._exchange.exported_pages import ExportedPages, Since
 from pagekin._exchange.markdown_files import write_markdown, write_markdown_files
 from pagekin._exchange.page_rows import LINK_COLUMNS, PAGE_COLUMNS, link_rows, page_rows

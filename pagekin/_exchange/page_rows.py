@@ -109,7 +109,7 @@ def link_rows(pages: ExportedPages) -> Iterator[Row]:
     with PageTexts.open(workspace, pages.progress) as texts:
         found = zip(workspace.pages(rows), workspace.links(rows), texts.iterate(rows), strict=True)
         for done, (page, (_, targets), text) in enumerate(found, 1):
-            words = {key_of(url): said for url, said in reversed(text.anchors)}
+            words = text.link_texts()
             relations = {key_of(url): relation for url, relation in audit.marks(page).relations.items()}
             for url, key in zip(targets, map(key_of, targets), strict=True):
                 cells = page.url, url, words.get(key, ""), audit.status(key), relations.get(key)

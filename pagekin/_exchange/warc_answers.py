@@ -12,11 +12,11 @@ from analysis.page.urls import resolve
 from crawler.fetch import content_coding
 from crawler.importing import Document
 from crawler.model.limits import Limits
-from crawler.model.outcomes import Outcome
+from crawler.model.outcomes import REDIRECT_STATUSES, Outcome
 from crawler.model.targets import Target
 from crawler.policy import sniffing
 from pagekin._exchange.warc_records import Record, split_head
-from pagekin._exchange.warc_writing import NOTES_FIELD, REDIRECTS, as_uri
+from pagekin._exchange.warc_writing import NOTES_FIELD, as_uri
 
 _NOTE_TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("url", "label", "doc_id", "detail", "redirect", "outcome"), str),
@@ -69,7 +69,11 @@ def _answer(record: Record, url: str) -> Document | None:
     if status is None:
         return Document(url, outcome=Outcome.BAD_RESPONSE, status=None)
     location = next((value for name, value in headers if name == "location"), "")
-    if status in REDIRECTS and location and (target := resolve(as_uri(location.encode("latin-1")), url)):
+    if (
+        status in REDIRECT_STATUSES
+        and location
+        and (target := resolve(as_uri(location.encode("latin-1")), url))
+    ):
         return Document(url, outcome=Outcome.REDIRECT, status=status, redirect=target)
     if status == 304 and record.get("type") == "revisit":
         return Document(url)

@@ -14,14 +14,13 @@ from warcio.warcwriter import WARCWriter
 
 from analysis.page.headers import Headers, content_type_of
 from analysis.progress import Progress
-from crawler.model.outcomes import Outcome
+from crawler.model.outcomes import REDIRECT_STATUSES, Outcome
 from crawler.storage.known_urls import KnownUrl
 from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._exchange.workspace_source import visits_in_storage_order
 
 #: A record's field for what WARC has no place for: JSON of some of a Document's fields.
 NOTES_FIELD = "Pagekin-Notes"
-REDIRECTS = (301, 302, 303, 307, 308)
 _PRINTABLE = "".join(map(chr, range(0x21, 0x7F)))
 
 
@@ -89,7 +88,8 @@ def _outcome(writer: WARCWriter, visit: KnownUrl) -> Any:
     """We keep no response for these. Only a redirect can be told again in full, and replaying needs it."""
     notes = _notes(visit, outcome=visit.outcome, status=visit.status, redirect=visit.redirect)
     if visit.outcome is Outcome.REDIRECT and visit.redirect and visit.url.startswith(("http:", "https:")):
-        status = visit.status if visit.status in REDIRECTS else 302  # a meta refresh, or a folder's index
+        # A meta refresh, or a folder's index, has no such status.
+        status = visit.status if visit.status in REDIRECT_STATUSES else 302
         head = _Head(status, [("location", as_uri(visit.redirect)), ("content-length", "0")])
         return writer.create_warc_record(
             as_uri(visit.url),

@@ -56,9 +56,8 @@ def extract(
     templates = read_rules(rules) if rules is not None else None
     with Workspace.open(Path(workspace)) as opened:
         pages = ChosenPages(opened, cluster, match, progress)
-        if (
-            templates and len(templates) == 1 and not pages.selection.is_everything
-        ):  # the user has chosen its pages
+        # The user has chosen its pages.
+        if templates and len(templates) == 1 and not pages.selection.is_everything:
             plan = Plan([replace(templates[0], host="", path="", signs=())])
         elif templates or tables:
             plan = Plan(templates or [])

@@ -84,10 +84,8 @@ def _moves(old: _Site, new: _Site) -> Iterator[Move]:
         if (before.redirect and after.redirect) or (
             url not in shared and (before.redirect or after.redirect)
         ):
-            before, after = (
-                before._replace(row=None),
-                after._replace(row=None),
-            )  # the page has an entry of its own
+            # The page has an entry of its own.
+            before, after = (before._replace(row=None), after._replace(row=None))
         yield Move(url, before, after)
 
 

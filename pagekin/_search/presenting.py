@@ -7,6 +7,7 @@ from typing import Any
 from analysis.content.page_text import Text
 from analysis.content.sections import Section
 from analysis.page.urls import host_of
+from analysis.phrases import clipped
 from pagekin._search.results import SearchHit
 from pagekin._texts import SearchedText
 from ranking.index.arrays import Array
@@ -74,12 +75,8 @@ def _own_heading(section: Section) -> str:
     return section.headings[-1] if section.headings else ""
 
 
-def _clipped(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
 def _name(url: str, title: str) -> str:
-    return _clipped(title or url, _LONGEST_NAME)
+    return clipped(title or url, _LONGEST_NAME)
 
 
 def wording_of(url: str, text: Text, size: int) -> Wording:
@@ -113,7 +110,7 @@ def findings(
             "snippet": line,
             "highlights": spans,
             "parts": tuple((name, float(by[place])) for name, by in ranking.parts.items() if place < len(by)),
-            "heading": "" if is_top else _clipped(_own_heading(section), _LONGEST_HEADING),
+            "heading": "" if is_top else clipped(_own_heading(section), _LONGEST_HEADING),
             "anchor": "" if is_top else section.anchor,
         }
 

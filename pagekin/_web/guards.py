@@ -7,6 +7,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from analysis.page.urls import name_of
+from crawler.policy.addresses import is_address
 from pagekin._web.rendering import content_policy
 
 
@@ -27,18 +28,10 @@ def host_check(bound: str) -> Callable[[web.Request], None]:
             name = name_of(request.headers.get("Host", "").lower())
         except ValueError:
             name = ""
-        if not (is_loopback(name) or (not is_loopback(bound) and (name in names or _is_address(name)))):
+        if not (is_loopback(name) or (not is_loopback(bound) and (name in names or is_address(name)))):
             raise web.HTTPForbidden(text="This server does not go by that name: open it by its address.")
 
     return check
-
-
-def _is_address(name: str) -> bool:
-    try:
-        ipaddress.ip_address(name)
-    except ValueError:
-        return False
-    return True
 
 
 def refuse_other_sites(request: web.Request) -> None:

@@ -10,9 +10,9 @@ from analysis.clustering.evaluation import ClusterEvaluation
 from analysis.clustering.feature_scores import rank_features
 from analysis.clustering.tag_ratios import tag_ratios
 from analysis.page.vector_layout import TAGS
+from analysis.phrases import clipped
 from pagekin._findings.survey import StoredInventory
 from pagekin._web.legend import COLOURS, GREY, Group, Legend, colour
-from pagekin._web.rendering import clipped
 
 _CLASSES, _CLUSTERS = 36, 36
 _SAMPLE_PAGES = 5000

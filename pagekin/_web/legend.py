@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.arrays import NOISE, Labels
+from analysis.phrases import clipped
 from pagekin._clustering.results import Cluster
 from pagekin._clustering.stored import UNCLUSTERED, StoredClustering
-from pagekin._web.rendering import clipped
 
 #: style.css has the classes c0 to c11, and `grey`.
 COLOURS = 12

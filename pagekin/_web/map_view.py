@@ -9,9 +9,9 @@ import numpy as np
 from analysis.arrays import Indices, Points, at_most, members_by_label
 from analysis.clustering.page_map import map_pages
 from analysis.clustering.structure_bits import used_columns, weighted_points
+from analysis.phrases import clipped
 from pagekin._findings.survey import StoredInventory
 from pagekin._web.legend import Group, Legend
-from pagekin._web.rendering import clipped
 
 WIDTH = 1000
 _TALLEST = 560

@@ -119,7 +119,7 @@ def page_facts(view: View, url: str) -> PageFacts:
     page = stored_page(view, url)
     text = view.texts.get(page.row)
     [(_, targets)] = view.workspace.links([page.row])
-    words = {key_of(url): said for url, said in reversed(text.anchors)}
+    words = text.link_texts()
     return PageFacts(
         page,
         text,

@@ -16,6 +16,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from analysis.page.urls import host_of
+from analysis.phrases import clipped, counted, percent
 
 # Control codes but tab and line end, the marks that reverse the direction of text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -44,21 +45,6 @@ def content_policy(
 def _hashes(names: Iterable[str]) -> str:
     digests = (sha256(_asset(name).encode()).digest() for name in names)
     return " ".join(f"'sha256-{b64encode(digest).decode()}'" for digest in digests)
-
-
-def clipped(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1].rstrip()}…"
-
-
-def percent(share: float) -> str:
-    """Never 0% for something, nor 100% for less than all."""
-    if 0 < share < 0.005:
-        return "<1%"
-    return "99%" if 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _address(url: str, known_host: str | None = None, length: int = 110) -> str:

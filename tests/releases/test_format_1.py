@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 
 import pagekin
-from analysis.page.reading import read_page
 from crawler.frontier.local import open_local_frontier
 from crawler.storage.folder import Folder
 from crawler.storage.workspace import Workspace
 from tests.crawler.frontier.frontier_driver import driving, in_a_loop
 from tests.killing import killed_at_each_step
+from tests.readings import read_page
 
 
 @pytest.fixture

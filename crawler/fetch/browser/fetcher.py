@@ -52,9 +52,8 @@ class BrowserFetcher:
             return answer._replace(redirect=answer.redirect + route)
         if target.kind != Kind.PAGE or answer.outcome is not Outcome.STORED or answer.broke_off:
             return answer
-        if (
-            answer.status == 304 and target.row is not None
-        ):  # which says nothing of what its scripts would draw
+        # An unchanged page says nothing of what its scripts would draw.
+        if answer.status == 304 and target.row is not None:
             stored = await asyncio.to_thread(self._stored_copy, target.row)
             if stored is None:
                 return answer

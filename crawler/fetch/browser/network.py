@@ -153,9 +153,8 @@ class Network:
         except (*WIRE_ERRORS, ValueError):
             if with_care or request.body is not None:
                 return Outcome.CONNECTION_ERROR
-        return await self._load(
-            request, with_secrets, with_care=True
-        )  # a kept connection may have been closed
+        # A kept connection may have been closed.
+        return await self._load(request, with_secrets, with_care=True)
 
     async def _body_of(self, answer: Answer) -> bytes:
         media, cap = answer.headers.get("Content-Type", "").lower(), self._options.max_body_bytes

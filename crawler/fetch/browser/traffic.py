@@ -37,9 +37,8 @@ class Traffic:
         self._patience = patience
         self._room = asyncio.Semaphore(_AT_ONCE)
         self._asked: Counter[object] = Counter()
-        self._is_told: dict[
-            str, bool
-        ] = {}  # by each request's id: a worker's page does not tell of its requests
+        # By each request's id. A worker's page does not tell of its requests.
+        self._is_told: dict[str, bool] = {}
         self._awaited: dict[str, _Awaited] = {}
         self._changed = asyncio.Event()
 

@@ -146,9 +146,8 @@ class Exchange:
 
     async def _changes(self, after: int, through: int, at_most: Event) -> str:
         async with self.store_lock:
-            await (
-                self._crawl.store.commit()
-            )  # the URLs are sent as they stand, which may be later than `through`
+            # The URLs are sent as they stand, which may be later than `through`.
+            await self._crawl.store.commit()
             return await journal.changes(self._crawl.store, after, through, at_most)
 
     async def _release(self, session: Session, hosts: list[str]) -> None:

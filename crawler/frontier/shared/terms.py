@@ -68,10 +68,6 @@ def _difference(option: str, ours: Any, theirs: Any) -> str:
 
 
 def _as_typed(value: Any) -> str:
-    return (
-        " ".join(value)
-        if isinstance(value, tuple)
-        else f"{value:g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    if isinstance(value, tuple):
+        return " ".join(value)
+    return f"{value:g}" if isinstance(value, float) else str(value)

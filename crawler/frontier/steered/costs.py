@@ -6,10 +6,12 @@ from crawler.model.outcomes import POSTPONED, Outcome
 NOT_REQUESTED = POSTPONED | {
     Outcome.QUEUED,
     Outcome.ELSEWHERE,
+    Outcome.RESPELLED,
     Outcome.ROBOTS_FORBIDDEN,
     Outcome.PRIVATE_ADDRESS,
     Outcome.EXCLUDED,
     Outcome.BEYOND_MAX_DEPTH,
+    Outcome.LOGS_OUT,
     Outcome.TRAP,
     Outcome.URL_TOO_LONG,
     Outcome.TOO_MANY_REDIRECTS,

@@ -6,7 +6,7 @@ from analysis.clustering.feature_scores import rank_features
 from analysis.clustering.scaling import Projection, RangeScaling
 from analysis.clustering.tag_ratios import PRESETS, chosen_tags, tag_ratios
 from analysis.errors import UsageError
-from analysis.page.reading import read_page
+from tests.readings import read_page
 
 
 def test_a_ratio_is_a_share_of_all_elements_known_or_not():

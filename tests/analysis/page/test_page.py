@@ -6,6 +6,7 @@ import pytest
 
 from analysis.page import Page, page, reading
 from analysis.page.outline import outline_of
+from tests.readings import read_page
 
 URL = "http://a.test/b/c.html"
 
@@ -27,7 +28,7 @@ def test_a_page_reads_as_the_crawl_does():
         b"<base href=/z/><link rel=canonical href=y><meta name=robots content=noindex><a href='x?sid=1'>x</a>"
     )
     found = Page(URL, body).reading
-    assert found == reading.read_page(URL, body)
+    assert found == read_page(URL, body)
     assert (found.canonical, found.noindex) == ("http://a.test/z/y", True)
     with pytest.raises(dataclasses.FrozenInstanceError):
         found.noindex = False

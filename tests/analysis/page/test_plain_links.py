@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from analysis.page import native, urls
 from analysis.page.links import LinkResolver
-from analysis.page.reading import read_page
+from tests.readings import read_page
 
 compiled = pytest.mark.skipif(native.ROUTINE is None, reason="needs a C compiler when pagekin is installed")
 

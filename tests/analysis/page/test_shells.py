@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.page.reading import read_page
+from tests.readings import read_page
 
 FRAME = "<nav>" + "".join(f"<a href='/{n}'>Section number {n}</a>" for n in range(12)) + "</nav>"
 WORDS = "<p>" + "Real words. " * 30

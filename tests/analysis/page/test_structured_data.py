@@ -42,8 +42,3 @@ def test_microdata():
 
 def test_endlessly_nested_microdata_is_cut_into_shallow_items():
     assert len(str(page("<div itemscope itemprop=a>" * 3000).microdata[0])) < 200
-
-
-def test_open_graph():
-    html = "<meta property=og:title content=' A  b'><meta name=og:type content=article><meta name=robots content=x>"
-    assert page(html).open_graph == {"og:title": "A b", "og:type": "article"}

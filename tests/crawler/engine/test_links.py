@@ -1,9 +1,10 @@
 import pytest
 
 from analysis.page import Page
-from analysis.page.reading import read_page, read_pages
+from analysis.page.reading import read_pages
 from crawler.model.limits import Limits
 from tests.loopback_site import page
+from tests.readings import read_page
 
 URL = "http://a.test/dir/page?q=1"
 
