@@ -1,8 +1,10 @@
 """The rows of an extraction, read a few pages at a time."""
 
 import logging
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import starmap
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import Any
 
 from analysis.fields.elements import SamplePage
@@ -11,7 +13,6 @@ from analysis.fields.rules import Reader, Value
 from analysis.fields.tables import tables_of
 from analysis.fields.templates import Template
 from analysis.page import Page
-from analysis.parallel import map_in_threads
 from crawler.storage.workspace import StoredPage, Workspace
 from pagekin._exchange.destinations import Destination
 from pagekin._fields.fill_rates import FillRates
@@ -19,7 +20,8 @@ from pagekin._fields.plans import ChosenPages, Plan
 
 log = logging.getLogger("pagekin")
 
-_PROGRESS_PAGES = 16
+_THREADS = 2
+_BATCH = 16  # pages
 #: A page's rows, and the planned template that gave them.
 _Result = tuple[Template | None, list[dict[str, Any]]]
 
@@ -86,23 +88,27 @@ class Rows(Extraction):
         destination.write(rows, self.columns(), more_columns=self._typed or self._tables or self._records)
 
     def _results(self, workspace: Workspace) -> Iterator[_Result]:
-        """In order."""
-
-        def parsed() -> Iterator[tuple[StoredPage, Page]]:
-            for done, stored in enumerate(workspace.pages(self._rows)):
-                if not done % _PROGRESS_PAGES:
-                    self._progress("Extracting", done, len(self._rows))
-                if not self._plan.passes_over(self._cluster(stored)):
-                    yield stored, workspace.parsed(stored)
-
-        return filter(None, map_in_threads(self._read_group, parsed(), lambda pair: len(pair[1].body)))
+        """In order. The parser gives up the GIL, so one thread parses while another follows selectors."""
+        stored = (
+            page for page in workspace.pages(self._rows) if not self._plan.passes_over(self._cluster(page))
+        )
+        with ThreadPoolExecutor(_THREADS, "pagekin-extract") as threads:
+            waiting: deque[Future[list[_Result]]] = deque()
+            while batch := deque((page, workspace.parsed(page)) for page in islice(stored, _BATCH)):
+                self._progress("Extracting", int(self._rows.searchsorted(batch[0][0].row)), len(self._rows))
+                waiting.append(threads.submit(self._read_batch, batch))
+                if len(waiting) > _THREADS:
+                    yield from waiting.popleft().result()
+            for future in waiting:
+                yield from future.result()
 
     def _cluster(self, stored: StoredPage) -> int | None:
         return self._clustering.cluster_of(stored.row) if self._clustering else None
 
-    def _read_group(self, group: list[tuple[StoredPage, Page]]) -> list[_Result | None]:
-        Page.read_together((page for _, page in group), ())
-        return list(starmap(self._read, group))
+    def _read_batch(self, batch: deque[tuple[StoredPage, Page]]) -> list[_Result]:
+        """Each tree is freed before the next is built."""
+        results = (self._read(*batch.popleft()) for _ in range(len(batch)))
+        return [result for result in results if result]
 
     def _read(self, stored: StoredPage, page: Page) -> _Result | None:
         """None if it fits no template."""
