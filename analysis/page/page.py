@@ -72,10 +72,8 @@ class Page:
     @staticmethod
     def read_together(pages: Iterable["Page"], parts: Sequence[PagePart]) -> None:
         """Parse those not yet parsed and work out these parts of them, while other threads have the GIL."""
-        unread, names = (
-            [page for page in pages if "tree" not in vars(page)],
-            ["tree", *(p.value for p in parts)],
-        )
+        unread = [page for page in pages if "tree" not in vars(page)]
+        names = ["tree", *(part.value for part in parts)]
         read = native.read_markups([page.markup for page in unread], [_WALKS[part] for part in parts])
         for page, values in zip(unread, read, strict=True):
             vars(page).update(zip(names, values, strict=True))

@@ -9,6 +9,12 @@ static inline Text tag_of(void *element) {
     return tag;
 }
 
+static inline Text text_of(void *node) {
+    Text text = {0};
+    if (!(text.start = lexbor.text(node, &text.length))) text.length = 0;
+    return text;
+}
+
 static inline void read_attribute(void *attribute, Text *name, Text *value) {
     name->start = lexbor.name(attribute, &name->length);
     if (!(value->start = lexbor.value(attribute, &value->length))) *value = (Text){"", 0};

@@ -16,12 +16,6 @@ static void end_text(Growing *out, size_t start) {
     extend(out, "", 1);
 }
 
-static Text text_of(void *node) {
-    Text text = {0};
-    if (!(text.start = lexbor.text(node, &text.length))) text.length = 0;
-    return text;
-}
-
 static void write_all_text(Growing *out, void *element, int is_spaced) {
     size_t start = out->length, depth = 0, pieces = 0;
     for (void *node = element; node && out->length < start + LONGEST_TEXT; node = node_after(node, element, &depth)) {

@@ -25,8 +25,7 @@ static int is_noted(Text tag) {
 static void write_words(Growing *out, void *element) {
     for (void *node = lexbor.child(element), *next; node; node = next) {
         if (lexbor.type(node) == TEXT_NODE) {
-            Text text = {0};
-            if ((text.start = lexbor.text(node, &text.length))) write_text(out, text);
+            write_text(out, text_of(node));
         } else if (lexbor.type(node) == ELEMENT_NODE) {
             Text tag = tag_of(node);
             if (equals(tag, "br") || equals(tag, "div") || equals(tag, "h1")) write_text(out, (Text){" ", 1});
@@ -83,14 +82,10 @@ static int take_markup(void *state, PyObject *arguments) {
 
 static int walk_markup(void *state, PyThreadState *released) {
     Markup *markup = state;
+    void *document = (void *)(uintptr_t)markup->document;
     size_t depth = 0;
-    for (void *node = lexbor.child((void *)(uintptr_t)markup->document), *next; node; node = next) {
-        if (lexbor.type(node) == ELEMENT_NODE) {
-            visit(markup, node, depth);
-            if ((next = lexbor.child(node))) { depth++; continue; }
-        }
-        while (!(next = lexbor.next(node)) && depth) node = lexbor.parent(node), depth--;
-    }
+    for (void *node = document; node; node = node_after(node, document, &depth))
+        if (lexbor.type(node) == ELEMENT_NODE) visit(markup, node, depth);
     return 1;
 }
 
