@@ -127,7 +127,8 @@ def _tell_verdict(result: "CheckResult", has_baseline: bool) -> None:
     for kind, reason in result.not_checked.items():
         unchecked.setdefault(reason, []).append(kind)
     for reason, kinds in unchecked.items():
-        tell(f"Not checked: {', '.join(kinds)}. {reason}")
+        # A reason that names what was left out may cover only a part of its kind.
+        tell(reason if "not checked" in reason else f"Not checked: {', '.join(kinds)}. {reason}")
     new = Counter(problem.severity for problem in result.problems if problem.new_urls)
     found = ", ".join(counted(count, "new " * has_baseline + severity) for severity, count in new.items())
     aside = [f"{counted(len(result.problems) - new.total(), 'cause')} in the baseline"] * has_baseline
